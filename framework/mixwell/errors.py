@@ -1,0 +1,35 @@
+"""The ways in which mixwell says no."""
+
+from collections.abc import Mapping
+
+
+class MixwellError(Exception):
+    """Base of every error that mixwell raises on purpose. Its text is one line for the user."""
+
+
+class InputError(MixwellError, ValueError):
+    """A file, name or option is wrong, ambiguous or past a limit."""
+
+
+class StepError(MixwellError):
+    """A chain's or coupling's step breaks a law of its protocol, or cannot be compiled."""
+
+
+class ContradictionError(MixwellError):
+    """Two results cannot both be true, so neither is reported."""
+
+
+class Declined(MixwellError):
+    """A hypothesis fails on this instance. `details` holds the counterexample, if there is one."""
+
+    def __init__(self, reason: str, details: Mapping[str, object] | None = None) -> None:
+        super().__init__(reason)
+        self.details = dict(details or {})
+
+
+class OverBudget(Declined):
+    """The work would take more time or memory than is allowed."""
+
+
+class Undecided(Declined):
+    """Two irrational numbers are too close to tell apart."""

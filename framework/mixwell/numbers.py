@@ -1,0 +1,249 @@
+"""Exact numbers: fractions where possible, and balls that enclose the irrational ones."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable
+from decimal import Context, Decimal
+from fractions import Fraction
+from functools import cache, lru_cache
+from numbers import Integral, Rational, Real
+from typing import Any, TypeAlias
+
+from mixwell import limits
+from mixwell.errors import InputError, Undecided
+
+BALL_BITS = 256
+ROUNDOFF = 2.0**-53
+
+
+@cache
+def flint() -> Any:
+    """python-flint, imported on first use and working to at least `BALL_BITS` bits."""
+    import flint as library
+
+    library.ctx.prec = max(library.ctx.prec, BALL_BITS)
+    return library
+
+
+def to_arb(value: Any) -> Any:
+    """A flint ball that contains the number."""
+    if type(value) is Ball:
+        return value.arb
+    if type(value) is int:
+        return flint().arb(value)
+    value = exact(value)
+    return flint().arb(value.numerator) / value.denominator
+
+
+def _arithmetic(operation: Callable[[Any, Any], Any]) -> Callable[[Ball, Any], Ball]:
+    return lambda self, other: Ball(operation(self.arb, to_arb(other)))
+
+
+def _comparison(holds: Callable[[Any, Any], bool], fails: Callable[[Any, Any], bool]) -> Any:
+    def compare(self: Ball, other: Any) -> bool:
+        mine, theirs = self.arb, to_arb(other)
+        if holds(mine, theirs):
+            return True
+        if fails(mine, theirs):
+            return False
+        raise Undecided(f"cannot tell {self} from {other} at {BALL_BITS} bits")
+
+    return compare
+
+
+class Ball:
+    """A real number known to lie in a tiny interval.
+
+    Arithmetic keeps the true value inside. A comparison that the intervals do not settle raises
+    `Undecided`, where flint would answer False.
+
+    >>> exp(1) > Fraction(2718, 1000)
+    True
+    """
+
+    __slots__ = ("arb",)
+
+    def __init__(self, arb: Any) -> None:
+        self.arb = arb
+
+    __add__ = __radd__ = _arithmetic(lambda a, b: a + b)
+    __mul__ = __rmul__ = _arithmetic(lambda a, b: a * b)
+    __sub__ = _arithmetic(lambda a, b: a - b)
+    __rsub__ = _arithmetic(lambda a, b: b - a)
+    __truediv__ = _arithmetic(lambda a, b: a / b)
+    __rtruediv__ = _arithmetic(lambda a, b: b / a)
+    __pow__ = _arithmetic(lambda a, b: a**b)
+    __lt__ = _comparison(lambda a, b: a < b, lambda a, b: a >= b)
+    __le__ = _comparison(lambda a, b: a <= b, lambda a, b: a > b)
+    __gt__ = _comparison(lambda a, b: a > b, lambda a, b: a <= b)
+    __ge__ = _comparison(lambda a, b: a >= b, lambda a, b: a < b)
+    __eq__ = _comparison(lambda a, b: a == b, lambda a, b: a != b)
+
+    def __bool__(self) -> bool:
+        return bool(self != 0)
+
+    def __neg__(self) -> Ball:
+        return Ball(-self.arb)
+
+    def __abs__(self) -> Ball:
+        return Ball(abs(self.arb))
+
+    def __float__(self) -> float:
+        return float(self.arb.mid())
+
+    def __repr__(self) -> str:
+        return str(self.arb.str(12, radius=False))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return between, (lower(self), upper(self))
+
+
+Number: TypeAlias = int | Fraction | Ball
+
+
+def between(low: Number, high: Number) -> Ball:
+    """A ball that contains both numbers."""
+    return Ball(to_arb(low).union(to_arb(high)))
+
+
+def _fraction(point: Any) -> Fraction:
+    if not point.is_finite():
+        raise Undecided("a number was divided by one that cannot be told from zero")
+    mantissa, exponent = map(int, point.man_exp())
+    return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
+
+
+def lower(value: Number) -> Fraction:
+    """A fraction that is at most the number, and equal to it unless it is a ball."""
+    return _fraction(value.arb.lower()) if isinstance(value, Ball) else Fraction(value)
+
+
+def upper(value: Number) -> Fraction:
+    """A fraction that is at least the number, and equal to it unless it is a ball."""
+    return _fraction(value.arb.upper()) if isinstance(value, Ball) else Fraction(value)
+
+
+def surely_positive(value: Number) -> bool:
+    """False for a ball that touches zero."""
+    return bool(value.arb > 0 if isinstance(value, Ball) else value > 0)
+
+
+def smaller(first: Any, second: Any) -> Any:
+    """`min` that also works for balls that overlap. Kernels may call it."""
+    if isinstance(first, Ball) or isinstance(second, Ball):
+        one, other = to_arb(first), to_arb(second)
+        return first if one <= other else second if other <= one else Ball(one.min(other))
+    return min(first, second)
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """Division that keeps whole numbers exact. Kernels may call it.
+
+    >>> ratio(1, 3)
+    Fraction(1, 3)
+    """
+    return number(top) / (Fraction(bottom) if type(bottom) is int else number(bottom))
+
+
+def exp(power: Any) -> Any:
+    """e to a power, as a ball, or as a float inside a compiled kernel."""
+    if isinstance(power, Ball):
+        return Ball(power.arb.exp())
+    return _exp_of_fraction(exact(power))
+
+
+@lru_cache(maxsize=2**16)
+def _exp_of_fraction(power: Fraction) -> Number:
+    return Ball(to_arb(power).exp()) if power else Fraction(1)
+
+
+def log(value: Number) -> float:
+    """The natural logarithm, rounded to a float, of a number of any size."""
+    return float(to_arb(value).log().mid())
+
+
+def number(value: Any) -> Number:
+    """The value itself if it is exact already, and otherwise `exact(value)`."""
+    return value if type(value) in (int, Fraction, Ball) else exact(value)
+
+
+def exact(value: Any) -> Fraction:
+    """The fraction that a person means by a number or its text.
+
+    A float stands for the fraction with a denominator up to a million that rounds to it, if
+    there is one, and otherwise for the decimal that Python prints.
+
+    >>> exact("2.5e-1"), exact(0.1), exact(1 / 3)
+    (Fraction(1, 4), Fraction(1, 10), Fraction(1, 3))
+    """
+    if type(value) is Fraction:
+        return value
+    if isinstance(value, Integral):
+        return Fraction(int(value))
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, Real):
+        return _from_float(float(value))
+    return _from_text(str(value).strip().replace("\N{MINUS SIGN}", "-"))
+
+
+@lru_cache(maxsize=2**16)
+def _from_float(value: float) -> Fraction:
+    if not math.isfinite(value):
+        raise InputError(f"{value} is not a finite number")
+    simple = Fraction(value).limit_denominator(10**6)
+    return simple if float(simple) == value else Fraction(repr(value))
+
+
+def _from_text(text: str) -> Fraction:
+    most = limits.NUMBER_DIGITS
+    exponent = re.search(r"[eE][-+]?(\d[\d_]*)$", text)
+    if len(text) > most or (exponent and int(exponent[1].replace("_", "")) > most):
+        raise InputError(f"{text[:20]!r} is past the limit of {most:,} digits in a number")
+    try:
+        return Fraction(re.sub(r"\s*/\s*", "/", text))
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f"{text!r} is not a number; write it like 0.25, 1/4 or 2.5e-1") from None
+
+
+def show(value: Number | float) -> str:
+    """A short fraction as it is, and anything else to six digits, or more if it is near 1."""
+    middle = Fraction(value) if isinstance(value, float) else (lower(value) + upper(value)) / 2
+    if isinstance(value, int | Fraction) and max(abs(middle.numerator), middle.denominator) < 10**7:
+        return str(middle)
+    nines = -log(abs(1 - middle)) / math.log(10) if middle != 1 else 0
+    digits = Context(prec=6 if nines > 60 else max(6, int(nines) + 4))
+    return f"{digits.divide(Decimal(middle.numerator), middle.denominator).normalize(digits):g}"
+
+
+def steps_to_shrink(rate: Number, start: Number, goal: Fraction) -> int:
+    """The least t ≥ 0 with start × rate^t ≤ goal, for a rate below 1. Never too small.
+
+    >>> steps_to_shrink(Fraction(1, 2), 4, Fraction(1, 4))
+    4
+    """
+    rate, start = upper(rate), upper(start)
+    if start <= goal:
+        return 0
+    if rate == 0:
+        return 1
+    steps = math.ceil(upper(_log_ratio(rate, start, goal)))
+    # Balls cannot see a tie, and a tie needs rate^t to be as short a fraction as goal / start.
+    if steps <= (goal / start).denominator.bit_length() and start * rate ** (steps - 1) <= goal:
+        return steps - 1
+    return steps
+
+
+def steps_still_above(rate: Number, start: Number, goal: Fraction) -> int:
+    """The least t ≥ 0 with start × rate^t ≤ goal, for a rate below 1. Never too large."""
+    rate, start = lower(rate), lower(start)
+    if start <= goal:
+        return 0
+    return max(1, math.ceil(lower(_log_ratio(rate, start, goal)))) if rate > 0 else 1
+
+
+def _log_ratio(rate: Fraction, start: Fraction, goal: Fraction) -> Ball:
+    log_rate = to_arb(rate - 1).log1p() if 2 * rate > 1 else to_arb(rate).log()
+    return Ball(to_arb(goal / start).log() / log_rate)

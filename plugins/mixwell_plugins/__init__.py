@@ -1,0 +1,1 @@
+"""The chains, couplings, metrics and bounds that come with mixwell."""
