@@ -1,5 +1,9 @@
 """Graphs, transition matrices and factor models from files and Python objects."""
 
+from mixwell.io.factors import FactorModel, read_factors
+from mixwell.io.graph_files import read_graph
 from mixwell.io.graphs import as_graph
+from mixwell.io.matrices import as_matrix
+from mixwell.io.stochastic import TransitionMatrix
 
-__all__ = ["as_graph"]
+__all__ = ["FactorModel", "TransitionMatrix", "as_graph", "as_matrix", "read_factors", "read_graph"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -10,11 +11,17 @@ import numpy as np
 
 from mixwell.errors import InputError
 from mixwell.graph import Graph, check_size
+from mixwell.io.entries import Entries
 from mixwell.io.values import Converted
 from mixwell.numbers import exact
 
 
-def from_networkx(network: Any, source: str = "") -> Graph:
+def is_networkx(value: object) -> bool:
+    """Whoever has such a graph has imported networkx, so this need not."""
+    return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
+
+
+def from_networkx(network: Any) -> Graph:
     """Keep the order of the nodes. An edge without a `weight`, among others with one, weighs 1."""
     names = list(network)
     position = {name: index for index, name in enumerate(names)}
@@ -26,7 +33,6 @@ def from_networkx(network: Any, source: str = "") -> Graph:
         [position[edge[1]] for edge in edges],
         weights=[_weight(*edge) for edge in edges] if weighted else None,
         directed=network.is_directed(),
-        source=source,
     )
 
 
@@ -37,7 +43,7 @@ def _weight(tail: Hashable, head: Hashable, weight: object) -> Fraction:
         raise InputError(f"the weight of the edge from {tail!r} to {head!r}: {error}") from None
 
 
-def from_adjacency(matrix: Any, names: Sequence[Hashable] | None = None, source: str = "") -> Graph:
+def from_adjacency(matrix: Any, names: Sequence[Hashable] | None = None) -> Graph:
     """Each nonzero entry is a link. The graph is directed unless the matrix is symmetric."""
     from scipy.sparse import csr_array
 
@@ -49,7 +55,7 @@ def from_adjacency(matrix: Any, names: Sequence[Hashable] | None = None, source:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"an adjacency matrix must hold real numbers, not {matrix.dtype}")
     check_size(matrix.shape[0], 0)
-    rows = csr_array(matrix.astype(float if matrix.dtype.kind == "f" else np.int64))
+    rows: Any = csr_array(matrix.astype(float if matrix.dtype.kind == "f" else np.int64))
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if not np.isfinite(rows.data).all():
@@ -63,5 +69,21 @@ def from_adjacency(matrix: Any, names: Sequence[Hashable] | None = None, source:
         links.col[kept],
         weights=None if (links.data == 1).all() else Converted(links.data[kept], exact),
         directed=directed,
-        source=source,
+    )
+
+
+def from_entries(entries: Entries) -> Graph:
+    """The same for a table, whose entries are exact already."""
+    if entries.undefined:
+        raise InputError("the adjacency matrix holds NaN; write 0 for no edge")
+    ends = zip(entries.rows.tolist(), entries.columns.tolist(), strict=True)
+    links = {end: x for end, x in zip(ends, entries.values.sequence(), strict=True) if x}
+    directed = any(links.get((head, tail)) != weight for (tail, head), weight in links.items())
+    kept = {end: weight for end, weight in links.items() if directed or end[0] <= end[1]}
+    return Graph.from_arcs(
+        entries.labels,
+        [tail for tail, _ in kept],
+        [head for _, head in kept],
+        weights=None if set(kept.values()) <= {1} else list(kept.values()),
+        directed=directed,
     )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import sys
+import os
 
 from mixwell.errors import InputError
 from mixwell.graph import Graph
+from mixwell.io.files import split_hints
 from mixwell.io.generators import GENERATOR_FORMS, generate, is_generator
-from mixwell.io.graph_objects import from_adjacency, from_networkx
+from mixwell.io.graph_files import read_graph
+from mixwell.io.graph_objects import from_adjacency, from_networkx, is_networkx
 
 
 def as_graph(value: object) -> Graph:
@@ -20,7 +22,11 @@ def as_graph(value: object) -> Graph:
         return value
     if isinstance(value, str) and is_generator(value):
         return generate(value)
-    if "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph):
+    if isinstance(value, str) and not os.path.exists(split_hints(value)[0] if value else ""):
+        raise InputError(f"{value!r} is neither a file nor one of {GENERATOR_FORMS}")
+    if isinstance(value, str | os.PathLike):
+        return read_graph(value)
+    if is_networkx(value):
         return from_networkx(value)
     if hasattr(value, "shape") and hasattr(value, "dtype"):
         return from_adjacency(value)
