@@ -22,24 +22,26 @@ _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]+)")
 _HASH_NAME = re.compile(r"^[#%]\w.*", re.MULTILINE)
 
 
-def read_links(text: str, header: bool | None = None) -> Links:
+def read_links(text: str, header: bool | None, exact_names: bool) -> Links:
     """`header` says whether the first full row is a header or count line; None works it out."""
     table = Delimited.of(_attributes_as_weights(text))
     layout = find_layout(table, header)
-    links = read_columns(table, layout)
+    links = read_columns(table, layout, exact_names)
     if not links.numbered:
         _check_comments(table, layout)
+        # pandas heads a column that has no name with 0.
+        pandas_header = not layout.header and layout.first.cells[2:] == ["0"]
+        if header is None and (layout.width == 2 or pandas_header):
+            _check_first_row(links, layout)
     if layout.counts:
         return _apply_counts(links, layout.counts, layout.counts_line)
-    if layout.headed or header is False or len(links.tails) == 1:
+    if layout.header or header is False or len(links.tails) == 1:
         return links
     if header or _starts_with_counts(links, layout):
         below = next(islice(table.rows(layout.first.line), 1, None))
         counts = tuple(map(int, layout.first.cells))
-        links = read_columns(table, attrs.evolve(layout, first=below))
+        links = read_columns(table, attrs.evolve(layout, first=below), exact_names)
         return _apply_counts(links, counts, layout.first.line)
-    if not links.numbered and layout.width == 2:
-        _check_first_link(links, layout)
     return links
 
 
@@ -78,15 +80,20 @@ def _is_isolated_first(links: Links) -> list[bool]:
     return [not ((links.tails[1:] == end).any() or (links.heads[1:] == end).any()) for end in ends]
 
 
-def _check_first_link(links: Links, layout: Layout) -> None:
-    alone = _is_isolated_first(links)
-    only_word = alone[0] and all(is_count(str(name)) for name in islice(links.names, 1, None))
-    if all(alone) or only_word:
-        raise at_line(
-            layout.first.line,
-            f"{quoted(' '.join(layout.first.cells))} may be a header or a link, as it names "
-            f"vertices that no other line has; {HEADER_OR_NOT}",
-        )
+def _check_first_row(links: Links, layout: Layout) -> None:
+    """Two names are a header if they name no vertex and are words like source and target."""
+    line, cells, _ = layout.header or layout.first
+    if layout.header:
+        unclear = any(cell in links.names for cell in cells)
+    elif layout.counts or len(links.tails) == 1 or all(map(is_count, cells)):
+        unclear = False
+    else:
+        alone = _is_isolated_first(links)
+        only_word = alone[0] and all(is_count(str(name)) for name in islice(links.names, 1, None))
+        header_words = named_ends(cells) and all(len(x) > 1 and x.isalpha() for x in cells)
+        unclear = all(alone) or only_word or bool(header_words)
+    if unclear:
+        raise at_line(line, f"{quoted(' '.join(cells))} may be a header or a link; {HEADER_OR_NOT}")
 
 
 def _starts_with_counts(links: Links, layout: Layout) -> bool:

@@ -57,12 +57,14 @@ def read_graph(
     format: str | None = None,
     index: int | None = None,
     header: bool | None = None,
+    exact_names: bool = False,
 ) -> Graph:
     """The graph in a file.
 
     `format` is one of `FORMATS`. `index` chooses among many graphs, counting from 1. `header`
-    says whether an edge list's first row is a header or count line. Each may also follow the
-    name, as in `all.g6:7`, `friends.txt:no-header` or `table.csv:adjacency`.
+    says whether an edge list's first row is a header or count line. `exact_names` accepts names
+    that look like slips, such as Ann beside ann. Each may also follow the file's name, as in
+    `all.g6:7`, `friends.txt:no-header` or `table.csv:adjacency`.
     """
     file, hints = split_hints(path)
     with naming(file):
@@ -74,14 +76,16 @@ def read_graph(
                 index = int(hint)
             elif hint.lower() in ("header", "no-header"):
                 header = hint.lower() == "header"
+            elif hint.lower() == "exact-names":
+                exact_names = True
             else:
                 format = hint.lower()
         if format not in (None, *FORMATS):
             raise InputError(
-                f"{quoted(format)} is not a graph's number, header, no-header or one of the "
-                f"formats {', '.join(FORMATS)}"
+                f"{quoted(format)} is not a graph's number, header, no-header, exact-names or "
+                f"one of the formats {', '.join(FORMATS)}"
             )
-        graph = _read(file, format, index, header, array_name)
+        graph = _read(file, format, index, header, exact_names, array_name)
     return attrs.evolve(graph, source=file.name if index is None else f"{file.name}:{index}")
 
 
@@ -103,7 +107,12 @@ def _format(file: Path, data: bytes) -> str | None:
 
 
 def _read(
-    file: Path, format: str | None, index: int | None, header: bool | None, array_name: str | None
+    file: Path,
+    format: str | None,
+    index: int | None,
+    header: bool | None,
+    exact_names: bool,
+    array_name: str | None,
 ) -> Graph:
     data = read_bytes(file)
     format = format or _format(file, data)
@@ -129,7 +138,7 @@ def _read(
             return from_entries(read_table(Delimited.of(text)))
         case None:
             check_not_a_matrix(text)
-    links = read_links(text, header)
+    links = read_links(text, header, exact_names)
     # Sorting the neighbours is the peak of memory, so the text goes first.
     del text
     weights = links.weights.sequence() if links.weights else None

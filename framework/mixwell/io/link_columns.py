@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
@@ -16,11 +17,11 @@ from mixwell.graph import Array, check_size
 from mixwell.io.cells import MISSING, Numbers, as_names, parse_numbers, tidy, whole_number
 from mixwell.io.files import at_line, quoted
 from mixwell.io.link_layout import Layout
-from mixwell.io.rows import COMMENT_MARKS, Delimited, lines
+from mixwell.io.rows import COMMENT_MARKS, SHEET_ERRORS, Delimited, lines
 from mixwell.io.values import Converted
 
 _PADDED_INTEGER = re.compile(r"0(?<![\d.eE+-]0)\d")
-_NOT_VERTICES = MISSING | {"null", "none", "total", "sum", "inf", "#ref!", "#value!"}
+_NOT_VERTICES = MISSING | {"null", "none", "total", "sum", "inf", *map(str.lower, SHEET_ERRORS)}
 
 
 @attrs.frozen(eq=False)
@@ -55,7 +56,7 @@ def number_links(tails: Array, heads: Array, weights: Numbers | None) -> Links:
     return Links(names, tails, heads, weights, numbered=True)
 
 
-def read_columns(table: Delimited, layout: Layout) -> Links:
+def read_columns(table: Delimited, layout: Layout, exact_names: bool) -> Links:
     start = sum(len(line) + 1 for line in islice(lines(table.text), layout.first.line - 1))
     plain = all(table.text.find(mark, start) < 0 for mark in (*COMMENT_MARKS, '"'))
     if plain and not _PADDED_INTEGER.search(table.text, start):
@@ -68,7 +69,8 @@ def read_columns(table: Delimited, layout: Layout) -> Links:
         names, weights = coder(), coder()
         columns = _load_by_row(table, layout, names, weights)
     tails, heads, codes = columns
-    return _name_links(table, layout, names, tails, heads, _weights(table, layout, codes, weights))
+    spelled = Links(list(names), tails, heads, _weights(table, layout, codes, weights), False)
+    return _name_links(table, layout, spelled, exact_names)
 
 
 def _load(
@@ -116,6 +118,8 @@ def _load_by_row(
             )
         cells += [""] * (layout.width - len(cells))
         if not cells[layout.tail] or not cells[layout.head]:
+            if (cells[layout.tail] + cells[layout.head]).lower() == "total" and tails:
+                continue
             raise at_line(line, "a link has an empty end; fill it in or remove the line")
         tails.append(names[cells[layout.tail]])
         heads.append(names[cells[layout.head]])
@@ -139,24 +143,21 @@ def _weights(
     return parse_numbers(codes, texts, place, table.separator) if any(texts) else None
 
 
-def _name_links(
-    table: Delimited,
-    layout: Layout,
-    spellings: dict[str, int],
-    tails: Array,
-    heads: Array,
-    weights: Numbers | None,
-) -> Links:
-    texts = [tidy(spelling) for spelling in spellings]
+def _name_links(table: Delimited, layout: Layout, spelled: Links, exact_names: bool) -> Links:
+    tails, heads, weights = spelled.tails, spelled.heads, spelled.weights
+    texts = [tidy(str(spelling)) for spelling in spelled.names]
     names = as_names(texts)
     if isinstance(names[0], int):
         # As objects, because a name may not fit in 64 bits.
         ordered, position = np.unique(np.array(names, object), return_inverse=True)
         return Links(ordered.tolist(), position[tails], position[heads], weights, numbered=True)
-    if odd := _odd_one_out(texts):
+    if not exact_names and (odd := _stray_word(texts) or _lookalike(texts)):
         code, cause = odd
         link = int(np.argmax((tails == code) | (heads == code)))
-        raise at_line(line_of_link(table, layout, link), f"{quoted(texts[code])} {cause}")
+        raise at_line(
+            line_of_link(table, layout, link),
+            f"{quoted(texts[code])} {cause}; correct it, or add :exact-names to the file's name",
+        )
     merged = coder()
     position = np.array([merged[text] for text in texts], np.int32)
     if layout.head < layout.tail:
@@ -171,15 +172,21 @@ def _reorder(names: list[Hashable], tails: Array, heads: Array, weights: Numbers
     return Links([names[k] for k in order], position[tails], position[heads], weights, False)
 
 
-def _odd_one_out(texts: list[str]) -> tuple[int, str] | None:
-    """A name that, among integers, is more likely a slip than a vertex."""
-    if any(not text[-1].isdigit() and text.lower() not in _NOT_VERTICES for text in texts):
+def _stray_word(texts: list[str]) -> tuple[int, str] | None:
+    """A word such as NA that, among integers, is more likely a gap than a vertex."""
+    strays = [code for code, text in enumerate(texts) if text.lower() in _NOT_VERTICES]
+    if not strays or len(strays) == len(texts):
         return None
-    known = set(texts)
     integers = sum(whole_number(text) is not None for text in texts)
+    return (strays[0], "stands among numbers") if integers + len(strays) == len(texts) else None
+
+
+def _lookalike(texts: list[str]) -> tuple[int, str] | None:
+    """A second spelling, such as ann for Ann or 07 for 7. Case counts in short names like Aa."""
+    first: dict[str, str] = {}
     for code, text in enumerate(texts):
-        if text.lower() in _NOT_VERTICES and integers:
-            return code, "stands among numbered vertices; correct or remove the line"
-        if text.isdigit() and text != (bare := text.lstrip("0") or "0") and bare in known:
-            return code, f"and {quoted(bare)} may be one vertex or two; spell them alike or rename"
+        key = unicodedata.normalize("NFKC", text).rstrip(".")
+        key = key.lstrip("0") if key.isdigit() else key.casefold() if len(key) > 2 else key
+        if first.setdefault(key, text) != text:
+            return code, f"may be a second spelling of {quoted(first[key])}"
     return None

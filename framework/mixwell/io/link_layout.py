@@ -42,13 +42,18 @@ class Layout:
     tail: int
     head: int
     weight: int | None
-    headed: bool
+    header: Row | None
     counts: tuple[int, ...]
     counts_line: int
 
 
 def _word(cell: str) -> str:
     return re.sub(r"[\W_]+", "", cell.casefold())
+
+
+def _stem(cell: str) -> str:
+    """Vertices n1, n2, n3 share a stem, and a header does not."""
+    return cell.rstrip("0123456789")
 
 
 def named_ends(cells: Sequence[str]) -> tuple[int, int] | None:
@@ -97,9 +102,10 @@ def find_layout(table: Delimited, header: bool | None) -> Layout:
             names = ["", *names]
         width = len(names)
         tail, head, weight = _columns(names, body)
+    header_row = None if names is None else sample[start - 1]._replace(cells=names)
     counts = tuple(int(cell) for row in count_rows for cell in row.cells)
     counts_line = count_rows[0].line if count_rows else 0
-    return Layout(body[0], width, tail, head, weight, names is not None, counts, counts_line)
+    return Layout(body[0], width, tail, head, weight, header_row, counts, counts_line)
 
 
 def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int, list[str] | None]:
@@ -108,8 +114,9 @@ def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int
         ends = named_ends(row.cells) if len(row.cells) >= width - 1 else None
         if not ends:
             continue
-        others = {cell for other in sample if other is not row for cell in other.cells}
-        if not any(row.cells[end] in others for end in ends) and _is_top(sample, index):
+        others = {_stem(cell) for other in sample if other is not row for cell in other.cells}
+        fresh = not any(_stem(row.cells[end]) in others for end in ends)
+        if (fresh or (width > 2 and any(map(names_weight, row.cells)))) and _is_top(sample, index):
             return index + 1, row.cells
     start = next((k for k, row in enumerate(sample) if len(row.cells) == width), len(sample))
     if header is False or start == len(sample):
@@ -118,7 +125,8 @@ def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int
         return start, sample[start - 1].cells
     if header:
         top = sample[start]
-        return (start, None) if all(map(is_count, top.cells)) else (start + 1, top.cells)
+        counts = all(map(is_count, top.cells)) and top.cells[0] != "0"
+        return (start, None) if counts else (start + 1, top.cells)
     # Rows of words above rows of numbers are titles, and the last of them is the header.
     for index in range(start, min(len(sample) - 1, _MOST_LEADING_ROWS)):
         top, rest = sample[index], sample[index + 1 :]

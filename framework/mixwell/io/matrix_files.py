@@ -32,7 +32,7 @@ def read_entries(file: Path, hints: list[str]) -> Entries:
             array_name = hint
         elif hint.lower() in ("header", "no-header"):
             format, header = "list", hint.lower() == "header"
-        elif (format := hint.lower()) not in FORMATS:
+        elif hint != "exact-names" and (format := hint.lower()) not in FORMATS:
             raise InputError(f"{quoted(hint)} is not one of the formats {', '.join(FORMATS)}")
     if format == "numpy" or data.startswith(b"\x93NUMPY"):
         return from_array(read_numpy(data, array_name))
@@ -47,7 +47,7 @@ def read_entries(file: Path, hints: list[str]) -> Entries:
     table = Delimited.of(_without_brackets(text))
     if format == "table" or (format is None and not _is_list(table)):
         return read_table(table)
-    links = read_links(text, header)
+    links = read_links(text, header, exact_names="exact-names" in hints)
     if links.weights is None:
         raise InputError("the list has no probabilities; write each line as from,to,probability")
     return Entries(links.names, links.tails, links.heads, links.weights)
@@ -69,14 +69,19 @@ def _is_list(table: Delimited) -> bool:
         return True
     if not rows or len(rows[-1]) != 3:
         return False
+    if len(rows) == 3 and not is_number(rows[0][0]) and {*rows[0][1:]} == {rows[1][0], rows[2][0]}:
+        return False
     body = [row for row in rows if len(row) == 3 and is_number(row[2])]
+    if any("" in row for row in body):
+        return False
     if any(_is_name(row[1]) for row in body[1:] or body):
         return True
-    if not body or not all(whole_number(cell) is not None for row in body for cell in row[:2]):
-        return False
-    if len(body) > 3:
-        return len(body) > 4 or body[0] not in (["0", "1", "2"], ["1", "2", "3"])
-    if len(body) == len(rows) and _could_be_either(body):
+    numbered_columns = len(body) == 4 and body[0] in (["0", "1", "2"], ["1", "2", "3"])
+    if len(body) > 3 and not numbered_columns:
+        whole = all(whole_number(cell) is not None for row in body for cell in row[:2])
+        return whole or _could_be_moves(body)
+    headed = any(len(row) == 3 and row not in body for row in rows)
+    if body and not headed and _could_be_moves(body):
         raise InputError(
             "this may be a table or a from,to,probability list; add :table or :list to the "
             "file's name"
@@ -85,7 +90,7 @@ def _is_list(table: Delimited) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    return any(map(str.isalpha, cell)) and not is_number(cell) and cell.lower() not in MISSING
+    return any(map(str.isalnum, cell)) and not is_number(cell) and cell.lower() not in MISSING
 
 
 def _is_list_header(row: list[str], below: list[list[str]]) -> bool:
@@ -97,8 +102,8 @@ def _is_list_header(row: list[str], below: list[list[str]]) -> bool:
     return plainly or any(map(names_weight, row)) or len(below) > len(row)
 
 
-def _could_be_either(body: list[list[str]]) -> bool:
-    """Whether up to three rows of three numbers, the first two whole, make a list of moves."""
+def _could_be_moves(body: list[list[str]]) -> bool:
+    """Whether rows of three numbers make a list of moves."""
     moves = {(row[0], row[1]) for row in body if whole_number(row[2]) != 0}
     closed = {head for _, head in moves} <= {tail for tail, _ in moves}
     return len(moves) == len(body) and closed

@@ -13,6 +13,7 @@ import attrs
 from mixwell.io.files import at_line
 
 COMMENT_MARKS = ("#", "%", "//", "```")
+SHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!")
 SAMPLE_ROWS = 200
 
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
@@ -45,7 +46,8 @@ def lines(text: str) -> Iterator[str]:
 def content_lines(text: str, first_line: int = 1) -> Iterator[tuple[int, str]]:
     """The numbered lines that are neither blank nor comments."""
     for number, line in islice(enumerate(lines(text), 1), first_line - 1, None):
-        if (bare := line.strip()) and not bare.startswith(COMMENT_MARKS):
+        bare = line.strip()
+        if bare and (not bare.startswith(COMMENT_MARKS) or bare.startswith(SHEET_ERRORS)):
             yield number, line
 
 

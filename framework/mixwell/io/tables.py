@@ -22,9 +22,13 @@ _BLANKS = ("", "-", "–", "—", ".")
 
 
 def read_table(table: Delimited) -> Entries:
-    header, body = _split_header(_all_rows(table))
+    rows = _all_rows(table)
+    if table.separator is None and len(rows) > 1 and _is_sentence(rows):
+        del rows[0]
+    header, body = _split_header(rows)
     if header and not header[0] and _has_index_before_labels(body):
-        header, body = header[1:], _without_first_column(body)
+        header, body = header[1:], _without_columns(body, 1)
+    header, body, notes = _without_last_words(header, body)
     labelled = _has_row_labels(header, body)
     width = max(len(row.cells) for row in body) - labelled
     if header and labelled and _has_corner(header, body, width):
@@ -36,6 +40,11 @@ def read_table(table: Delimited) -> Entries:
     elif width < len(body) <= min(row.width for row in body) - labelled:
         width = len(body)
     entries = _entries(body, labelled, width, table.separator)
+    has_empty_cells = bool(entries.notes)
+    if has_empty_cells and not (header and labelled):
+        line = next(row.line for row in body if _has_blank(row.cells[labelled:], width))
+        raise at_line(line, "a cell is empty; write 0, or label both the rows and the columns")
+    entries = attrs.evolve(entries, notes=entries.notes + notes)
     if not (header and labelled) and len(body) != width:
         raise InputError(
             f"{counted(len(body), 'row')} of {counted(width, 'number')} is not a square matrix; "
@@ -50,7 +59,8 @@ def read_table(table: Delimited) -> Entries:
     if not row_labels and not column_labels:
         return entries
     names = as_names((row_labels or column_labels) + (column_labels or row_labels))
-    return match_labels(attrs.evolve(entries, labels=names[: len(body)]), names[len(body) :])
+    entries = match_labels(attrs.evolve(entries, labels=names[: len(body)]), names[len(body) :])
+    return attrs.evolve(entries, labels=as_names([str(label) for label in entries.labels]))
 
 
 def _all_rows(table: Delimited) -> list[Row]:
@@ -66,16 +76,24 @@ def _all_rows(table: Delimited) -> list[Row]:
         # Most cells of a large table are the same zero.
         row.cells[:] = map(shared.setdefault, row.cells, row.cells)
         rows.append(row)
-    # A sheet's table need not start in its first column.
-    while len(rows) > 1 and not any(row.cells[0] for row in rows if len(row.cells) > 1):
-        if all(len(row.cells) == 1 for row in rows):
-            break
-        rows = _without_first_column(rows)
-    return rows
+    return _without_margin(rows)
 
 
-def _without_first_column(rows: list[Row]) -> list[Row]:
-    return [Row(line, cells[1:], width - 1) for line, cells, width in rows if len(cells) > 1]
+def _without_margin(rows: list[Row]) -> list[Row]:
+    """A sheet's table need not start in its first column, but zeros may be left blank too."""
+    wide = [row for row in rows if len(row.cells) > 1 or _holds_values(row)]
+    margin = min((next(k for k, cell in enumerate(row.cells) if cell) for row in wide), default=0)
+    if all(row.width == len(wide) for row in wide) and all(map(_holds_values, wide)):
+        return rows
+    return _without_columns(rows, margin) if margin else rows
+
+
+def _without_columns(rows: list[Row], count: int) -> list[Row]:
+    return [Row(line, cells[count:], width - count) for line, cells, width in rows if cells[count:]]
+
+
+def _has_blank(cells: list[str], width: int) -> bool:
+    return len(cells) < width or any(cell in _BLANKS for cell in cells)
 
 
 def _is_value(cell: str) -> bool:
@@ -91,17 +109,29 @@ def _holds_values(row: Row) -> bool:
     return sum(map(_is_value, cells)) >= max(1, sum(map(_is_word, cells)))
 
 
+def _is_sentence(rows: list[Row]) -> bool:
+    """Split at its spaces, a title such as `Weather in 2020` can pass for a row or header."""
+    cells, firsts = rows[0].cells, [row.cells[0] for row in rows[1:]]
+    wordy = len(cells) > 2 and _is_word(cells[0]) and any(map(_is_word, cells[1:]))
+    apart = rows[1].line > rows[0].line + 1 and all(map(_is_word, cells))
+    return (apart or (wordy and _holds_values(rows[0]))) and not _overlap(cells, firsts)
+
+
 def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     """The column labels, if any, and the rows below them. Titles above are dropped."""
     widest = max((row.width for row in rows if _holds_values(row)), default=0)
     full = (k for k, row in enumerate(rows) if _holds_values(row) and row.width >= widest - 1)
     start = next(full, None)
     if start is None:
-        raise InputError("there are no rows of numbers; separate them by commas, tabs or spaces")
+        raise InputError(
+            "there are no rows of numbers; separate them by commas, tabs or spaces, or head a "
+            "list of moves with from,to,probability"
+        )
     # A short row of numbers is a fault to report, not a title.
     while start and _holds_values(rows[start - 1]) and not _is_word(rows[start - 1].cells[0]):
         start -= 1
-    if _is_numeric_header(rows[start], rows[start + 1 :]):
+    lone = start > 0 and len(rows) == start + 2
+    if not lone and _is_numeric_header(rows[start], rows[start + 1 :]):
         top = start
     else:
         wide = [k for k in range(start) if len(rows[k].cells) > 1 or rows[start].width == 1]
@@ -120,9 +150,11 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
 def _is_numeric_header(row: Row, below: list[Row]) -> bool:
     """Whether a first row that holds numbers labels the columns, as in `,0,1,2`."""
     labels = row.cells if is_number(row.cells[0]) else row.cells[1:]
+    firsts = [other.cells[0] for other in below]
+    if not row.cells[0] and len(firsts) > 1 and _is_serial(firsts):
+        return True
     if not below or "" in labels or len(set(labels)) < len(labels):
         return False
-    firsts = [other.cells[0] for other in below]
     if not is_number(row.cells[0]):
         if len(labels) == 1:
             return labels == firsts and len(below[0].cells) == 2
@@ -132,7 +164,7 @@ def _is_numeric_header(row: Row, below: list[Row]) -> bool:
     if all(other.width == row.width + 1 for other in below):
         return _overlap(labels, firsts)
     square_below = len(below) == len(labels) >= max(len(other.cells) for other in below)
-    return square_below and (_is_serial(labels) or any(map(_is_word, labels)))
+    return square_below and len(labels) > 1 and (_is_serial(labels) or any(map(_is_word, labels)))
 
 
 def _overlap(labels: Sequence[str], others: Sequence[str]) -> bool:
@@ -147,6 +179,23 @@ def _is_serial(cells: Sequence[str]) -> bool:
 def _has_index_before_labels(body: list[Row]) -> bool:
     serial = _is_serial([row.cells[0] for row in body])
     return serial and len(body[0].cells) > 2 and _is_word(body[0].cells[1])
+
+
+def _without_last_words(
+    header: list[str], body: list[Row]
+) -> tuple[list[str], list[Row], tuple[str, ...]]:
+    """A last column of words holds the row labels, or else remarks."""
+    last = len(header) - 1
+    words = [row.cells[last] for row in body if len(row.cells) == last + 1]
+    if last < 2 or not words or not all(map(_is_word, words)):
+        return header, body, ()
+    if any(len(row.cells) > last + 1 or row.cells[0] == header[last] for row in body):
+        return header, body, ()
+    if len(words) == len(body) and _overlap(words, header) and not _is_word(body[0].cells[0]):
+        moved = [row._replace(cells=[row.cells[last], *row.cells[:last]]) for row in body]
+        return ["", *header[:last]], moved, ()
+    kept = [row._replace(cells=row.cells[:last]) for row in body]
+    return header[:last], kept, (f"left out the column of words, {quoted(header[last])}",)
 
 
 def _has_row_labels(header: list[str], body: list[Row]) -> bool:
