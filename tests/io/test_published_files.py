@@ -1,0 +1,110 @@
+"""Published files, which cannot ship with the project, against their known figures."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import eigsh
+
+from mixwell.errors import InputError
+from mixwell.io import as_graph, as_matrix, read_factors
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the published files are absent")
+
+
+@pytest.mark.parametrize(
+    ("name", "vertices", "edges"),
+    [
+        ("myciel3.col", 11, 20),
+        ("myciel4.col", 23, 71),
+        ("queen5_5.col", 25, 160),
+        ("anna.col", 138, 493),
+        ("homer.col", 561, 1628),
+        ("as20graph.txt", 6474, 12572),
+        ("ca-GrQc-comma-copy.txt", 5242, 14484),
+        ("karate.mtx", 34, 78),
+        ("karate.gml", 34, 78),
+        ("jagmesh7.mtx", 1138, 3156),
+        ("Abilene.graphml", 11, 14),
+        ("graph5.g6:34", 5, 10),
+    ],
+)
+def test_graph_sizes(name, vertices, edges):
+    graph = as_graph(DATA / name)
+    assert (graph.n, graph.m) == (vertices, edges)
+
+
+@pytest.mark.parametrize(
+    ("name", "degree", "radius"), [("anna.col", 71, 17.686), ("as20graph.txt", 1458, 46.318)]
+)
+def test_spectral_radius(name, degree, radius):
+    graph = as_graph(DATA / name)
+    assert graph.max_degree == degree
+    assert eigsh(graph.adjacency(), 1, which="LA")[0][0] == pytest.approx(radius, abs=5e-4)
+
+
+def test_structure():
+    assert "1,323 loops" in as_graph(DATA / "as20graph.txt").summary()
+    assert connected_components(as_graph(DATA / "ca-GrQc-comma-copy.txt").adjacency())[0] == 355
+    assert np.count_nonzero(as_graph(DATA / "homer.col").degrees == 0) == 5
+    assert as_graph(DATA / "karate.mtx").digest == as_graph(DATA / "karate.gml").digest
+
+
+@pytest.mark.parametrize(
+    ("name", "states", "rescaled"),
+    [
+        ("pandas_us_states_48.csv", 48, False),
+        ("pandas_attribution_absorbing.csv", 18, False),
+        ("rounded_chutes_ladders.csv", 101, True),
+        ("dice.exact.tra", 13, False),
+        ("lec3.tra", 6, False),
+    ],
+)
+def test_matrix_sizes(name, states, rescaled):
+    matrix = as_matrix(DATA / name)
+    assert (len(matrix.labels), "rescaled" in str(matrix.notes)) == (states, rescaled)
+
+
+def test_matrix_contents(moves_of):
+    matrix = as_matrix(DATA / "pandas_us_states_48.csv")
+    floats = csr_array((np.array(matrix.probabilities[:], float), matrix.indices, matrix.indptr))
+    moduli = np.sort(abs(np.linalg.eigvals(floats.toarray())))
+    assert 1 - moduli[-2] == pytest.approx(0.0263242, abs=1e-7)
+    moves = moves_of(as_matrix(DATA / "pandas_attribution_absorbing.csv"))
+    assert {a for (a, b), p in moves.items() if a == b and p == 1} == {"Null", "Conversion"}
+    assert len(as_matrix(DATA / "counts_literacy.csv", normalize=True, absorbing=True).labels) == 5
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "cause"),
+    [
+        (as_graph, "graph5.g6", "34 graphs; choose which"),
+        (as_matrix, "semicolon_supermarket.csv", "'checkout' has no row"),
+        (as_matrix, "counts_literacy.csv", "counts.*--normalize.*'Story' has no row.*--absorbing"),
+        (as_matrix, "percent_credit_ratings.csv", "negative.*not square.*percentages"),
+        (as_matrix, "robot.tra", "decision process"),
+    ],
+)
+def test_refusals(read, name, cause):
+    with pytest.raises(InputError, match=cause):
+        read(DATA / name)
+
+
+def test_partition_function():
+    model = read_factors(DATA / "Grids_12.uai")
+    assert model.cardinalities == (2,) * 100
+    table, held, log_scale = np.ones(()), [], 0.0
+    for variable in range(100):
+        for scope, entries in zip(model.scopes, model.tables, strict=True):
+            if min(scope) == variable:
+                both = sorted({*held, *scope})
+                factor = np.array(entries, float).reshape([2] * len(scope))
+                axes = [[both.index(v) for v in part] for part in (held, scope, both)]
+                table, held = np.einsum(table, axes[0], factor, axes[1], axes[2]), both
+        table, held = table.sum(axis=0), held[1:]
+        log_scale += np.log(table.max())
+        table = table / table.max()
+    assert log_scale == pytest.approx(697.881206, abs=1e-6)
