@@ -1,0 +1,10 @@
+"""How long must this Markov chain run, and how do we know?
+
+The public names are those here, and those in `__all__` of `mixwell.finite`, `mixwell.io`,
+`mixwell.limits`, `mixwell.numbers` and `mixwell.proofs`. Each loads on first use.
+"""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -92,18 +92,19 @@ class Graph:
     def max_degree(self) -> int:
         return int(self.degrees.max())
 
-    # Views give Python integers, which cannot overflow in an uncompiled step.
     @cached_property
-    def _starts(self) -> Sequence[int]:
+    def starts(self) -> Sequence[int]:
+        """`indptr` as Python integers, which are quick and cannot overflow in an uncompiled step."""
         return self.indptr.data
 
     @cached_property
-    def _ends(self) -> Sequence[int]:
+    def ends(self) -> Sequence[int]:
+        """`indices`, likewise."""
         return self.indices.data
 
     def neighbors(self, vertex: int) -> Sequence[int]:
         """Kernels may call this."""
-        return self._ends[self._starts[vertex] : self._starts[vertex + 1]]
+        return self.ends[self.starts[vertex] : self.starts[vertex + 1]]
 
     def edges(self) -> Array:
         """One row (u, v) with u < v for each edge."""
@@ -123,17 +124,18 @@ class Graph:
         digest.update(self.indices.astype("<i4", copy=False).data)
         return digest.hexdigest()
 
-    def set_aside(self) -> list[str]:
-        """What the source holds that the simple graph does not."""
+    def summary(self, *, weighted: bool = False, directed: bool = False) -> str:
+        """What was read, and what of it a chain sets aside. Weights or arcs bring their loops."""
         loops = int(np.count_nonzero(self.arcs.tails == self.arcs.heads))
         repeats = len(self.arcs.tails) - loops - self.m
         found = {
-            counted(loops, "loop"): loops,
-            counted(repeats, "repeated or reversed edge"): repeats,
-            "directions": self.arcs.directed,
-            "weights": self.arcs.weights is not None,
+            counted(loops, "loop"): loops and not (weighted or directed),
+            counted(repeats, "repeated or reversed edge"): repeats and not directed,
+            "directions": self.arcs.directed and not directed,
+            "weights": self.arcs.weights is not None and not weighted,
         }
-        return [what for what, present in found.items() if present]
+        aside = ", ".join(what for what, present in found.items() if present)
+        return f"read {self!r}" + (f"; set aside {aside}" if aside else "")
 
     def __repr__(self) -> str:
         sizes = f"{counted(self.n, 'vertex', 'vertices')}, {counted(self.m, 'edge')}"

@@ -1,10 +1,20 @@
 """Sizes past which mixwell refuses at once. docs/limits.md lists them for users."""
 
+__all__ = ["EDGES", "STATES", "VERTICES"]
+
 VERTICES = 20_000_000
 EDGES = 100_000_000
 STATES = 20_000_000
 TRANSITIONS = 200_000_000
 ARRAY_BYTES = 4 * 2**30
-DRAWS_PER_STEP = 10_000
+DRAWS_PER_STEP = 1_000
 BRANCHES_PER_STEP = 5_000_000
 NUMBER_DIGITS = 1_000
+FILE_BYTES = 2 * 2**30
+MARKUP_BYTES = 256 * 2**20
+TABLE_CELLS = 25_000_000
+# A compressed file may unpack to the larger of these two.
+UNPACKED_BYTES = 64 * 2**20
+UNPACKED_RATIO = 100
+ROW_SUM_BITS = 100_000
+FACTOR_VARIABLES = 64

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
 from numbers import Integral, Rational, Real
@@ -14,8 +14,21 @@ from typing import Any, TypeAlias
 from mixwell import limits
 from mixwell.errors import InputError, Undecided
 
+__all__ = [
+    "ROUNDOFF",
+    "log",
+    "lower",
+    "round_up",
+    "steps_still_above",
+    "steps_to_shrink",
+    "surely_positive",
+    "upper",
+]
+
 BALL_BITS = 256
 ROUNDOFF = 2.0**-53
+# Balls reach exponents whose fractions would fill the memory.
+_WIDEST = 2**16
 
 
 @cache
@@ -108,21 +121,22 @@ def between(low: Number, high: Number) -> Ball:
     return Ball(to_arb(low).union(to_arb(high)))
 
 
-def _fraction(point: Any) -> Fraction:
-    if not point.is_finite():
-        raise Undecided("a number was divided by one that cannot be told from zero")
-    mantissa, exponent = map(int, point.man_exp())
-    return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
-
-
 def lower(value: Number) -> Fraction:
     """A fraction that is at most the number, and equal to it unless it is a ball."""
-    return _fraction(value.arb.lower()) if isinstance(value, Ball) else Fraction(value)
+    return -upper(-value) if isinstance(value, Ball) else Fraction(value)
 
 
 def upper(value: Number) -> Fraction:
     """A fraction that is at least the number, and equal to it unless it is a ball."""
-    return _fraction(value.arb.upper()) if isinstance(value, Ball) else Fraction(value)
+    if not isinstance(value, Ball):
+        return Fraction(value)
+    end = value.arb.upper()
+    mantissa, exponent = map(int, end.man_exp()) if end.is_finite() else (1, _WIDEST + 1)
+    if exponent > _WIDEST:
+        raise Undecided("a number is too large to bound")
+    if exponent < -_WIDEST:
+        return Fraction(int(mantissa > 0), 1 << _WIDEST - mantissa.bit_length())
+    return Fraction(mantissa << exponent) if exponent >= 0 else Fraction(mantissa, 1 << -exponent)
 
 
 def surely_positive(value: Number) -> bool:
@@ -208,14 +222,22 @@ def _from_text(text: str) -> Fraction:
         raise InputError(f"{text!r} is not a number; write it like 0.25, 1/4 or 2.5e-1") from None
 
 
-def show(value: Number | float) -> str:
+def show(value: Number | float, *, up: bool = False) -> str:
     """A short fraction as it is, and anything else to six digits, or more if it is near 1."""
     middle = Fraction(value) if isinstance(value, float) else (lower(value) + upper(value)) / 2
     if isinstance(value, int | Fraction) and max(abs(middle.numerator), middle.denominator) < 10**7:
         return str(middle)
     nines = -log(abs(1 - middle)) / math.log(10) if middle != 1 else 0
-    digits = Context(prec=6 if nines > 60 else max(6, int(nines) + 4))
+    digits = Context(6 if nines > 60 else max(6, int(nines) + 4), ROUND_CEILING if up else None)
     return f"{digits.divide(Decimal(middle.numerator), middle.denominator).normalize(digits):g}"
+
+
+def round_up(rate: Fraction) -> Fraction:
+    """A short decimal, no smaller, that keeps nine digits of the rate's distance from 1."""
+    if rate == 1:
+        return rate
+    unit = 10 ** max(9, 9 - math.floor(log(abs(1 - rate)) / math.log(10)))
+    return Fraction(math.ceil(rate * unit), unit)
 
 
 def steps_to_shrink(rate: Number, start: Number, goal: Fraction) -> int:

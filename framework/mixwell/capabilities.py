@@ -1,0 +1,114 @@
+"""What a component may add to its protocol. Each addition unlocks or speeds up something."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    from mixwell.graph import Array
+    from mixwell.numbers import Number
+    from mixwell.problem import Problem
+    from mixwell.protocols import State, StateSpace
+
+
+@runtime_checkable
+class Enumerable(Protocol):
+    """A space that lists itself. Without this, results cover the states that `member()` reaches."""
+
+    def states(self) -> Iterable[State]:
+        """Every state, once."""
+
+
+@runtime_checkable
+class BlockEnumerable(Protocol):
+    """A space of whole numbers, or of tuples of them, that lists itself in bulk."""
+
+    def blocks(self) -> Iterator[Array]:
+        """Every state once, along the first axis. A long search yields empty blocks as it goes."""
+
+
+@runtime_checkable
+class Sized(Protocol):
+    """A space that knows roughly how large it is, so that hopeless work is refused at once."""
+
+    def least_log_size(self) -> float:
+        """A lower bound on the natural logarithm of the number of states."""
+
+
+@runtime_checkable
+class Symmetric(Protocol):
+    """A space that suggests symmetries. Each is checked against the chain before it is used."""
+
+    def symmetries(self) -> Iterable[Callable[[Any], Any]]:
+        """Bijections of the space. Each takes a block if the space has them, else one state."""
+
+
+@runtime_checkable
+class Extensible(Protocol):
+    """A space inside a larger one, on which the chain's step is defined too."""
+
+    def extension(self) -> StateSpace: ...
+
+
+@runtime_checkable
+class Describing(Protocol):
+    """A space that shows its states in the user's own words."""
+
+    def describe(self, state: State) -> object:
+        """Text, a number, or a list or mapping of them."""
+
+
+@runtime_checkable
+class Targeted(Protocol):
+    """A chain that declares its stationary law."""
+
+    def weight(self, state: State) -> Number:
+        """Proportional to the state's stationary probability."""
+
+
+@runtime_checkable
+class Advising(Protocol):
+    """A chain that knows how to join its closed classes."""
+
+    def remedy(self) -> str: ...
+
+
+@runtime_checkable
+class Annotated(Protocol):
+    """A chain that says what it read from its input, and what it changed or set aside."""
+
+    def notes(self) -> Iterable[str]: ...
+
+
+@runtime_checkable
+class InfluenceFormula(Protocol):
+    """A `SiteChain` with a closed form for its influences, for degrees too high to enumerate."""
+
+    def influence(self, degree: int, kind: int) -> tuple[Number, Number]:
+        """The most, in total variation, that a site's update changes over all assignments: when
+        its own value changes, and when one neighbour's does."""
+
+
+@runtime_checkable
+class BulkDistances(Protocol):
+    """A metric that measures many pairs at once."""
+
+    def distances(self, states: Sequence[State]) -> tuple[Array, int]:
+        """A square array of whole numbers, and the denominator that makes them distances."""
+
+
+@runtime_checkable
+class Geodesic(Protocol):
+    """A metric that can show a shortest path."""
+
+    def geodesic(self, x: State, y: State) -> Sequence[State]:
+        """From x to y, both included, through adjacent pairs."""
+
+
+@runtime_checkable
+class Costed(Protocol):
+    """A bound that can say beforehand what it costs, so that the runner can skip it."""
+
+    def cost(self, problem: Problem) -> float:
+        """Seconds on one core, roughly."""

@@ -1,0 +1,1 @@
+"""The readers of a step function: sample, expand, expand exactly, couple."""

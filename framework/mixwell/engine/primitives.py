@@ -1,0 +1,66 @@
+"""The few operations whose Python and compiled forms must differ.
+
+These are the Python forms. `mixwell.engine.native` holds the compiled ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+
+def next_word(stream: Any) -> int:
+    """The next 64 bits of an SFC64 generator."""
+    word: int = next(stream)
+    return word
+
+
+def wide_product(word: int, n: int) -> tuple[int, int]:
+    """The high and the low 64 bits of the product."""
+    return divmod(word * int(n), 2**64)
+
+
+def is_surplus(low: int, n: int) -> bool:
+    """Whether a product with these low bits must be redrawn for its high bits to be uniform."""
+    return low < n and low < 2**64 % int(n)
+
+
+def unit_interval(word: int) -> float:
+    return (word >> 11) * 2.0**-53
+
+
+def neighbor_values(
+    x: Sequence[int], indices: Sequence[int], first: int, end: int
+) -> Sequence[int]:
+    """The values of x at `indices[first:end]`."""
+    return [x[vertex] for vertex in indices[first:end]]
+
+
+def blank_tape(draw: Any) -> Any:
+    """Numbered cells in which to note a step's draws."""
+    return {}
+
+
+def reserve(tape: Any, cells: int) -> None:
+    """A compiled tape has a fixed length; a dictionary grows."""
+
+
+def cells(tape: Any, first: int, count: int) -> Sequence[Any]:
+    return [tape[cell] for cell in range(first, first + count)]
+
+
+@attrs.frozen
+class Room:
+    """Working memory. Each compiled run gets its own array in its place."""
+
+    size: int
+
+
+def blank(room: Room) -> list[Any]:
+    return [0] * room.size
+
+
+def prefetch(array: Any, position: int) -> None:
+    """Compiled, this asks the processor to start loading the entry."""

@@ -1,0 +1,58 @@
+"""A sparse matrix times sixteen vectors at once, with each row's sums held in registers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+_LANES = 16
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _combine(_: Any, indices: Any, data: Any, first: Any, end: Any, source: Any, row: Any) -> Any:
+    """row = Σ data[k] × source[indices[k]] over first ≤ k < end."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def address(position: int) -> Any:
+            kind = signature.args[position]
+            return context.make_array(kind)(context, builder, arguments[position]).data
+
+        lanes, word = ir.VectorType(ir.DoubleType(), _LANES), ir.IntType(64)
+        spread = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
+        rows = builder.bitcast(address(4), lanes.as_pointer())
+        total = cgutils.alloca_once_value(builder, lanes(None))
+        with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
+            column = context.cast(
+                builder,
+                builder.load(builder.gep(address(0), [loop.index])),
+                indices.dtype,
+                types.int64,
+            )
+            entry = builder.load(builder.gep(address(1), [loop.index]))
+            entries = builder.insert_element(lanes(None), entry, word(0))
+            entries = builder.shuffle_vector(entries, entries, spread)
+            values = builder.load(builder.gep(rows, [column]), align=8)
+            product = builder.fmul(entries, values, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
+        builder.store(builder.load(total), builder.bitcast(address(5), lanes.as_pointer()), align=8)
+
+    return types.void(indices, data, types.int64, types.int64, source, row), build
+
+
+@numba.njit(cache=True, nogil=True, _nrt=False)  # type: ignore[untyped-decorator]
+def push_lanes(
+    indptr: Any, indices: Any, data: Any, laws: Any, side: int, steps: int, law: Any, distances: Any
+) -> None:
+    """Advance `laws[side]`, alternating between the two sides, and measure each lane from `law`."""
+    for _ in range(steps):
+        source, target = laws[side], laws[1 - side]
+        for state in range(len(law)):
+            _combine(indices, data, indptr[state], indptr[state + 1], source, target[state])
+        side = 1 - side
+    for state in range(len(law)):
+        for lane in range(len(distances)):
+            distances[lane] += abs(laws[side, state, lane] - law[state]) / 2

@@ -1,0 +1,103 @@
+"""What a bound returns, and what the runner makes of several."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import StrEnum
+from fractions import Fraction
+from typing import Any
+
+import attrs
+
+WORST = "worst"
+
+
+class Evidence(StrEnum):
+    """How a number is known."""
+
+    PROVED = "proved"
+    """A theorem whose hypotheses were checked on the instance in exact or interval arithmetic."""
+    NUMERICAL = "numerical"
+    """Floating point on the whole chain, with the error bounded and rounded to the safe side."""
+    STATISTICAL = "statistical"
+    """Holds with the stated confidence."""
+    ESTIMATE = "estimate"
+    """No guarantee."""
+
+
+def _steps(value: Any) -> int | None:
+    if value is not None and not (hasattr(value, "__index__") and value >= 0):
+        raise TypeError(f"a number of steps is a whole number from 0 up, not {value!r}")
+    return None if value is None else int(value)
+
+
+@attrs.frozen(kw_only=True)
+class Result:
+    """One bound's answer: lower ≤ τ(ε) ≤ upper, where None is unknown.
+
+    `how` is one line for the reader. `start` is "worst", or describes the start that was used.
+    """
+
+    evidence: Evidence = attrs.field(converter=Evidence)
+    lower: int | None = attrs.field(default=None, converter=_steps)
+    upper: int | None = attrs.field(default=None, converter=_steps)
+    how: str = ""
+    start: str = WORST
+    confidence: float | None = None
+    details: Mapping[str, Any] = attrs.field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        if self.evidence is Evidence.STATISTICAL and self.confidence is None:
+            raise TypeError("a statistical result must state its confidence")
+
+
+@attrs.frozen(kw_only=True)
+class Finding:
+    """A row of a report: a named bound's result, or the reason why it `declined`."""
+
+    name: str
+    evidence: Evidence | None = None
+    lower: int | None = None
+    upper: int | None = None
+    how: str = ""
+    start: str = WORST
+    confidence: float | None = None
+    declined: str | None = None
+    details: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @property
+    def guaranteed(self) -> bool:
+        """Whether it counts towards the report's `mixing_time`."""
+        return self.start == WORST and self.evidence in (Evidence.PROVED, Evidence.NUMERICAL)
+
+
+@attrs.frozen
+class Bracket:
+    """lower ≤ τ(ε) ≤ upper from the worst start, where None is unknown."""
+
+    lower: int | None = None
+    upper: int | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Report:
+    """All that `analyze` found. `reason` and `remedy` explain a chain that never mixes.
+
+    `reachable_from` is set when the space cannot list itself: the report is then about the states
+    that the chain reaches from there.
+    """
+
+    instance: Mapping[str, Any]
+    eps: Fraction
+    seed: int
+    states: int | None
+    mixes: bool | None
+    mixing_time: Bracket
+    bounds: tuple[Finding, ...]
+    reason: str | None = None
+    remedy: str | None = None
+    reachable_from: str | None = None
+
+    def bound(self, name: str) -> Finding:
+        """The row with that name."""
+        return {finding.name: finding for finding in self.bounds}[name]

@@ -1,0 +1,104 @@
+"""A value for each vertex of a graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import attrs
+import numpy as np
+
+from mixwell.graph import Array, Graph
+from mixwell.protocols import State
+from mixwell.spaces.automorphisms import automorphisms
+
+_BLOCK_CELLS = 2**20
+
+
+@attrs.frozen
+class Assignments:
+    """Tuples that give each vertex, in the graph's order, one of the whole numbers `values`.
+
+    A subclass adds hard constraints by overriding `compatible` and `member`, and sets
+    `least_log_size` to match.
+    """
+
+    graph: Graph
+    values: Sequence[int]
+
+    def compatible(self, first: Array, second: Array) -> Array:
+        """Entry by entry, whether the two ends of an edge may hold these values."""
+        return np.array(True)
+
+    def __contains__(self, state: State) -> bool:
+        if not isinstance(state, tuple) or len(state) != self.graph.n:
+            return False
+        if not all(value in self.values for value in set(state)):
+            return False
+        ends = np.array(state)[self.graph.edges()]
+        return bool(self.compatible(ends[:, 0], ends[:, 1]).all())
+
+    def member(self) -> State:
+        return (self.values[0],) * self.graph.n
+
+    def least_log_size(self) -> float:
+        return self.graph.n * math.log(len(self.values))
+
+    def describe(self, state: State) -> object:
+        return dict(zip(self.graph.names, state, strict=False))
+
+    @property
+    def dtype(self) -> np.dtype[np.signedinteger]:
+        """The narrowest signed type that holds every value."""
+        ends = (self.values[0], self.values[-1]) if isinstance(self.values, range) else self.values
+        return np.min_scalar_type(-1 - max(map(abs, ends)))
+
+    def states(self) -> Iterator[State]:
+        for block in self.blocks():
+            yield from map(tuple, block.tolist())
+
+    def blocks(self) -> Iterator[Array]:
+        """Depth first, a vertex at a time, over many partial assignments at once."""
+        n, values = self.graph.n, np.array(self.values, self.dtype)
+        order = self._search_order()
+        rank = np.argsort(order)
+        most = max(1, _BLOCK_CELLS // (n * len(values)))
+        pending = [(0, np.zeros((1, n), self.dtype))]
+        while pending:
+            placed, rows = pending.pop()
+            if placed == n:
+                yield rows
+                continue
+            vertex = order[placed]
+            allowed = np.ones((len(rows), len(values)), bool)
+            for neighbor in self.graph.neighbors(vertex):
+                if rank[neighbor] < placed:
+                    allowed &= self.compatible(rows[:, neighbor, None], values)
+            parent, value = np.nonzero(allowed)
+            rows = rows[parent]
+            rows[:, vertex] = values[value]
+            pending += [(placed + 1, rows[k : k + most]) for k in range(0, len(rows), most)][::-1]
+            yield rows[:0]
+
+    def _search_order(self) -> list[int]:
+        """Next comes the vertex with most placed neighbours, so that dead ends show early."""
+        score = self.graph.degrees / (self.graph.max_degree + 1)
+        order = []
+        for _ in range(self.graph.n):
+            order.append(int(score.argmax()))
+            score[np.asarray(self.graph.neighbors(order[-1]))] += 1
+            score[order[-1]] = -np.inf
+        return order
+
+    def symmetries(self) -> Iterable[Callable[[Array], Array]]:
+        """The graph's automorphisms, a swap of two values, and a rotation of all of them."""
+        for permutation in automorphisms(self.graph):
+            yield partial(np.take, indices=permutation, axis=1)
+        values = np.sort(np.array(self.values, self.dtype))
+        for images in np.r_[values[1::-1], values[2:]], np.roll(values, 1):
+            yield partial(_relabel, values, images)
+
+
+def _relabel(values: Array, images: Array, block: Array) -> Array:
+    return images[np.searchsorted(values, block)]
