@@ -1,0 +1,79 @@
+"""A chain with all its states and its transition matrix."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from scipy.sparse import csr_array
+
+from mixwell.budget import Budget
+from mixwell.engine.expand import transitions
+from mixwell.errors import Declined
+from mixwell.finite.spectrum import Spectrum
+from mixwell.finite.states import States
+from mixwell.finite.stationary import Stationary, stationary_law
+from mixwell.finite.structure import Structure, structure_of
+from mixwell.numbers import Number
+from mixwell.protocols import Chain
+from mixwell.spaces import state_text
+
+Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"
+
+
+class FiniteChain:
+    """`matrix[i, j]` is the probability of going from `states[i]` to `states[j]`.
+
+    An entry is stored exactly when the move is possible, and is within a relative `error` of the
+    truth. `whole` is False if the states are only those reachable from `states[0]`. Everything
+    else is computed on first use.
+    """
+
+    def __init__(
+        self,
+        chain: Chain,
+        states: States,
+        matrix: Sparse,
+        error: float,
+        budget: Budget,
+        *,
+        whole: bool,
+    ) -> None:
+        self.chain, self.states, self.matrix, self.error = chain, states, matrix, error
+        self.budget, self.whole = budget, whole
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def text(self, position: int) -> str:
+        """A state, for a message."""
+        return state_text(self.chain.space, self.states[position])
+
+    @cached_property
+    def structure(self) -> Structure:
+        return structure_of(self.matrix)
+
+    @cached_property
+    def stationary(self) -> Stationary:
+        """The stationary law. Declines unless it is unique."""
+        if len(self.structure.closed) > 1:
+            raise Declined("the chain has several stationary laws")
+        if not math.isfinite(self.error):
+            raise Declined("some moves are too unlikely for floating point (below 1e-290)")
+        return stationary_law(self.matrix, self.structure.closed[0], self.error, self.budget)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return Spectrum(self)
+
+    @cached_property
+    def exact_rows(self) -> list[dict[int, Number]]:
+        """The matrix again, in fractions or balls, from the uncompiled step."""
+        self.budget.require(self.matrix.nnz * 1.5e-5, "expanding the chain exactly")
+        positions, rows = self.states.positions, []
+        with self.budget.task("expanding the chain exactly") as progress:
+            for state in self.states:
+                rows.append({positions[y]: p for y, p in transitions(self.chain, state).items()})
+                progress(len(rows) / len(self))
+        return rows

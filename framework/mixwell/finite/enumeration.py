@@ -1,0 +1,228 @@
+"""From a chain to its states and transition matrix, within a budget."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mixwell import limits
+from mixwell.budget import NAMED_SECONDS, Budget
+from mixwell.capabilities import BlockEnumerable, Enumerable, Sized
+from mixwell.engine.arrays import is_compilable
+from mixwell.engine.expand import FOREIGN_RANDOMNESS, branches, transitions
+from mixwell.engine.sites import is_single_site
+from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
+from mixwell.finite.chain import FiniteChain
+from mixwell.finite.states import States
+from mixwell.numbers import ROUNDOFF, Ball
+from mixwell.protocols import Chain, State, StateSpace
+from mixwell.spaces import Listed, state_text
+
+# Uncompiled work that takes less than this ends about as soon as the compiler would have loaded.
+_COMPILE_FROM_SECONDS = 1.0
+_TINY = 1e-290
+
+
+def is_enumerable(space: StateSpace) -> bool:
+    return isinstance(space, Enumerable | BlockEnumerable)
+
+
+def branch_seconds(state: State, *, compiled: bool = False) -> float:
+    """The estimated cost of one branch. When compiled, it includes what is done with the entry."""
+    length = len(state) if isinstance(state, tuple) else 1
+    return 1e-7 + 2e-9 * length if compiled else 5e-6 + 3e-8 * length
+
+
+def require_listable(space: StateSpace) -> float:
+    """A lower bound on the number of states. Refuses at once if it is past the limit."""
+    log_size = space.least_log_size() if isinstance(space, Sized) else 0
+    if log_size > math.log(limits.STATES):
+        raise OverBudget(
+            f"at least 10^{int(log_size / math.log(10) - 1e-9):,} states, "
+            f"past the limit of {limits.STATES:,} that can be listed"
+        )
+    return math.exp(log_size)
+
+
+def list_states(space: StateSpace, budget: Budget, seconds_each: float) -> States:
+    """Every state of a space that can list itself, if this much work on each is affordable."""
+    budget.require(require_listable(space) * seconds_each, "going through the states")
+    most = _most_states(space, budget, seconds_each)
+    if isinstance(space, BlockEnumerable):
+        blocks, count = [], 0
+        with budget.task("listing the states") as progress:
+            for block in space.blocks():
+                blocks.append(block.copy())
+                if (count := count + len(block)) > most:
+                    raise _too_many(most, budget)
+                progress(0)
+        states = States(np.concatenate(blocks))
+    else:
+        assert isinstance(space, Enumerable)
+        states = States(list(islice(space.states(), most + 1)))
+        if len(states) > most:
+            raise _too_many(most, budget)
+    if not len(states) or states.has_repeats():
+        raise StepError("the space must list each of its states exactly once")
+    return states
+
+
+def listed_space(chain: Chain) -> StateSpace:
+    """The chain's space if it can list itself, and otherwise the states that the chain reaches."""
+    if is_enumerable(chain.space):
+        return chain.space
+    return Listed(enumerate_chain(chain, Budget(NAMED_SECONDS)).states)
+
+
+def _most_states(space: StateSpace, budget: Budget, seconds_each: float) -> int:
+    by_memory = limits.ARRAY_BYTES / 4 / sys.getsizeof(space.member())
+    return int(min(limits.STATES, by_memory, budget.seconds / seconds_each))
+
+
+def _too_many(most: int, budget: Budget) -> OverBudget:
+    return OverBudget(
+        f"over {most:,} states, too many for the budget of {budget.seconds:g} s; raise --budget"
+    )
+
+
+def enumerate_chain(
+    chain: Chain, budget: Budget | None = None, *, compiled: bool | None = None
+) -> FiniteChain:
+    """The chain on its whole space or, if that cannot list itself, on what `member()` reaches.
+
+    A kernel is compiled if the job is large, or as `compiled` says.
+    """
+    budget = budget or Budget(NAMED_SECONDS)
+    space = chain.space
+    require_listable(space)
+    start = space.member()
+    compilable = is_compilable(chain, start) and compiled is not False
+    slow, quick = branch_seconds(start), branch_seconds(start, compiled=compilable)
+    if is_single_site(split_laziness(chain)[0]):
+        budget.require(len(start) * slow, "listing the moves from one state")
+    # A walk's first vertex says little about the rest, and whole numbers are cheap to list.
+    width = 1.0 if type(start) is int else _mean_width(chain, [start], budget)
+    if is_enumerable(space):
+        states, most = list_states(space, budget, width * quick), None
+        spread = np.random.default_rng(0).integers(len(states), size=4)
+        width = _mean_width(chain, [states[k] for k in spread], budget)
+        budget.require(len(states) * width * quick, f"expanding {len(states):,} states")
+        work = len(states) * width * slow
+    else:
+        width = _mean_width(chain, [start], budget)
+        states, most, work = States([start]), _most_states(space, budget, width * quick), 0
+        if compilable and not compiled:
+            try:
+                few = int(_COMPILE_FROM_SECONDS / 4 / (width * slow))
+                return _expand_exactly(chain, states, min(few, most), budget)
+            except OverBudget:
+                work = math.inf
+    large = work > min(_COMPILE_FROM_SECONDS, budget.seconds)
+    if (
+        compilable
+        and (compiled or large)
+        and (finite := _expand_compiled(chain, states, most, budget))
+    ):
+        return finite
+    if most is None:
+        budget.require(work, f"expanding {len(states):,} states exactly")
+    else:
+        most = _most_states(space, budget, width * slow)
+    return _expand_exactly(chain, states, most, budget)
+
+
+@contextmanager
+def _blaming(space: StateSpace, state: State) -> Iterator[None]:
+    try:
+        yield
+    except MixwellError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise StepError(f"the step failed at {state_text(space, state)}: {cause}") from error
+
+
+def _mean_width(chain: Chain, states: list[State], budget: Budget) -> float:
+    """Branches per state. Each is expanded several times, to catch outside randomness."""
+    total = 0
+    for state in states:
+        most = max(1_000, budget.seconds / 5 / branch_seconds(state))
+        with _blaming(chain.space, state):
+            first = [outcome for outcome, _ in branches(partial(chain.step, state), most)]
+            for _ in range(64 // len(first)):
+                if first != [outcome for outcome, _ in branches(partial(chain.step, state))]:
+                    raise StepError(FOREIGN_RANDOMNESS)
+        total += len(first)
+    return total / len(states)
+
+
+def _expand_compiled(
+    chain: Chain, states: States, most: int | None, budget: Budget
+) -> FiniteChain | None:
+    from mixwell.engine.bulk import expand_all
+
+    block = np.array(list(states), np.int64) if states.block is None else states.block
+    with budget.task("expanding the chain") as progress:
+        try:
+            found = expand_all(chain, block.reshape(len(block), -1), most=most, progress=progress)
+        except OverBudget as reason:
+            raise OverBudget(f"{reason}; raise --budget") if most else reason from None
+    if found is None:
+        return None
+    if most is not None:
+        states = States(found.rows.reshape(-1, *block.shape[1:]))
+        if not all(state in chain.space for state in states):
+            return None
+    matrix = csr_array((found.entries, found.indices, found.indptr), shape=(len(states),) * 2)
+    matrix.sort_indices()
+    error = found.error if found.entries.min() > _TINY else math.inf
+    return FiniteChain(chain, states, matrix, error, budget, whole=most is None)
+
+
+def _expand_exactly(chain: Chain, states: States, most: int | None, budget: Budget) -> FiniteChain:
+    space, listed, positions = chain.space, list(states), dict(states.positions)
+    indptr, indices, entries, error = [0], [], [], ROUNDOFF
+    with budget.task("expanding the chain") as progress:
+        for state in listed:
+            with _blaming(space, state):
+                row = transitions(chain, state)
+            for target, chance in row.items():
+                if target not in positions:
+                    if most is None or target not in space:
+                        raise StepError(
+                            f"the step leaves the space: it goes from {state_text(space, state)} "
+                            f"to {state_text(space, target)}"
+                        )
+                    if len(listed) >= most:
+                        raise _too_many(most, budget)
+                    positions[target] = len(listed)
+                    listed.append(target)
+                if isinstance(chance, Ball):
+                    error = max(error, _relative_error(chance))
+                indices.append(positions[target])
+                entries.append(float(chance))
+            indptr.append(len(indices))
+            progress(len(indptr) / (len(listed) + 1))
+    layout = np.array(indices, np.int32), np.array(indptr, np.int32)
+    matrix = csr_array((np.maximum(entries, _TINY), *layout), shape=(len(listed),) * 2)
+    matrix.sort_indices()
+    error = error if min(entries) > _TINY else math.inf
+    states = states if most is None else States(listed)
+    return FiniteChain(chain, states, matrix, error, budget, whole=most is None)
+
+
+def _relative_error(chance: Ball) -> float:
+    if not chance.arb > 0:
+        raise Undecided(
+            "a move's probability cannot be told from zero; pass both small weights to "
+            "draw.weighted instead of subtracting"
+        )
+    return 2 * ROUNDOFF + 2.0 ** (1 - min(chance.arb.rel_accuracy_bits(), 200))

@@ -1,0 +1,199 @@
+"""Bounds on λ*, the largest modulus among the eigenvalues other than the top one.
+
+An iterative solver can miss an eigenvalue, so what it returns bounds λ* from below only. A bound
+from above needs the whole matrix: all its eigenvalues, or a Cholesky factor.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixwell.errors import Declined
+from mixwell.finite.structure import tails_of
+from mixwell.graph import Array
+from mixwell.numbers import ROUNDOFF
+
+if TYPE_CHECKING:
+    from mixwell.finite.chain import FiniteChain, Sparse
+
+_DENSE_UP_TO = 700
+_PROBES, _LEAST_OVERLAP = 4, 1e-3
+PROBE_FAILURE = _LEAST_OVERLAP**_PROBES / 8
+"""The chance that four normal variables have a length below `_LEAST_OVERLAP` is at most this."""
+
+
+class Spectrum:
+    """Of a chain with one closed class."""
+
+    def __init__(self, finite: FiniteChain) -> None:
+        self.finite, self.size, self.budget = finite, len(finite), finite.budget
+        self.law = finite.stationary
+        self.symmetric = self.law.reversible and finite.structure.irreducible
+        self._widest = int(np.diff(finite.matrix.indptr).max())
+
+    @cached_property
+    def _scaled(self) -> Sparse:
+        """diag(√π) P diag(1/√π). If the chain is reversible this is √(P ∘ Pᵀ)."""
+        if not self.finite.structure.irreducible:
+            raise Declined("the chain has transient states, so its spectrum gives no upper bound")
+        scaled, logs = self.finite.matrix.copy(), self.law.logs
+        if self.symmetric:
+            scaled.data = np.sqrt(scaled.data) * np.sqrt(scaled.T.tocsr().data)
+        else:
+            scaled.data *= np.exp((logs[tails_of(scaled)] - logs[scaled.indices]) / 2)
+        return scaled
+
+    @cached_property
+    def _top(self) -> Array:
+        return np.exp(self.law.logs / 2)
+
+    @cached_property
+    def _slack(self) -> float:
+        """Covers the errors in the matrix, in √π, and of a backward stable solver."""
+        inherited = math.expm1(min(self.law.log_error + self.finite.error, 1))
+        return 6 * inherited + 16 * (self.size + 4) * ROUNDOFF
+
+    def _deflated(self, vectors: Array, *, transposed: bool = False) -> Array:
+        product = (self._scaled.T if transposed else self._scaled) @ vectors
+        return product - np.multiply.outer(self._top, self._top @ vectors)  # type: ignore[no-any-return]
+
+    def _dense(self) -> Array:
+        dense = self._scaled.toarray()
+        for first in range(0, self.size, 256):
+            dense[first : first + 256] -= np.outer(self._top[first : first + 256], self._top)
+        return dense
+
+    @cached_property
+    def _norm(self) -> tuple[float, bool]:
+        """The deflated matrix's norm, or a lower bound on it; and whether it is the norm itself."""
+        if self.size > _DENSE_UP_TO:
+            found = self._iterate("eigsh", self._deflated if self.symmetric else self._gram)
+            if found is not None:
+                vector = found[1]
+                return float(np.linalg.norm(self._deflated(vector)) / np.linalg.norm(vector)), False
+        self._require_dense(8e-11 if self.symmetric else 4e-10, "finding every eigenvalue")
+        values = np.linalg.svd(self._dense(), compute_uv=False, hermitian=self.symmetric)
+        return float(values[0]), True
+
+    def _gram(self, vectors: Array) -> Array:
+        return self._deflated(self._deflated(vectors), transposed=True)
+
+    def _require_dense(self, seconds_per_cube: float, what: str) -> None:
+        self.budget.require(seconds_per_cube * self.size**3, what, memory=24 * self.size**2)
+
+    def _iterate(self, solver: str, product: Callable[[Array], Array]) -> tuple[Any, Array] | None:
+        """The eigenvalue of largest modulus with its vector, or None if that does not converge."""
+        from scipy.sparse import linalg
+
+        seconds = 20 * (1.5e-9 * self.finite.matrix.nnz + 2e-8 * self.size + 4e-5)
+        self.budget.require(3 * seconds, "finding the second eigenvalue")
+        rounds = int(min(self.budget.seconds / seconds, max(3, 8e-11 * self.size**3 / seconds)))
+        operator = linalg.LinearOperator((self.size, self.size), product, dtype=float)
+        start = np.random.default_rng(0).standard_normal(self.size)
+        try:
+            with self.budget.task("finding the second eigenvalue"):
+                values, vectors = getattr(linalg, solver)(
+                    operator, k=1, v0=start, tol=1e-8, maxiter=rounds
+                )
+        except linalg.ArpackError:
+            return None
+        return values[0], vectors[:, 0]
+
+    @cached_property
+    def estimate(self) -> float:
+        """λ* as the solver found it, with no guarantee."""
+        return self._norm[0] if self.symmetric else float(abs(self._eigenpair[0]))
+
+    @cached_property
+    def _eigenpair(self) -> tuple[complex, Array]:
+        matrix, law = self.finite.matrix, self.law.probabilities
+        if self.size > _DENSE_UP_TO / 2:
+            found = self._iterate("eigs", lambda f: matrix @ f - law @ f)
+            if found is not None:
+                return found
+        self._require_dense(1e-9, "finding every eigenvalue")
+        values, vectors = np.linalg.eig(matrix.toarray() - law)
+        largest = np.abs(values).argmax()
+        return values[largest], vectors[:, largest]
+
+    @cached_property
+    def floor(self) -> tuple[float, float]:
+        """(r, e) such that d(t) ≥ r^t / 2 − e at every t.
+
+        Eigenvalues of a matrix that is not symmetric can be very sensitive to rounding, so there
+        the eigenvector serves as a test function, and e comes from its residual.
+        """
+        if self.symmetric:
+            return max(0.0, self._norm[0] - self._slack), 0.0
+        value, function = self._eigenpair
+        function = function / np.abs(function).max()
+        residual = np.abs(self.finite.matrix @ function - value * function).max()
+        residual += 2 * (self.finite.error + (self._widest + 8) * ROUNDOFF)
+        rate = float(abs(value))
+        if rate > 1 - 1e-12:
+            return 0.0, 0.0
+        return rate * (1 - 4 * ROUNDOFF), float(1.01 * residual / (1 - rate)) + 4 * ROUNDOFF
+
+    @cached_property
+    def ceiling(self) -> float:
+        """At least the second singular value, which for a reversible chain is λ*."""
+        norm, complete = self._norm
+        if complete:
+            return norm + self._slack
+        from scipy.linalg import LinAlgError, cho_factor
+
+        # A Cholesky factor that completes in floats proves that no eigenvalue is below −margin.
+        margin = 4 * (self.size + 2) ** 2 * ROUNDOFF
+        trial = norm + 2 * margin + 1e-6 * (1 - norm)
+        least = 2 * self._scaled.diagonal().min() - 1
+        signs = [-1] if not self.symmetric or least >= -trial else [-1, 1]
+        self._require_dense(7e-12 * len(signs) * (1 if self.symmetric else 5), "certifying the gap")
+        with self.budget.task("certifying the gap"):
+            for sign in signs:
+                dense = self._dense()
+                dense = dense if self.symmetric else dense.T @ dense
+                dense *= sign
+                dense.flat[:: self.size + 1] += trial
+                if not self.symmetric:
+                    dense.flat[:: self.size + 1] += trial**2 + 2 * margin - trial
+                try:
+                    cho_factor(dense.T, overwrite_a=True, check_finite=False)
+                except LinAlgError:
+                    raise Declined("the iterative solver missed an eigenvalue") from None
+        proved = trial + margin if self.symmetric else math.sqrt(trial**2 + 4 * margin)
+        return proved + self._slack
+
+    def probable_ceiling(self, seed: int) -> float:
+        """At least λ*, except with probability `PROBE_FAILURE`, for a reversible chain.
+
+        A Chebyshev polynomial stays within ±1 up to the largest eigenvalue found, and soars past
+        it. A missed eigenvalue would therefore blow up random vectors, unless they all but miss it.
+        """
+        if not self.symmetric:
+            raise Declined("the chain is not both reversible and irreducible")
+        edge = max(self._norm[0], 0.1)
+        if 1 - edge < 1e-9:
+            raise Declined("the gap is too small for floating point")
+        each = _PROBES * (8e-10 * self.finite.matrix.nnz + 8e-9 * self.size) + 3e-5
+        # This degree gives up about half of the gap, and three times it a twentieth.
+        needed = math.log(4 * math.sqrt(self.size) / _LEAST_OVERLAP) / math.sqrt(1 - edge)
+        self.budget.require(needed * each, "testing the gap")
+        degree = int(min(3 * needed, self.budget.seconds / each)) + 1
+        older = np.random.default_rng(seed).standard_normal((self.size, _PROBES))
+        newer, largest = self._deflated(older) / edge, float(np.linalg.norm(older))
+        with self.budget.task("testing the gap") as progress:
+            for done in range(1, degree):
+                older, newer = newer, self._deflated(newer) * (2 / edge) - older
+                largest = max(largest, float(np.linalg.norm(newer)))
+                progress(done / degree)
+        # A step's rounding error grows at most `degree` times faster than the polynomial.
+        rounding = 32 * degree**2 * (self._widest + math.sqrt(self.size) + 8) * ROUNDOFF * largest
+        if not rounding < _LEAST_OVERLAP / 2:
+            raise Declined("rounding errors could hide an eigenvalue from the test")
+        growth = max(1.0, 2 * float(np.linalg.norm(newer)) / _LEAST_OVERLAP)
+        return edge * math.cosh(math.acosh(growth) / degree) + self._slack

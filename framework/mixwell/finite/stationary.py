@@ -1,0 +1,148 @@
+"""The stationary law in floating point, with a bound on its error.
+
+The bounds rest on the Markov chain tree theorem: each stationary probability is proportional to a
+sum of products of N − 1 moves, so changing every move by a factor e^±η changes it by at most e^±2Nη.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import attrs
+import numpy as np
+from scipy.sparse import eye_array
+from scipy.sparse.csgraph import breadth_first_order
+
+from mixwell.budget import Budget
+from mixwell.errors import Declined
+from mixwell.finite.structure import tails_of
+from mixwell.graph import Array
+from mixwell.numbers import ROUNDOFF
+
+if TYPE_CHECKING:
+    from mixwell.finite.chain import Sparse
+
+_ELIMINATE_UP_TO = 600
+
+
+@attrs.frozen(eq=False)
+class Stationary:
+    """`logs` is within `log_error` of ln π at each recurrent state, and −∞ at transient ones.
+
+    `probabilities` is within `distance_error` of π in total variation. `reversible` means that the
+    recurrent states satisfy detailed balance to within rounding; the errors allow for that.
+    """
+
+    logs: Array
+    log_error: float
+    distance_error: float
+    reversible: bool
+
+    @property
+    def probabilities(self) -> Array:
+        return np.exp(self.logs)
+
+
+def stationary_law(matrix: Sparse, closed: Array, error: float, budget: Budget) -> Stationary:
+    inner = matrix if len(closed) == matrix.shape[0] else matrix[closed][:, closed]
+    inner.sort_indices()
+    law = _by_detailed_balance(inner, error)
+    if law is None and len(closed) <= _ELIMINATE_UP_TO:
+        law = _by_elimination(inner, error, budget)
+    if law is None:
+        law = _by_iteration(inner, error, budget) or _by_elimination(inner, error, budget)
+    if law is None:
+        raise Declined("the stationary law cannot be computed accurately in floating point")
+    logs = np.full(matrix.shape[0], -np.inf)
+    logs[closed] = law.logs
+    return attrs.evolve(law, logs=logs)
+
+
+def _normalised(logs: Array, log_error: float, *, reversible: bool) -> Stationary:
+    logs = logs - logs.max()
+    logs -= math.log(np.exp(logs).sum())
+    log_error += 8 * ROUNDOFF * (float(-logs.min()) + len(logs))
+    return Stationary(logs, log_error, math.expm1(min(log_error, 1)), reversible)
+
+
+def _by_detailed_balance(matrix: Sparse, error: float) -> Stationary | None:
+    """Multiply ratios along a spanning tree, then test every other move."""
+    size, reverse = matrix.shape[0], matrix.T.tocsr()
+    if not all(
+        np.array_equal(getattr(matrix, a), getattr(reverse, a)) for a in ("indptr", "indices")
+    ):
+        return None
+    ratios, tails = np.log(matrix.data / reverse.data), tails_of(matrix)
+    parents = breadth_first_order(matrix, 0)[1]
+    on_tree = parents[matrix.indices] == tails
+    logs = np.zeros(size)
+    logs[matrix.indices[on_tree]] = ratios[on_tree]
+    parents[0] = 0
+    while parents.any():
+        logs, parents = logs + logs[parents], parents[parents]
+    imbalance = float(np.abs(logs[tails] + ratios - logs[matrix.indices]).max())
+    rounding = 8 * ROUNDOFF * (1 + float(np.abs(logs).max())) + 2 * error
+    if imbalance > 1000 * rounding:
+        return None
+    return _normalised(logs, 2 * size * (imbalance + rounding), reversible=True)
+
+
+def _by_elimination(matrix: Sparse, error: float, budget: Budget) -> Stationary | None:
+    """Grassmann, Taksar and Heyman: remove one state at a time, and never subtract."""
+    size = matrix.shape[0]
+    budget.require(size**3 * 6e-10, "finding the stationary law", memory=16 * size**2)
+    moves, weights = matrix.toarray(), np.ones(size)
+    try:
+        with np.errstate(all="raise"), budget.task("finding the stationary law") as progress:
+            for k in range(size - 1, 0, -1):
+                moves[:k, k] /= math.fsum(moves[k, :k].tolist())
+                moves[:k, :k] += np.outer(moves[:k, k], moves[k, :k])
+                progress(1 - (k / size) ** 3)
+            for k in range(1, size):
+                weights[k] = math.fsum((weights[:k] * moves[:k, k]).tolist())
+    except (FloatingPointError, OverflowError):
+        return None
+    # Each removal changes the remaining moves by four roundings at most.
+    log_error = 2 * size * error + 8 * size * (size + 2) * ROUNDOFF
+    return _normalised(np.log(weights), log_error, reversible=False)
+
+
+def _by_iteration(matrix: Sparse, error: float, budget: Budget) -> Stationary | None:
+    """Solve approximately, then bound the error by the residual times a hitting time.
+
+    If h ≥ 0 has h − Ph ≥ c off one state, that state is hit within max(h)/c steps on average, and
+    any law μ is within ‖μP − μ‖₁ max(h)/c of π.
+    """
+    size, forward = matrix.shape[0], matrix.T.tocsr()
+    law = np.full(size, 1 / size)
+    for _ in range(20):
+        law = (law + forward @ law) / 2
+    others = np.arange(size) != law.argmax()
+    system = (eye_array(size, format="csr") - matrix)[others][:, others]
+    law[others] = _solve(system.T.tocsr(), (forward @ (~others * law))[others], budget)
+    times = np.zeros(size)
+    times[others] = _solve(system, np.ones(size - 1), budget)
+    if not (np.isfinite(times).all() and times.min() >= 0 and 0 < law.max() < np.inf):
+        return None
+    law = law.clip(min=1e-300)
+    law /= law.sum()
+    widest = max(np.diff(matrix.indptr).max(), np.diff(forward.indptr).max())
+    rounding = error + (widest + 4) * ROUNDOFF
+    pace = (times - matrix @ times)[others].min() - 2 * rounding * times.max()
+    residual = np.abs(forward @ law - law).sum() + 2 * rounding
+    if pace <= 0 or (distance := float(residual * times.max() / pace)) > 1e-6:
+        return None
+    distance += (size + 1000) * ROUNDOFF
+    relative = distance / law.min()
+    log_error = -math.log1p(-relative) if relative < 0.5 else math.inf
+    return Stationary(np.log(law), log_error, distance, reversible=False)
+
+
+def _solve(system: Sparse, right: Array, budget: Budget) -> Array:
+    """A candidate only: the caller checks it, so it need not have converged."""
+    from scipy.sparse.linalg import gcrotmk
+
+    rounds = budget.seconds / 2 / (20 * (2e-9 * system.nnz + 4e-8 * len(right) + 1e-4))
+    with np.errstate(all="ignore"):
+        return gcrotmk(system, right, rtol=1e-14, maxiter=int(min(max(rounds, 1), 200)))[0]

@@ -1,0 +1,168 @@
+"""Checks that a metric is the path metric of its adjacent pairs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NoReturn
+
+import attrs
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from mixwell.budget import Budget
+from mixwell.capabilities import BulkDistances
+from mixwell.errors import Declined
+from mixwell.finite.enumeration import is_enumerable, list_states, require_listable
+from mixwell.finite.states import States
+from mixwell.graph import Array
+from mixwell.numbers import Ball, exact, number, show
+from mixwell.protocols import Metric, State, StateSpace
+from mixwell.spaces import describe, state_text
+
+UNREACHABLE = -1
+
+
+@attrs.frozen(eq=False)
+class Geometry:
+    """A checked path metric: state i is `units[i, j] / scale` from state j."""
+
+    space: StateSpace
+    states: States
+    pairs: list[tuple[int, int]]
+    units: Array
+    scale: int
+
+    def distance(self, i: int, j: int) -> Fraction:
+        return Fraction(int(self.units[i, j]), self.scale)
+
+    @cached_property
+    def widest(self) -> int:
+        """The diameter in units."""
+        return int(self.units.max())
+
+    @property
+    def diameter(self) -> Fraction:
+        return Fraction(self.widest, self.scale)
+
+    @cached_property
+    def least_distance(self) -> Fraction:
+        return min((self.distance(*pair) for pair in self.pairs), default=Fraction(1))
+
+
+def shortest_paths(size: int, lengths: Mapping[tuple[int, int], Fraction]) -> tuple[Array, int]:
+    """Exact distances over arcs of positive length, as whole numbers and their denominator.
+
+    The entry is −1 where there is no path.
+    """
+    scale = math.lcm(*{length.denominator for length in lengths.values()})
+    whole = [length.numerator * (scale // length.denominator) for length in lengths.values()]
+    if size * max(whole, default=0) < 2**53:
+        tails, heads = np.array(list(lengths), np.int32).reshape(-1, 2).T
+        found = dijkstra(csr_array((np.array(whole, float), (tails, heads)), shape=(size, size)))
+        return np.where(np.isinf(found), UNREACHABLE, found).astype(np.int64), scale
+
+    import networkx as nx
+
+    arcs: nx.DiGraph[int] = nx.DiGraph()
+    arcs.add_nodes_from(range(size))
+    arcs.add_weighted_edges_from((*pair, units) for pair, units in zip(lengths, whole, strict=True))
+    units = np.full((size, size), UNREACHABLE, object)
+    for source, reached in nx.all_pairs_dijkstra_path_length(arcs):
+        units[source, list(reached)] = list(reached.values())
+    return units, scale
+
+
+def refuse(reason: str, space: StateSpace, x: State, y: State, **more: Any) -> NoReturn:
+    """Decline with a pair of states as the counterexample. The reason may hold {x} and {y}."""
+    before, _, after = reason.partition("{x}")
+    middle, _, after = after.partition("{y}")
+    text = f"{before}{state_text(space, x)}{middle}{state_text(space, y)}{after}"
+    raise Declined(
+        text, {"counterexample": {"x": describe(space, x), "y": describe(space, y), **more}}
+    )
+
+
+def check_metric(metric: Metric, budget: Budget, seconds_per_pair: float = 0) -> Geometry:
+    """Test every law of the metric on all pairs, if `seconds_per_pair` more is affordable too."""
+    space = metric.space
+    if not is_enumerable(space):
+        raise Declined("the metric's space cannot list its states")
+    require_listable(space)
+    each = 1e-7 if isinstance(metric, BulkDistances) else 3e-6
+    states = list_states(space, budget, max(seconds_per_pair, math.sqrt(each * budget.seconds)))
+    seconds = each * len(states) ** 2
+    budget.require(seconds, "checking the metric", memory=32 * len(states) ** 2)
+    sample = [states[k] for k in range(0, len(states), len(states) // 8 + 1)]
+    pairs = len(states) * sum(len(list(metric.adjacent(x))) for x in sample) / len(sample)
+    budget.require(
+        seconds + pairs * seconds_per_pair, f"checking about {pairs:,.0f} adjacent pairs"
+    )
+
+    lengths = _adjacent_lengths(metric, states)
+    geometry = Geometry(space, states, list(lengths), *shortest_paths(len(states), lengths))
+    _check_distances(metric, geometry, budget)
+    for claim, holds, truth in (
+        ("diameter", geometry.diameter <= number(metric.diameter), geometry.diameter),
+        (
+            "least distance",
+            not lengths or 0 < number(metric.least_distance) <= geometry.least_distance,
+            geometry.least_distance,
+        ),
+    ):
+        if not holds:
+            raise Declined(f"the metric misstates its {claim}, which is {show(truth)}")
+    return geometry
+
+
+def _rational(distance: Any) -> Fraction:
+    if isinstance(distance, Ball):
+        raise Declined("a metric's distances must be rational; round its lengths")
+    return exact(distance)
+
+
+def _adjacent_lengths(metric: Metric, states: States) -> dict[tuple[int, int], Fraction]:
+    lengths = {}
+    for i, x in enumerate(states):
+        for y in metric.adjacent(x):
+            if y not in states:
+                refuse("the metric joins {x} to {y}, outside its space", metric.space, x, y)
+            if x != y:
+                lengths[i, states.positions[y]] = length = _rational(metric.distance(x, y))
+                if length <= 0:
+                    reason = "lengths must be positive, but that from {x} to {y} is " + show(length)
+                    refuse(reason, metric.space, x, y, distance=length)
+    return lengths
+
+
+def _check_distances(metric: Metric, geometry: Geometry, budget: Budget) -> None:
+    states = list(geometry.states)
+    if isinstance(metric, BulkDistances):
+        claimed, scale = metric.distances(states)
+        if scale != geometry.scale:
+            claimed, true = (
+                claimed.astype(object) * geometry.scale,
+                geometry.units.astype(object) * scale,
+            )
+        else:
+            true = geometry.units
+    else:
+        scale, true, rows = 1, geometry.units, []
+        with budget.task("checking the metric") as progress:
+            for x in states:
+                rows.append([number(metric.distance(x, y)) * geometry.scale for y in states])
+                progress(len(rows) / len(states))
+        claimed = np.array(rows, object)
+    for i, j in np.argwhere(geometry.units == UNREACHABLE)[:1]:
+        reason = "the metric is not a path metric: no adjacent pairs lead from {x} to {y}"
+        refuse(reason, metric.space, states[i], states[j], path_length=None)
+    for i, j in np.argwhere(claimed != true)[:1]:
+        distance, path = _rational(metric.distance(states[i], states[j])), geometry.distance(i, j)
+        reason = (
+            "the metric is not the path metric of its adjacent pairs: from {x} to {y} it says "
+            f"{show(distance)}, but the shortest path has length {show(path)}"
+        )
+        refuse(reason, metric.space, states[i], states[j], distance=distance, path_length=path)

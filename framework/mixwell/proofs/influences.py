@@ -1,0 +1,170 @@
+"""How much one vertex's value can change another's update.
+
+R[u, v] bounds the total variation between u's update laws in two assignments that differ only at
+v. It is derived from the chain's own `update`, once for each kind and degree of vertex. A closed
+form, where the chain has one, is tested against that and serves for the higher degrees.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+from itertools import combinations, product
+from typing import Any
+
+import attrs
+import numpy as np
+
+from mixwell.budget import Budget
+from mixwell.capabilities import InfluenceFormula
+from mixwell.engine.expand import Row, branches, law
+from mixwell.engine.sites import Site, SiteChain, is_single_site
+from mixwell.errors import Declined, OverBudget
+from mixwell.graph import Array, Graph
+from mixwell.numbers import Ball, Number, lower, number, show, upper
+from mixwell.protocols import Chain
+from mixwell.spaces import Assignments
+
+_AUDIT_SECONDS = 0.05
+
+
+@attrs.frozen(eq=False)
+class Influences:
+    """R as positions in `table`: `own[v]` for R[v, v], and `edges` in step with `graph.indices`.
+
+    `derived` and `declared` count the kinds of neighbourhood that were settled each way.
+    """
+
+    graph: Graph
+    table: list[Fraction]
+    own: Array
+    edges: Array
+    exact: bool
+    derived: int
+    declared: int
+
+
+def influences_of(chain: Chain, budget: Budget) -> Influences:
+    """Over all assignments, so that any two are joined by changing each differing vertex once."""
+    if not is_single_site(chain):
+        raise Declined("the chain does not update one uniformly picked vertex at a time")
+    assert isinstance(chain, SiteChain)
+    graph, space = chain.graph, chain.space
+    if not (
+        isinstance(space, Assignments) and space.graph.n == graph.n and space.values == chain.values
+    ):
+        raise Declined("the chain's space is not made of assignments of its values to its graph")
+    kinds, kind_of = np.unique(chain.kinds, return_inverse=True)
+    codes, group_of = np.unique(graph.degrees * np.int64(len(kinds)) + kind_of, return_inverse=True)
+    groups = [(code // len(kinds), int(kinds[code % len(kinds)])) for code in codes.tolist()]
+    seconds = [_deriving_seconds(chain, *group) for group in groups]
+    if isinstance(chain, InfluenceFormula):
+        deriving = (np.cumsum(seconds) <= _AUDIT_SECONDS).tolist()
+    else:
+        budget.require(sum(seconds), f"deriving influences up to degree {graph.max_degree}")
+        deriving = [True] * len(groups)
+
+    table: list[Number] = []
+    firsts, strides = [], []
+    with budget.task("deriving influences") as progress:
+        for (degree, kind), derive in zip(groups, deriving, strict=True):
+            found = _settle(chain, degree, kind, derive=derive)
+            firsts.append(len(table))
+            strides.append(len(found) > 2)
+            table += found
+            progress(len(firsts) / len(groups))
+    own = np.array(firsts, np.int32)[group_of]
+    edges = np.repeat(own + 1, graph.degrees)
+    if any(strides):
+        position = np.arange(len(edges)) - np.repeat(graph.indptr[:-1], graph.degrees)
+        edges += position * np.repeat(np.array(strides)[group_of], graph.degrees)
+    exact = not any(isinstance(value, Ball) for value in table)
+    bounds = [min(upper(value), Fraction(1)) for value in table]
+    return Influences(graph, bounds, own, edges, exact, sum(deriving), deriving.count(False))
+
+
+def _deriving_seconds(chain: SiteChain, degree: int, kind: int) -> float:
+    if (degree + 1) * np.log2(len(chain.values)) > 60:
+        return 1e15
+    count = len(chain.values)
+    site = Site(chain.values[0], [chain.values[0]] * degree, kind, chain.room)
+    try:
+        width = sum(1 for _ in branches(partial(chain.update, site), 2_000))
+    except OverBudget:
+        width = max(count, 2_000)
+    return float(count ** (degree + 1) * (2e-5 + 6e-6 * width))
+
+
+def _settle(chain: SiteChain, degree: int, kind: int, *, derive: bool) -> list[Number]:
+    """The vertex's influence on itself, then that of each neighbour or one figure for them all."""
+    derived = derive_influences(chain, degree, kind) if derive else []
+    if not isinstance(chain, InfluenceFormula):
+        return derived
+    own, neighbor = map(number, chain.influence(degree, kind))
+    if min(upper(own), upper(neighbor)) < 0:
+        raise Declined(f"the chain's influence formula is negative at degree {degree}")
+    if not derived:
+        return [own, neighbor]
+    best = []
+    for true, claimed in zip(derived, [own, *[neighbor] * degree], strict=True):
+        if lower(true) > upper(claimed):
+            raise Declined(
+                f"the chain's influence formula gives {show(claimed)} at degree {degree}, "
+                f"but its update has an influence of {show(true)}",
+                {
+                    "counterexample": {
+                        "degree": degree,
+                        "kind": kind,
+                        "formula": claimed,
+                        "update": true,
+                    }
+                },
+            )
+        best.append(true if upper(true) < lower(claimed) else claimed)
+    return best
+
+
+def derive_influences(chain: SiteChain, degree: int, kind: int) -> list[Number]:
+    """The influence of the vertex itself and of each neighbour in turn, by trying every case."""
+    laws: list[Row] = []
+    numbers: dict[object, int] = {}
+    cases = []
+    for value, *around in product(chain.values, repeat=degree + 1):
+        found = law(partial(chain.update, Site(value, around, kind, chain.room)))
+        if strays := [outcome for outcome in found if outcome not in chain.values]:
+            raise Declined(
+                f"the update returns {strays[0]!r}, which is not among the chain's values"
+            )
+        key = frozenset((outcome, _identity(p)) for outcome, p in found.items())
+        if key not in numbers:
+            numbers[key] = len(laws)
+            laws.append(found)
+        cases.append(numbers[key])
+    grid = np.array(cases).reshape((len(chain.values),) * (degree + 1) if len(cases) > 1 else 1)
+    distances: dict[tuple[int, int], Number] = {}
+    return [_influence_along(grid, axis, laws, distances) for axis in range(degree + 1)]
+
+
+def _identity(p: Number) -> Any:
+    """Balls count as alike only if they are the same interval, so one encloses both true values."""
+    return (
+        (p.arb.mid().man_exp(), p.arb.rad().man_exp())
+        if isinstance(p, Ball)
+        else p.as_integer_ratio()
+    )
+
+
+def _influence_along(
+    grid: Array, axis: int, laws: Sequence[Row], distances: dict[tuple[int, int], Number]
+) -> Number:
+    if grid.size == 1:
+        return 0
+    lines = np.moveaxis(grid, axis, -1).reshape(-1, grid.shape[0])
+    distinct = set(map(tuple, np.sort(lines, axis=1).tolist()))
+    pairs = {pair for line in distinct for pair in combinations(line, 2)}
+    for pair in pairs - distances.keys():
+        one, other = laws[pair[0]], laws[pair[1]]
+        gaps = (abs(one.get(value, 0) - other.get(value, 0)) for value in one.keys() | other.keys())
+        distances[pair] = sum(gaps) * Fraction(1, 2)
+    return max((distances[pair] for pair in pairs), key=upper)
