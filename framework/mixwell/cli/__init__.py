@@ -1,0 +1,67 @@
+"""The `mixwell` command. Each subcommand is a thin layer over the function of the same name."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from mixwell.errors import ContradictionError, Declined, MixwellError
+
+COMMANDS = {
+    "analyze": "Say how long a chain must run, and how that is known.",
+    "plugins": "List the chains, couplings, metrics and bounds that are installed.",
+}
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+class _LazyGroup(click.Group):
+    """Imports a subcommand only to run it, so that `--help` is quick."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        command.help = COMMANDS[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="mixwell")
+def mixwell() -> None:
+    """How long must this Markov chain run, and how do we know?"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(mixwell.main(arguments, "mixwell", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        return _complain(error.format_message(), BAD_INPUT)
+    except (ContradictionError, Declined) as error:
+        return _complain(error, FAILED)
+    except MixwellError as error:
+        return _complain(error, BAD_INPUT)
+    except click.Abort:
+        return INTERRUPTED
+
+
+def _complain(message: object, status: int) -> int:
+    from mixwell.report.sentences import printable
+
+    print(f"mixwell: {printable(message)}", file=sys.stderr)
+    return status

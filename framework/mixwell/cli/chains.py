@@ -1,0 +1,144 @@
+"""Commands that take a chain. Its options, and those of any component named, come from fields."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, Literal, get_args, get_origin
+
+import attrs
+import click
+
+from mixwell.capabilities import Annotated
+from mixwell.cli.progress import note, progress_listener
+from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import InputError
+from mixwell.graph import Graph
+from mixwell.instance import create
+from mixwell.options import Option, flag, help_of
+from mixwell.protocols import Chain
+from mixwell.registry import Entry, installed
+
+_METAVARS = {int: "INTEGER", Fraction: "NUMBER", float: "NUMBER", Graph: "GRAPH"}
+_GRAPH_HELP = (
+    "A file, or path:N, cycle:N, complete:N, star:N, empty:N, grid:AxB, torus:AxB, petersen, "
+    "regular:D,N or barabasi:N,M."
+)
+_COMPONENTS = ("coupling", "metric", "bound")
+
+
+def option(name: str, metavar: str, help: str, **more: Any) -> click.Option:
+    return click.Option([name], metavar=metavar, help=help, **more)
+
+
+LAZY = option("--lazy", "P", "Hold with this probability at each step.", default="0")
+EPS = option(
+    "--eps", "NUMBER", "Distance from the stationary law.", default="1/4", show_default=True
+)
+COUPLING = option("--coupling", "NAME", "The coupling to use.")
+METRIC = option("--metric", "NAME", "The metric to use.")
+SEED = option("--seed", "INTEGER", "Fixes every random choice.", type=int, default=0)
+JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
+
+
+def budget_option(default: str) -> click.Option:
+    text = f"The most that any one piece of work may be expected to take.  [default: {default}]"
+    return option("--budget", "SECONDS", text)
+
+
+class ChainGroup(click.Group):
+    """One subcommand for each installed chain. `run` gets the chain, and the other options."""
+
+    def __init__(
+        self, name: str, run: Callable[..., int | None], shared: list[click.Option]
+    ) -> None:
+        super().__init__(name, subcommand_metavar="CHAIN [OPTIONS]")
+        self.run, self.shared = run, [LAZY, *shared]
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Options, after CHAIN (CHAIN --help adds the chain's own)"):
+            formatter.write_dl([row for p in self.shared if (row := p.get_help_record(ctx))])
+        with formatter.section("Chains"):
+            formatter.write_dl([(entry.name, entry.summary) for entry in installed().all("chain")])
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str, click.Command, list[str]]:
+        registry = installed()
+        for fault in registry.faults:
+            note(f"note: {fault.distribution} (plugin {fault.plugin}): {fault.message}")
+        name, *rest = args
+        words = [
+            part for word in rest for part in (word.split("=", 1) if word[:2] == "--" else [word])
+        ]
+        entries = [registry.find("chain", name)] + [
+            registry.find(before[2:], word)
+            for before, word in dict.fromkeys(pairwise(words))
+            if before[2:] in _COMPONENTS and any(before in p.opts for p in self.shared)
+        ]
+        return name, self._command(entries, explain=not {"-h", "--help"}.isdisjoint(rest)), rest
+
+    def _command(self, entries: Sequence[Entry], *, explain: bool) -> click.Command:
+        taken = {name for parameter in self.shared for name in parameter.opts} | {"--help"}
+        parameters: list[click.Parameter] = []
+        owners: dict[str, tuple[Entry, str]] = {}
+        for entry in entries:
+            texts = help_of(entry.component) if explain else {}
+            for field in entry.typeable_options:
+                # The second to claim a flag gets its kind in front, as in --metric-weights.
+                name = flag(field.name)
+                name = flag(f"{entry.kind}_{field.name}") if name in taken else name
+                taken.add(name)
+                owners[key := f"field_{len(owners)}"] = entry, field.name
+                parameters.append(_parameter(name, key, field, texts.get(field.name, "")))
+
+        def callback(lazy: str, **values: Any) -> int | None:
+            chosen: dict[tuple[str, str], dict[str, Any]] = {(e.kind, e.name): {} for e in entries}
+            for key, (entry, field) in owners.items():
+                if (value := values.pop(key)) is not None:
+                    chosen[entry.kind, entry.name][field] = value
+            for kind in filter(values.__contains__, _COMPONENTS):
+                named = [(name, options) for (k, name), options in chosen.items() if k == kind]
+                if kind != "bound" and len(named) > 1:
+                    raise InputError(f"--{kind} can be given only once")
+                values[kind] = named if kind == "bound" else next(iter(named), None)
+            return self.execute(entries[0].name, lazy, chosen["chain", entries[0].name], values)
+
+        text = inspect.cleandoc(entries[0].component.__doc__ or "").split(">>>")[0]
+        return click.Command(
+            entries[0].name, params=[*parameters, *self.shared], callback=callback, help=text
+        )
+
+    def execute(
+        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
+    ) -> int | None:
+        chain = create(name, lazy=lazy, **options)
+        with progress_listener(notes_on(chain)) as listener:
+            return self.run(chain, progress=listener, **values)
+
+
+def notes_on(chain: Chain) -> list[str]:
+    """What was read, and what of it the chain does not use."""
+    base: Any = split_laziness(chain)[0]
+    if isinstance(base, Annotated):
+        return list(base.notes())
+    return [v.summary() for v in attrs.astuple(base, recurse=False) if isinstance(v, Graph)]
+
+
+def _parameter(name: str, key: str, field: Option, text: str) -> click.Option:
+    text = text or (_GRAPH_HELP if field.kind is Graph else "")
+    if field.kind is bool:
+        names = f"{name}/--no-{name[2:]}" if field.default is not False else name
+        return click.Option([names, key], is_flag=True, default=None, help=text)
+    metavar = _METAVARS.get(field.kind, "TEXT")
+    if get_origin(field.kind) is Literal:
+        metavar = f"[{'|'.join(map(str, get_args(field.kind)))}]"
+    elif get_origin(field.kind) is tuple:
+        metavar = "A,B,…"
+    if field.required:
+        text += "  [required]"
+    elif isinstance(field.default, int | float | str | Fraction):
+        text += f"  [default: {field.default}]"
+    return click.Option([name, key], metavar=metavar, help=text.strip())

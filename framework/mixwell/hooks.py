@@ -1,0 +1,33 @@
+"""The hooks through which a plugin offers components.
+
+Each returns a mapping from names to attrs classes. A field named `chain` is filled in by the
+runner; the other fields are the component's options.
+"""
+
+from collections.abc import Mapping
+
+import pluggy
+
+GROUP = "mixwell"
+hookspec = pluggy.HookspecMarker(GROUP)
+hookimpl = pluggy.HookimplMarker(GROUP)
+
+
+@hookspec
+def mixwell_chains() -> Mapping[str, type] | None:
+    """Chains, for `mixwell analyze NAME` and `mixwell.create`."""
+
+
+@hookspec
+def mixwell_couplings() -> Mapping[str, type] | None:
+    """Couplings, for `--coupling NAME`."""
+
+
+@hookspec
+def mixwell_metrics() -> Mapping[str, type] | None:
+    """Metrics, for `--metric NAME`."""
+
+
+@hookspec
+def mixwell_bounds() -> Mapping[str, type] | None:
+    """Bounds, for `--bound NAME`. All of them are tried when none is named."""

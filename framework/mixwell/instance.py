@@ -1,0 +1,54 @@
+"""Builds a chain from its name, and says what a chain is for the record."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+
+from mixwell.engine.wrappers import FunctionChain, Lazy, split_laziness
+from mixwell.errors import InputError
+from mixwell.graph import Graph
+from mixwell.numbers import exact
+from mixwell.options import SUPPLIED
+from mixwell.protocols import Chain
+from mixwell.registry import Registry, installed
+
+
+def create(
+    name: str, /, *, lazy: Any = 0, registry: Registry | None = None, **options: Any
+) -> Chain:
+    """The chain registered under this name. Options are those of the command line.
+
+    >>> create("colorings", graph="cycle:4", colors=5).space.member()
+    (0, 1, 0, 1)
+    """
+    try:
+        hold = exact(lazy)
+    except InputError as error:
+        raise InputError(f"--lazy: {error}") from None
+    chain: Chain = (registry or installed()).find("chain", name).build(options)
+    return Lazy(chain, hold) if hold else chain
+
+
+def describe_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
+    base, moving = split_laziness(chain)
+    if isinstance(base, FunctionChain):
+        name, options = getattr(base.step, "__name__", "step"), {}
+    else:
+        name, options = registry.name_of(base), option_values(base)
+    return {"chain": name, "options": options, "lazy": 1 - moving}
+
+
+def option_values(component: Any) -> dict[str, Any]:
+    if not attrs.has(type(component)):
+        return {}
+    fields = [f for f in attrs.fields(type(component)) if f.init and f.name != SUPPLIED]
+    values = {field.alias: getattr(component, field.name) for field in fields}
+    return {
+        name: _graph(value) if isinstance(value, Graph) else value for name, value in values.items()
+    }
+
+
+def _graph(graph: Graph) -> dict[str, Any]:
+    return {"source": graph.source, "vertices": graph.n, "edges": graph.m, "sha256": graph.digest}

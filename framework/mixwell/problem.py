@@ -1,0 +1,78 @@
+"""What a bound is asked about."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from mixwell.budget import Budget
+from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import Declined, InputError
+from mixwell.numbers import exact, show
+from mixwell.protocols import Chain, Coupling, Metric
+from mixwell.registry import Registry, installed
+
+if TYPE_CHECKING:
+    from mixwell.finite import FiniteChain
+
+
+def tolerance(value: Any) -> Fraction:
+    try:
+        eps = exact(value)
+    except InputError as error:
+        raise InputError(f"--eps: {error}") from None
+    if not 0 < eps < 1:
+        raise InputError(f"--eps must lie strictly between 0 and 1, not {show(eps)}")
+    return eps
+
+
+@attrs.define(eq=False)
+class Problem:
+    """A chain and ε, with the coupling and metric that the user chose, if any.
+
+    The states and matrix are computed on first use, once for all bounds.
+    """
+
+    chain: Chain
+    eps: Fraction = attrs.field(default=Fraction(1, 4), converter=tolerance)
+    coupling: Coupling | None = None
+    metric: Metric | None = None
+    budget: Budget = attrs.field(factory=Budget)
+    seed: int = 0
+    registry: Registry = attrs.field(factory=installed)
+    enumerated: FiniteChain | None = attrs.field(default=None, init=False)
+    _refusal: Declined | None = attrs.field(default=None, init=False)
+
+    @cached_property
+    def base(self) -> Chain:
+        """The chain without its laziness."""
+        return split_laziness(self.chain)[0]
+
+    def slowed(self, rate: Fraction) -> Fraction:
+        """The chain's contraction rate, given that of `base`."""
+        return 1 - split_laziness(self.chain)[1] * (1 - rate)
+
+    @property
+    def finite(self) -> FiniteChain:
+        """The enumerated chain. Declines if that is over the budget."""
+        if self.enumerated is None and self._refusal is None:
+            from mixwell.finite import enumerate_chain
+
+            try:
+                self.enumerated = enumerate_chain(self.chain, self.budget)
+            except Declined as refusal:
+                self._refusal = refusal
+        if self.enumerated is None:
+            assert self._refusal is not None
+            raise self._refusal
+        return self.enumerated
+
+    @property
+    def mixing(self) -> FiniteChain:
+        """As `finite`, but also declines if the chain never mixes."""
+        if not self.finite.structure.mixes:
+            raise Declined("the chain never mixes")
+        return self.finite

@@ -1,0 +1,177 @@
+"""Finds plugins, and builds their components by name."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import attrs
+import pluggy
+
+from mixwell import hooks
+from mixwell.errors import InputError
+from mixwell.options import SUPPLIED, Option, did_you_mean, flag, options_of
+
+KINDS = {"chain": "step", "coupling": "step", "metric": "distance", "bound": "evaluate"}
+"""Each kind of component, with a member that it cannot do without."""
+
+ONLY_BUNDLED = "MIXWELL_ONLY_BUNDLED"
+
+
+@attrs.frozen
+class Plugin:
+    """Where components come from. `load` returns a module or object with marked hooks."""
+
+    name: str
+    distribution: str
+    version: str
+    load: Callable[[], object]
+
+
+@attrs.frozen
+class Entry:
+    """A component. If two plugins claim a name, each entry's is `distribution:name`."""
+
+    kind: str
+    name: str
+    component: type
+    plugin: Plugin
+
+    @property
+    def summary(self) -> str:
+        return " ".join((self.component.__doc__ or "").strip().split("\n\n")[0].split())
+
+    @property
+    def options(self) -> list[Option]:
+        return options_of(self.component)
+
+    @property
+    def typeable_options(self) -> list[Option]:
+        return [option for option in self.options if option.typeable]
+
+    def build(self, options: Mapping[str, Any], chain: object = None) -> Any:
+        known = {option.name: option for option in self.options}
+        for name in options.keys() - known.keys():
+            advice = did_you_mean(flag(name), map(flag, known))
+            raise InputError(f"{self.name} has no option {flag(name)}; {advice}")
+        for option in known.values():
+            if option.required and option.name not in options:
+                raise InputError(f"{self.name} needs {flag(option.name)}")
+        values = {name: known[name].convert(value) for name, value in options.items()}
+        if SUPPLIED in attrs.fields_dict(self.component):
+            values[SUPPLIED] = chain
+        return self.component(**values)
+
+
+@attrs.frozen
+class Fault:
+    distribution: str
+    plugin: str
+    message: str
+
+
+@attrs.frozen
+class Registry:
+    """The components on offer, and what went wrong in finding them."""
+
+    entries: tuple[Entry, ...] = ()
+    faults: tuple[Fault, ...] = ()
+
+    @classmethod
+    def of(cls, plugins: Iterable[Plugin]) -> Registry:
+        """Load each plugin by itself, so that a broken one stops no other."""
+        entries, faults = [], []
+        for plugin in sorted(plugins, key=lambda plugin: (plugin.distribution, plugin.name)):
+            try:
+                entries += _entries_of(plugin)
+            except (Exception, SystemExit) as error:
+                message = " ".join(f"{type(error).__name__}: {error}".split())
+                faults.append(Fault(plugin.distribution, plugin.name, message))
+        claims = Counter((entry.kind, entry.name) for entry in entries)
+        named = []
+        for entry in sorted(entries, key=lambda entry: (list(KINDS).index(entry.kind), entry.name)):
+            if claims[entry.kind, entry.name] > 1:
+                rivals = [e.plugin for e in entries if (e.kind, e.name) == (entry.kind, entry.name)]
+                sources = [rival.distribution for rival in rivals]
+                source = entry.plugin.distribution
+                source += f".{entry.plugin.name}" if sources.count(source) > 1 else ""
+                message = (
+                    f"the {entry.kind} {entry.name} is claimed by {' and '.join(sources)}; "
+                    f"call this one {source}:{entry.name}"
+                )
+                faults.append(Fault(entry.plugin.distribution, entry.plugin.name, message))
+                entry = attrs.evolve(entry, name=f"{source}:{entry.name}")
+            named.append(entry)
+        return cls(tuple(named), tuple(faults))
+
+    def all(self, kind: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == kind]
+
+    def find(self, kind: str, name: str) -> Entry:
+        entries = self.all(kind)
+        for entry in entries:
+            if name in (entry.name, f"{entry.plugin.distribution}:{entry.name}"):
+                return entry
+        if rivals := [entry.name for entry in entries if entry.name.endswith(f":{name}")]:
+            raise InputError(f"several plugins claim the {kind} {name}; say {' or '.join(rivals)}")
+        advice = did_you_mean(name, (entry.name for entry in entries))
+        raise InputError(f"unknown {kind} {name!r}; {advice}")
+
+    def name_of(self, component: object) -> str:
+        """The name under which the object's class is registered, or else the class's own."""
+        names = (entry.name for entry in self.entries if entry.component is type(component))
+        return next(names, type(component).__name__)
+
+
+def _entries_of(plugin: Plugin) -> list[Entry]:
+    # A manager of its own keeps a half-registered plugin, or a repeated name, from harming others.
+    manager = pluggy.PluginManager(hooks.GROUP)
+    manager.add_hookspecs(hooks)
+    source = plugin.load()
+    if isinstance(source, type):
+        raise TypeError("the entry point names a class; name a module or an instance")
+    manager.register(source)
+    manager.check_pending()
+    if not manager.get_hookcallers(source):
+        raise TypeError("it offers no hooks; mark each with @mixwell.hookimpl")
+    entries = []
+    for kind, member in KINDS.items():
+        for offered in getattr(manager.hook, f"mixwell_{kind}s")():
+            if not isinstance(offered, Mapping):
+                raise TypeError(f"mixwell_{kind}s must return a mapping from names to classes")
+            for name, component in offered.items():
+                if not (
+                    isinstance(name, str) and isinstance(component, type) and attrs.has(component)
+                ):
+                    raise TypeError(f"the {kind} {name!r} must be a name for an attrs class")
+                if not hasattr(component, member):
+                    raise TypeError(f"the {kind} {name!r} has no {member}")
+                options_of(component)
+                entries.append(Entry(kind, name, component, plugin))
+    return entries
+
+
+def discover(*, only_bundled: bool = False) -> Registry:
+    """The plugins in the entry-point group "mixwell"."""
+    found = []
+    for point in entry_points(group=hooks.GROUP):
+        about = _about(point.dist)
+        if not only_bundled or about[0] == "mixwell":
+            found.append(Plugin(point.name, *about, point.load))
+    return Registry.of(found)
+
+
+@cache
+def _about(distribution: Any) -> tuple[str, str]:
+    metadata = distribution.metadata
+    return metadata["Name"], metadata["Version"]
+
+
+@cache
+def installed() -> Registry:
+    """The registry used by default. Setting MIXWELL_ONLY_BUNDLED keeps other plugins out."""
+    return discover(only_bundled=bool(os.environ.get(ONLY_BUNDLED)))

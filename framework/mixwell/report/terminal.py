@@ -1,0 +1,109 @@
+"""Results on a terminal. All text goes in as `Text`, so none of it is read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from mixwell.options import flag
+from mixwell.registry import Registry
+from mixwell.report.sentences import (
+    confidence_text,
+    headline,
+    printable,
+    scope,
+    steps_text,
+    value_text,
+)
+from mixwell.results import WORST, Finding, Report
+
+_UNATTENDED_WIDTH = 100
+
+
+def say(text: object, style: str = "", *, stderr: bool = False) -> None:
+    Console(stderr=stderr).print(Text(printable(text), style), soft_wrap=True)
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[str] = ()
+) -> None:
+    """The last column wraps; the others are never cut."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    cells = [[Text(printable(cell)) for cell in row] for row in rows]
+    for column, header in enumerate(headers[:-1]):
+        width = max([len(header), *(row[column].cell_len for row in cells)])
+        table.add_column(header, justify="right" if header in right else "left", min_width=width)
+    table.add_column(headers[-1], overflow="fold", min_width=20)
+    for row in cells:
+        table.add_row(*row)
+    console = Console()
+    if not console.is_terminal:
+        console = Console(width=_UNATTENDED_WIDTH)
+    with console.capture() as capture:
+        console.print(table, crop=False)
+    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def print_report(report: Report, *, explain: bool) -> None:
+    """With `explain`, also show the moves that defeat a coupling."""
+    say(headline(report), "bold")
+    say(scope(report))
+    print()
+    rows = [_row(finding) for finding in report.bounds]
+    for k in reversed(range(1, len(rows))):
+        if rows[k][1:] == rows[k - 1][1:] and report.bounds[k].declined:
+            rows[k] = (*rows[k][:-1], "as above")
+    print_table(
+        ("bound", "lower", "upper", "evidence", "how, or why not"), rows, ("lower", "upper")
+    )
+    for finding in report.bounds:
+        example = finding.details.get("counterexample")
+        if explain and isinstance(example, Mapping) and example.get("moves_apart"):
+            print()
+            print_moves_apart(example)
+
+
+def print_moves_apart(example: Mapping[str, Any]) -> None:
+    x, y, distance = (value_text(example[key]) for key in ("x", "y", "distance"))
+    say(f"From x = {x} and y = {y}, at distance {distance}, these moves push the pair apart:")
+    for move in example["moves_apart"]:
+        sides = f"x → {_change(example['x'], move['x'])}, y → {_change(example['y'], move['y'])}"
+        chance, after = value_text(move["probability"]), value_text(move["distance"])
+        say(f"  with probability {chance}: {sides} (distance {after})")
+
+
+def _change(before: Any, after: Any) -> str:
+    if before == after:
+        return "stays"
+    if isinstance(before, Mapping) and isinstance(after, Mapping):
+        return value_text({key: value for key, value in after.items() if before.get(key) != value})
+    return value_text(after)
+
+
+def _row(finding: Finding) -> tuple[str, ...]:
+    if finding.declined is not None:
+        return finding.name, "", "", "declined", finding.declined
+    notes = [finding.how]
+    if finding.confidence is not None:
+        notes.append(confidence_text(finding))
+    if finding.start != WORST:
+        notes.append(f"only from {finding.start}")
+    lower = "" if finding.lower is None else steps_text(finding.lower, up=False)
+    upper = "" if finding.upper is None else steps_text(finding.upper, up=True)
+    return finding.name, lower, upper, str(finding.evidence), "; ".join(filter(None, notes))
+
+
+def print_registry(registry: Registry) -> None:
+    rows = []
+    for entry in registry.entries:
+        options = " ".join(flag(option.name) for option in entry.typeable_options)
+        source = f"{entry.plugin.distribution} {entry.plugin.version}"
+        rows.append((entry.kind, entry.name, source, f"{entry.summary} {options}".strip()))
+    print_table(("kind", "name", "from", "what it is, and its options"), rows)
+    for fault in registry.faults:
+        say(f"problem in {fault.distribution} (plugin {fault.plugin}): {fault.message}")

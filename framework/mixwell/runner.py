@@ -1,0 +1,207 @@
+"""Composes a chain, a coupling, a metric and bounds into a report."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import attrs
+
+from mixwell.budget import DEFAULT_SECONDS, NAMED_SECONDS, SETTLED_SECONDS, Budget, Listener
+from mixwell.capabilities import Advising, Costed
+from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import ContradictionError, Declined, InputError, MixwellError
+from mixwell.instance import describe_instance
+from mixwell.numbers import exact
+from mixwell.options import flag
+from mixwell.problem import Problem, tolerance
+from mixwell.protocols import Bound, Chain, Coupling, Metric
+from mixwell.registry import Entry, Registry, installed
+from mixwell.results import Bracket, Finding, Report, Result
+from mixwell.spaces import Reachable, state_text
+
+if TYPE_CHECKING:
+    from mixwell.finite import FiniteChain
+
+Named: TypeAlias = str | tuple[str, Mapping[str, Any]]
+"""A component's name, alone or with its options."""
+
+
+def analyze(
+    chain: Chain,
+    eps: Any = 0.25,
+    *,
+    bounds: Iterable[Named | Bound] | str | None = None,
+    coupling: Named | Coupling | None = None,
+    metric: Named | Metric | None = None,
+    budget: Any = None,
+    seed: int = 0,
+    registry: Registry | None = None,
+    progress: Listener | None = None,
+) -> Report:
+    """How long the chain must run to be within `eps` of its stationary law, from the worst start.
+
+    Components are names, (name, options) pairs, or objects. With no `bounds`, every installed one
+    is tried. `budget` is the seconds that any one piece of work may be expected to take: 5, or 300
+    if bounds were named, and 1 for the unnamed ones that follow an exact answer.
+
+    >>> import mixwell
+    >>> mixwell.analyze(mixwell.create("hypercube", dimension=4)).mixing_time
+    Bracket(lower=5, upper=5)
+    """
+    bounds = [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
+    unasked = not bounds and budget is None and coupling is None and metric is None
+    if budget is None:
+        budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
+    problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
+    registry = problem.registry
+    if bounds:
+        chosen = [resolve("bound", bound, problem.base, registry) for bound in bounds]
+        named = [(registry.name_of(bound), bound) for bound in chosen]
+    else:
+        entries = sorted(registry.all("bound"), key=lambda e: getattr(e.component, "order", 0))
+        named = [(entry.name, entry) for entry in entries]
+    findings, bracket = [], Bracket()
+    for name, bound in named:
+        findings.append(_run(name, bound, problem))
+        bracket = _bracket(findings)
+        if unasked and bracket.upper is not None and bracket.lower == bracket.upper:
+            problem.budget.seconds = SETTLED_SECONDS
+    if bracket.upper is None:
+        # The states may still show that the chain never mixes.
+        problem.budget.seconds = min(problem.budget.seconds, DEFAULT_SECONDS)
+        with suppress(Declined):
+            _ = problem.finite
+    return _report(problem, findings, bracket)
+
+
+def pose(
+    chain: Chain,
+    eps: Any,
+    coupling: Named | Coupling | None,
+    metric: Named | Metric | None,
+    budget: Any,
+    seed: int,
+    registry: Registry | None,
+    progress: Listener | None,
+) -> Problem:
+    """Check the arguments that all analyses share."""
+    if not isinstance(chain, Chain):
+        raise InputError(
+            "a chain needs a space and a step; make one with create or chain_from_step"
+        )
+    eps, registry, base = tolerance(eps), registry or installed(), split_laziness(chain)[0]
+    if not 0 < (seconds := exact(budget)) <= 10**9:
+        raise InputError(f"--budget must be a positive number of seconds up to 1e9, not {budget}")
+    if seed < 0:
+        raise InputError(f"--seed must be at least 0, not {seed}")
+    return Problem(
+        chain,
+        eps,
+        None if coupling is None else resolve("coupling", coupling, base, registry),
+        None if metric is None else resolve("metric", metric, base, registry),
+        Budget(float(seconds), progress),
+        seed,
+        registry,
+    )
+
+
+def resolve(kind: str, choice: Any, chain: Chain, registry: Registry) -> Any:
+    if not isinstance(choice, str | tuple):
+        protocol = {"bound": Bound, "coupling": Coupling, "metric": Metric}[kind]
+        members = [name for name in vars(protocol) if not name.startswith("_")]
+        if isinstance(choice, type):
+            raise InputError(f"pass an instance of {choice.__name__} as the {kind}, not the class")
+        if missing := [name for name in members if name not in dir(choice)]:
+            raise InputError(f"{type(choice).__name__} is not a {kind}: it has no {missing[0]}")
+        return choice
+    name, options = (choice, {}) if isinstance(choice, str) else choice
+    try:
+        return registry.find(kind, name).build(options, chain)
+    except Declined as reason:
+        raise InputError(f"the {kind} {name} does not apply: {reason}") from None
+
+
+def _run(name: str, bound: Any, problem: Problem) -> Finding:
+    try:
+        if isinstance(bound, Entry):
+            if needed := [flag(option.name) for option in bound.options if option.required]:
+                raise Declined(f"it needs {needed[0]}")
+            bound = bound.build({}, problem.base)
+        if isinstance(bound, Costed):
+            problem.budget.require(bound.cost(problem), "this bound")
+        result = bound.evaluate(problem)
+        if not isinstance(result, Result):
+            raise TypeError(f"evaluate returned {result!r}, not a Result")
+    except Declined as reason:
+        return Finding(name=name, declined=str(reason), details=reason.details)
+    except MixwellError:
+        raise
+    except Exception as error:
+        # One faulty plugin must not cost the user every other answer.
+        reason_text = f"it failed with {type(error).__name__}: {error}"
+        return Finding(
+            name=name, declined=reason_text, details={"traceback": traceback.format_exc()}
+        )
+    return Finding(name=name, **attrs.asdict(result, recurse=False))
+
+
+def _bracket(findings: list[Finding]) -> Bracket:
+    sure = [finding for finding in findings if finding.guaranteed]
+    low = max(((f.lower, f.name) for f in sure if f.lower is not None), default=None)
+    high = min(((f.upper, f.name) for f in sure if f.upper is not None), default=None)
+    if low and high and low[0] > high[0]:
+        raise ContradictionError(
+            f"{low[1]} says that τ ≥ {low[0]:,} but {high[1]} says that τ ≤ {high[0]:,}; "
+            "one of them is wrong, so neither is reported"
+        )
+    return Bracket(low[0] if low else None, high[0] if high else None)
+
+
+def _report(problem: Problem, findings: list[Finding], bracket: Bracket) -> Report:
+    finite, space = problem.enumerated, problem.chain.space
+    mixes = True if bracket.upper is not None else None
+    reason = remedy = None
+    if finite is not None and not (mixes := finite.structure.mixes):
+        reason, remedy = why_it_never_mixes(finite)
+        for finding in findings:
+            if finding.guaranteed and finding.upper is not None:
+                raise ContradictionError(
+                    f"{finding.name} says that τ ≤ {finding.upper:,}, but {reason}"
+                )
+        bracket = Bracket()
+    partial = isinstance(space, Reachable) or (finite is not None and not finite.whole)
+    return Report(
+        instance=describe_instance(problem.chain, problem.registry),
+        eps=problem.eps,
+        seed=problem.seed,
+        states=None if finite is None else len(finite),
+        mixes=mixes,
+        mixing_time=bracket,
+        bounds=tuple(sorted(findings, key=_merit)),
+        reason=reason,
+        remedy=remedy,
+        reachable_from=state_text(space, space.member()) if partial else None,
+    )
+
+
+def _merit(finding: Finding) -> tuple[Any, ...]:
+    return bool(finding.declined), not finding.guaranteed, finding.upper is None, finding.upper or 0
+
+
+def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
+    """The reason and the remedy."""
+    closed, period = finite.structure.closed, finite.structure.period
+    if len(closed) == 1:
+        return (
+            f"it is periodic: it can return to a state only after a multiple of {period} steps",
+            "let it hold now and then, with --lazy 0.5",
+        )
+    base = split_laziness(finite.chain)[0]
+    return (
+        f"it is reducible: its {len(finite):,} states have {len(closed):,} closed classes, and no "
+        f"moves lead from {finite.text(closed[0][0])} to {finite.text(closed[1][0])}",
+        base.remedy() if isinstance(base, Advising) else "add moves that join the classes",
+    )

@@ -1,0 +1,48 @@
+"""The proper colourings of a graph."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+from mixwell import Array, Assignments, Declined, InputError
+from mixwell_plugins.colorings.search import find_coloring
+
+
+@attrs.frozen
+class ProperColorings(Assignments):
+    def compatible(self, first: Array, second: Array) -> Array:
+        return np.not_equal(first, second)
+
+    def extension(self) -> Assignments:
+        """All assignments, on which Hamming distance is a path metric."""
+        return Assignments(self.graph, self.values)
+
+    @cached_property
+    def _found(self) -> list[int] | Declined | None:
+        try:
+            return find_coloring(self.graph, len(self.values))
+        except Declined as gave_up:
+            return gave_up
+
+    def refuse_if_empty(self) -> None:
+        if len(self.values) <= self.graph.max_degree and self._found is None:
+            name, colors = self.graph.source or "the graph", len(self.values)
+            raise InputError(f"{name} has no proper colouring with --colors {colors}; use more")
+
+    def member(self) -> tuple[int, ...]:
+        self.refuse_if_empty()
+        if not isinstance(self._found, list):
+            raise Declined(str(self._found))
+        return tuple(self._found)
+
+    def least_log_size(self) -> float:
+        spare = len(self.values) - self.graph.degrees.astype(float)
+        if spare.min() > 0:
+            return float(np.log(spare).sum())
+        self.member()
+        # In any colouring, the vertices of an independent set can be recoloured independently. A
+        # random order puts v before all its neighbours, and so in one, 1/(degree + 1) of the time.
+        return float((np.log(spare.clip(min=1)) / (self.graph.degrees + 1)).sum())

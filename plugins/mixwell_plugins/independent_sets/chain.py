@@ -1,0 +1,93 @@
+"""The hard-core model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Literal
+
+import attrs
+
+import mixwell
+from mixwell import Draw, Graph, Site, State
+from mixwell_plugins.independent_sets.space import Independent
+
+Odds = tuple[Fraction, Fraction]
+
+
+def _odds(p: Fraction) -> Odds:
+    """For `draw.weighted`, which unlike a coin stays accurate in floats when 1 − p is tiny."""
+    return 1 - p, p
+
+
+@mixwell.component
+class IndependentSets(mixwell.SiteChain):
+    """Independent sets of a graph, weighted by fugacity^size: pick a vertex and update it."""
+
+    graph: Graph
+    fugacity: Fraction = attrs.field(default=Fraction(1), validator=mixwell.within(above=0))
+    """The weight of each occupied vertex."""
+    rule: Literal["heat-bath", "metropolis", "drag"] = "heat-bath"
+    """heat-bath redraws the vertex; metropolis proposes to flip it; drag is heat-bath that may
+    also pull a lone occupied neighbour over."""
+
+    values = (0, 1)
+
+    @cached_property
+    def space(self) -> Independent:
+        return Independent(self.graph)
+
+    @cached_property
+    def occupy(self) -> Odds:
+        return _odds(self.fugacity / (1 + self.fugacity))
+
+    @cached_property
+    def pull(self) -> Odds:
+        return _odds(self.occupy[1] / 4)
+
+    @cached_property
+    def add(self) -> Odds:
+        return _odds(min(Fraction(1), self.fugacity))
+
+    @cached_property
+    def keep(self) -> Odds:
+        return _odds(max(Fraction(0), 1 - 1 / self.fugacity))
+
+    @property
+    def update(self) -> Callable[[Site, Draw], int]:
+        return self._metropolis if self.rule == "metropolis" else self._heat_bath
+
+    @cached_property
+    def step(self) -> Any:
+        return self._drag if self.rule == "drag" else mixwell.SiteChain.step.__get__(self)
+
+    def _heat_bath(self, site: Site, draw: Draw) -> int:
+        # Drawing either way keeps the compiled step free of unpredictable branches.
+        return draw.weighted(self.occupy) * (1 not in site.around)
+
+    def _metropolis(self, site: Site, draw: Draw) -> int:
+        if site.value:
+            return draw.weighted(self.keep)
+        return draw.weighted(self.add) * (1 not in site.around)
+
+    @mixwell.kernel
+    def _drag(self, x: list[int], draw: Draw) -> list[int]:
+        vertex = draw.integer(len(x))
+        site = self.site(x, vertex)
+        if sum(site.around) != 1:
+            x[vertex] = self._heat_bath(site, draw)
+        elif draw.weighted(self.pull):
+            for neighbor in self.graph.neighbors(vertex):
+                x[neighbor] = 0
+            x[vertex] = 1
+        return x
+
+    def weight(self, state: State) -> Fraction:
+        return self.fugacity ** int(sum(state))
+
+    def influence(self, degree: int, kind: int) -> tuple[Fraction, Fraction]:
+        if self.rule != "metropolis":
+            return Fraction(0), self.occupy[1]
+        free, blocked = abs(self.add[1] - self.keep[1]), self.keep[1]
+        return max(free, blocked) if degree else free, self.add[1]

@@ -1,0 +1,10 @@
+"""Metrics that work for any chain."""
+
+import mixwell
+from mixwell_plugins.metrics.hamming import Hamming, WeightedHamming
+from mixwell_plugins.metrics.path import PathMetric
+
+
+@mixwell.hookimpl
+def mixwell_metrics() -> dict[str, type]:
+    return {"hamming": Hamming, "weighted-hamming": WeightedHamming, "path": PathMetric}

@@ -1,0 +1,69 @@
+"""The lazy walk on bit strings, and its textbook coupling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import attrs
+import numpy as np
+
+import mixwell
+from mixwell import Array, Assignments, Declined, Draw, Graph, Site, State
+from mixwell.limits import VERTICES
+
+
+@attrs.frozen
+class BitStrings(Assignments):
+    def describe(self, state: State) -> str:
+        return "".join(map(str, state))
+
+    def symmetries(self) -> Iterable[Callable[[Array], Array]]:
+        """Flipping the first bit, and rotating: together they lead from any string to any other."""
+        return lambda block: block ^ (np.arange(self.graph.n) == 0), lambda b: np.roll(b, 1, axis=1)
+
+
+@mixwell.component
+class Hypercube(mixwell.SiteChain):
+    """Bit strings, uniformly: pick a coordinate and a bit, and set it."""
+
+    dimension: int = attrs.field(validator=mixwell.within(1, VERTICES))
+    """The number of bits."""
+
+    values = (0, 1)
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph.from_arcs(range(self.dimension), [], [])
+
+    @cached_property
+    def space(self) -> BitStrings:
+        return BitStrings(self.graph, self.values)
+
+    def update(self, site: Site, draw: Draw) -> int:
+        return draw.integer(2)
+
+    def weight(self, state: State) -> int:
+        return 1
+
+
+@mixwell.component
+class OppositeFlips:
+    """For the hypercube: use one coordinate; where the bits differ, exactly one side flips.
+
+    With Hamming distance, β = 1 − 1/n.
+    """
+
+    chain: Hypercube
+    all_pairs = True
+
+    def __attrs_post_init__(self) -> None:
+        if not isinstance(self.chain, Hypercube):
+            raise Declined("it is for the hypercube")
+
+    @mixwell.kernel
+    def step(self, x: list[int], y: list[int], draw: Draw) -> tuple[list[int], list[int]]:
+        k, flip = draw.integer(len(x)), draw.integer(2)
+        y[k] ^= flip if x[k] == y[k] else 1 - flip
+        x[k] ^= flip
+        return x, y

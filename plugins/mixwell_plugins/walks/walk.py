@@ -1,0 +1,65 @@
+"""The random walk on a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import mixwell
+from mixwell import Draw, Graph, Vertices
+from mixwell_plugins.walks.moves import Moves, moves_of
+
+
+@mixwell.component
+class Walk:
+    """The vertices of a graph, in proportion to degree: go to a picked neighbour.
+
+    The walk holds where it has nowhere to go. With --weighted or --directed it takes loops too.
+    """
+
+    graph: Graph
+    weighted: bool = False
+    """Pick in proportion to the weights of the edges."""
+    directed: bool = False
+    """Follow each arc only from its first vertex to its second."""
+
+    def __attrs_post_init__(self) -> None:
+        _ = self.moves  # Bad weights are refused now, not at the first step.
+
+    @cached_property
+    def moves(self) -> Moves:
+        return moves_of(self.graph, weighted=self.weighted, directed=self.directed)
+
+    @cached_property
+    def space(self) -> Vertices:
+        return Vertices(self.graph)
+
+    @cached_property
+    def heads(self) -> Sequence[int]:
+        return self.moves.heads.data
+
+    @cached_property
+    def step(self) -> Any:
+        return self._by_weight if self.weighted else self._uniformly
+
+    @mixwell.kernel
+    def _uniformly(self, vertex: int, draw: Draw) -> int:
+        first, end = self.moves.starts[vertex], self.moves.starts[vertex + 1]
+        return draw.choice(self.heads[first:end]) if first < end else vertex
+
+    @mixwell.kernel
+    def _by_weight(self, vertex: int, draw: Draw) -> int:
+        first, end = self.moves.starts[vertex], self.moves.starts[vertex + 1]
+        if first == end:
+            return vertex
+        return self.heads[first:end][draw.weighted(self.moves.weights[first:end])]
+
+    def notes(self) -> Iterator[str]:
+        yield self.graph.summary(weighted=self.weighted, directed=self.directed)
+        if self.moves.repeats:
+            yield f"set aside {self.moves.repeats:,} repeated arcs"
+
+    def remedy(self) -> str:
+        kind = "strongly connected" if self.directed else "connected"
+        return f"walk on one {kind} component of the graph"

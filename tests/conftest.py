@@ -1,0 +1,24 @@
+import json
+import os
+import shlex
+from types import SimpleNamespace
+
+import pytest
+
+from mixwell.cli import main
+
+# Test processes run side by side, and spinning BLAS threads would starve each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command line in this process."""
+
+    def run(line, *more):
+        status = main([*shlex.split(line), *map(str, more)])
+        out, err = capsys.readouterr()
+        document = json.loads(out) if "--json" in line and out else None
+        return SimpleNamespace(status=status, out=out, err=err, json=document)
+
+    return run

@@ -1,0 +1,128 @@
+"""The compiled readers against the same step run uncompiled."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+import mixwell
+from mixwell import StepError, kernel, meeting_time, simulate
+from mixwell.engine.sampler import sampler
+from mixwell.finite import enumerate_chain
+from mixwell_plugins.colorings import ColorSwap
+from mixwell_plugins.couplings import SharedDraws
+from support import from_words
+
+CHAINS = [
+    "colorings --graph cycle:5 --colors 4",
+    "colorings --graph cycle:5 --colors 4 --rule heat-bath --lazy 0.3",
+    "independent-sets --graph petersen --rule drag --fugacity 3/2",
+    "ising --graph star:6 --beta 0.4 --field -0.2",
+    "walk --graph barabasi:30,2",
+]
+
+
+@pytest.mark.parametrize("words", CHAINS)
+def test_one_seed_gives_one_path(words):
+    chain = from_words(words)
+    ends = [simulate(chain, 1500, seed=seed, compiled=True) for seed in range(4)]
+    assert ends == [simulate(chain, 1500, seed=seed, compiled=False) for seed in range(4)]
+    assert len(set(ends)) > 1
+
+
+@pytest.mark.parametrize("words", CHAINS)
+def test_both_expanders_give_one_matrix(words):
+    quick, exact = (enumerate_chain(from_words(words), compiled=way) for way in (True, False))
+    assert exact.error < quick.error < 1e-13
+    assert np.allclose(quick.matrix.toarray(), exact.matrix.toarray(), rtol=quick.error, atol=0)
+
+
+def test_coupled_runs_agree():
+    pair = (0, 1, 0, 1, 2), (3, 2, 4, 0, 1)
+    for coupling in (
+        ColorSwap(from_words("colorings --graph cycle:5 --colors 5")),
+        SharedDraws(from_words("colorings --graph cycle:5 --colors 5 --rule heat-bath")),
+    ):
+        quick, slow = (
+            [meeting_time(coupling, *pair, limit=40, seed=seed, compiled=way) for seed in range(12)]
+            for way in (True, False)
+        )
+        assert quick == slow
+        assert len(set(quick)) > 3
+
+
+def test_samples_follow_the_expanded_row():
+    def step(draw):
+        return draw.weighted([1, 0, 2, 4]), draw.coin(0.3), draw.choice("aab")
+
+    draw, row = sampler(0), mixwell.law(step)
+    counts = Counter(step(draw) for _ in range(20_000))
+    assert (
+        chisquare([counts[x] for x in row], [20_000 * float(p) for p in row.values()]).pvalue > 1e-3
+    )
+
+
+@kernel
+def slide(x, draw):
+    x[draw.choice([k for k in range(len(x)) if k == 0 or x[k - 1]])] = draw.integer(3)
+    return x
+
+
+def test_a_bare_kernel_that_allocates_is_explored_from_its_start():
+    finite = enumerate_chain(mixwell.chain_from_step(slide, start=[0] * 5), compiled=True)
+    assert finite.states.block is not None
+    assert (len(finite), finite.whole) == (3**5, False)
+
+
+def test_a_branch_that_floats_lose_is_kept():
+    almost = 1 - Fraction(1, 10**20)
+    sticky = kernel(lambda x, draw: x if draw.coin(almost) else 1 - x)
+    finite = enumerate_chain(mixwell.chain_from_step(sticky, states=[0, 1]), compiled=True)
+    assert finite.structure.mixes
+    assert finite.matrix[0, 1] == 1e-20
+
+
+def test_a_step_that_cannot_compile_is_pointed_at():
+    @kernel
+    def step(x, draw):
+        return int(Fraction(x + 1)) % 3
+
+    line = step.__wrapped__.__code__.co_firstlineno + 2
+    with pytest.raises(StepError, match=rf"test_compiled.py:{line}: .*Fraction"):
+        simulate(mixwell.chain_from_step(step, start=0), 1, compiled=True)
+
+
+def test_an_edit_in_another_file_is_never_served_stale(tmp_path):
+    (tmp_path / "main.py").write_text(
+        "import mixwell, helper\n"
+        "step = mixwell.kernel(lambda x, draw: helper.move(x))\n"
+        "print(mixwell.simulate(mixwell.chain_from_step(step, start=0), 10, compiled=True))\n"
+    )
+
+    def run(constant, sign):
+        (tmp_path / "helper.py").write_text(
+            f"BY = [{constant}]\ndef move(x): return x {sign} BY[0]\n"
+        )
+        environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DEBUG_CACHE": "1"}
+        command = [sys.executable, "-B", "main.py"]
+        out = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        return int(out.split()[-1]), "data loaded" in out
+
+    assert run(1, "+") == (10, False)
+    assert run(2, "+") == (20, False)
+    assert run(1, "-") == (-10, False)
+    assert run(1, "+") == (10, True)
+
+
+def test_small_jobs_never_load_the_compiler():
+    script = (
+        "import sys, mixwell\n"
+        "mixwell.analyze(mixwell.create('colorings', graph='path:3', colors=4))\n"
+        "sys.exit('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

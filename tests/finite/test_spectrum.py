@@ -1,0 +1,34 @@
+import math
+
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell.finite import Spectrum, enumerate_chain
+from support import from_words
+
+SIDE = 31
+# On an odd torus the most negative eigenvalue is the largest in modulus.
+CASES = [
+    (f"walk --graph torus:{SIDE}x{SIDE}", math.cos(math.pi / SIDE)),
+    ("hypercube --dimension 10", 0.9),
+    ("walk --graph petersen", 2 / 3),
+]
+
+
+@pytest.mark.parametrize(("words", "truth"), CASES)
+def test_the_bounds_enclose_the_closed_form(words, truth):
+    spectrum = enumerate_chain(from_words(words)).spectrum
+    assert truth - 1e-6 < spectrum.floor[0] <= truth <= spectrum.ceiling < truth + 1e-6
+    assert truth <= spectrum.probable_ceiling(0) < truth + (1 - truth) / 8
+
+
+def test_a_missed_eigenvalue_gives_no_wrong_bound(monkeypatch):
+    finite = enumerate_chain(from_words("hypercube --dimension 10"))
+    parity_of_two = np.array([(-1.0) ** (x[0] + x[1]) for x in finite.states])
+    monkeypatch.setattr(Spectrum, "_iterate", lambda *_: (0.8, parity_of_two))
+    assert finite.spectrum.estimate == pytest.approx(0.8)
+    with pytest.raises(mixwell.Declined, match="missed"):
+        _ = finite.spectrum.ceiling
+    with pytest.raises(mixwell.Declined, match="could hide"):
+        finite.spectrum.probable_ceiling(0)

@@ -1,0 +1,98 @@
+"""Brute force to test against. It shares no code with mixwell."""
+
+from fractions import Fraction
+from itertools import product
+from math import exp
+
+import numpy as np
+
+
+def _site_matrix(states, n, moves):
+    index = {state: k for k, state in enumerate(states)}
+    matrix = np.zeros((len(states), len(states)))
+    for x, v in product(states, range(n)):
+        for changes, p in moves(x, v):
+            matrix[index[x], index[tuple(changes.get(u, x[u]) for u in range(n))]] += p / n
+    return states, matrix + np.diag(1 - matrix.sum(axis=1).round(14))
+
+
+def colorings(graph, colors, rule="metropolis"):
+    def moves(x, v):
+        free = [c for c in range(colors) if all(x[u] != c for u in graph[v])]
+        return [({v: c}, 1 / (colors if rule == "metropolis" else len(free))) for c in free]
+
+    every = product(range(colors), repeat=len(graph))
+    states = [x for x in every if all(x[u] != x[v] for u, v in graph.edges)]
+    return _site_matrix(states, len(graph), moves)
+
+
+def independent_sets(graph, fugacity=1, rule="heat-bath"):
+    lam = float(fugacity)
+
+    def moves(x, v):
+        taken = [u for u in graph[v] if x[u]]
+        if x[v]:
+            return [({v: 0}, min(1, 1 / lam) if rule == "metropolis" else 1 / (1 + lam))]
+        if not taken:
+            return [({v: 1}, min(1, lam) if rule == "metropolis" else lam / (1 + lam))]
+        pulls = rule == "drag" and len(taken) == 1
+        return [({v: 1, taken[0]: 0}, lam / (4 + 4 * lam))] if pulls else []
+
+    every = product((0, 1), repeat=len(graph))
+    states = [x for x in every if not any(x[u] and x[v] for u, v in graph.edges)]
+    return _site_matrix(states, len(graph), moves)
+
+
+def ising(graph, beta, field=0):
+    def weight(x):
+        return exp(beta * sum(x[u] * x[v] for u, v in graph.edges) + field * sum(x))
+
+    def moves(x, v):
+        flipped = (*x[:v], -x[v], *x[v + 1 :])
+        return [({v: -x[v]}, weight(flipped) / (weight(flipped) + weight(x)))]
+
+    return _site_matrix(list(product((-1, 1), repeat=len(graph))), len(graph), moves)
+
+
+def walk(graph):
+    n = len(graph)
+    rows = [[(u in graph[v]) if graph[v] else u == v for u in range(n)] for v in range(n)]
+    return list(range(n)), np.array(rows) / np.sum(rows, axis=1, keepdims=True)
+
+
+def lazy(matrix, hold):
+    return float(hold) * np.eye(len(matrix)) + (1 - float(hold)) * matrix
+
+
+def stationary(matrix):
+    """None if the powers do not converge to one row."""
+    power = np.array(matrix, float)
+    for _ in range(36):
+        power = power @ power
+        power /= power.sum(axis=1, keepdims=True)
+    return power[0] if np.ptp(power, axis=0).max() < 1e-9 else None
+
+
+def mixing_time(matrix, eps):
+    """None if it never mixes. A distance within 1e-12 of eps is taken for a tie."""
+    matrix = np.array(matrix, float)
+    if (law := stationary(matrix)) is None:
+        return None
+    power, t = np.eye(len(matrix)), 0
+    while np.abs(power - law).sum(axis=1).max() / 2 > float(eps) + 1e-12:
+        power, t = power @ matrix, t + 1
+    return t
+
+
+def absolute_gap(matrix):
+    return 1 - np.sort(np.abs(np.linalg.eigvals(matrix)))[-2]
+
+
+def random_matrix(rng, size):
+    """Sparse, in fractions, and often periodic, reducible or with transient states."""
+    rows = []
+    for _ in range(size):
+        weights = [rng.choice([0, 0, 1, 1, 2, 7]) for _ in range(size)]
+        weights[rng.randrange(size)] += not any(weights)
+        rows.append([Fraction(weight, sum(weights)) for weight in weights])
+    return rows

@@ -1,0 +1,38 @@
+"""Helpers that many tests use."""
+
+from pathlib import Path
+
+import pytest
+
+import mixwell
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def from_matrix(rows):
+    return mixwell.chain_from_step(lambda x, draw: draw.weighted(rows[x]), states=range(len(rows)))
+
+
+def from_words(text):
+    """The chain that these command-line words name."""
+    name, *words = text.split()
+    pairs = zip(words[::2], words[1::2], strict=True)
+    return mixwell.create(name, **{flag[2:]: value for flag, value in pairs})
+
+
+def finding(chain, bound, **options):
+    return mixwell.analyze(chain, bounds=[bound], **options).bounds[0]
+
+
+def assert_brackets(report, true_time):
+    """Every worst-start result with a guarantee is on the right side of the truth."""
+    assert report.mixes == (true_time is not None)
+    for row in report.bounds:
+        assert "traceback" not in row.details, row.details["traceback"]
+        if row.guaranteed and true_time is None:
+            assert row.upper is None, row
+        elif row.guaranteed:
+            assert row.lower is None or row.lower <= true_time, row
+            assert row.upper is None or row.upper >= true_time, row
