@@ -12,6 +12,7 @@ from .capabilities import InfluenceFormula as InfluenceFormula
 from .capabilities import Sized as Sized
 from .capabilities import Symmetric as Symmetric
 from .capabilities import Targeted as Targeted
+from .counts import count as count
 from .engine.expand import joint_transitions as joint_transitions
 from .engine.expand import law as law
 from .engine.expand import transitions as transitions
@@ -35,6 +36,7 @@ from .errors import StepError as StepError
 from .graph import Array as Array
 from .graph import Graph as Graph
 from .hooks import hookimpl as hookimpl
+from .inspection import inspect as inspect
 from .instance import create as create
 from .io import as_graph as as_graph
 from .numbers import Ball as Ball
@@ -54,6 +56,9 @@ from .protocols import Draw as Draw
 from .protocols import Metric as Metric
 from .protocols import State as State
 from .protocols import StateSpace as StateSpace
+from .proving import prove as prove
+from .proving import threshold as threshold
+from .proving import verify as verify
 from .registry import Plugin as Plugin
 from .registry import Registry as Registry
 from .registry import discover as discover
@@ -64,11 +69,13 @@ from .results import Finding as Finding
 from .results import Report as Report
 from .results import Result as Result
 from .runner import analyze as analyze
+from .samples import sample as sample
 from .spaces import Assignments as Assignments
 from .spaces import Listed as Listed
 from .spaces import Reachable as Reachable
 from .spaces import Vertices as Vertices
 from .spaces import describe as describe
 from .spaces import state_text as state_text
+from .sweeps import sweep as sweep
 
 __version__: str

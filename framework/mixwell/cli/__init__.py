@@ -13,6 +13,13 @@ from mixwell.errors import ContradictionError, Declined, MixwellError
 
 COMMANDS = {
     "analyze": "Say how long a chain must run, and how that is known.",
+    "inspect": "Show a chain's classes, stationary law, spectrum and hitting times.",
+    "prove": "Find a path coupling proof, and write a certificate.",
+    "verify": "Check a certificate.",
+    "threshold": "Find how far an option can go while there is still a proof.",
+    "sweep": "Repeat an analysis over a range of options.",
+    "sample": "Draw samples, with a guarantee.",
+    "count": "Count the states, or find the partition function.",
     "plugins": "List the chains, couplings, metrics and bounds that are installed.",
 }
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130

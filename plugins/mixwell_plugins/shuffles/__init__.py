@@ -1,0 +1,8 @@
+"""Card shuffles."""
+
+import mixwell
+
+
+@mixwell.hookimpl
+def mixwell_chains() -> dict[str, type]:
+    return {}

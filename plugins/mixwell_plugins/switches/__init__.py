@@ -1,0 +1,8 @@
+"""Graphs with given degrees."""
+
+import mixwell
+
+
+@mixwell.hookimpl
+def mixwell_chains() -> dict[str, type]:
+    return {}
