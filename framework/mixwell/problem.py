@@ -14,8 +14,11 @@ from mixwell.errors import Declined, InputError
 from mixwell.numbers import exact, show
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry, installed
+from mixwell.results import Bracket
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from mixwell.finite import FiniteChain
 
 
@@ -43,6 +46,12 @@ class Problem:
     budget: Budget = attrs.field(factory=Budget)
     seed: int = 0
     registry: Registry = attrs.field(factory=installed)
+    executor: Executor | None = None
+    """Where to run replicates; None for all local cores."""
+    asked: bool = True
+    """False if the bound is being tried only because none was named."""
+    known: Bracket = attrs.field(factory=Bracket)
+    """What the bounds before this one have established."""
     enumerated: FiniteChain | None = attrs.field(default=None, init=False)
     _refusal: Declined | None = attrs.field(default=None, init=False)
 

@@ -23,6 +23,8 @@ from mixwell.results import Bracket, Finding, Report, Result
 from mixwell.spaces import Reachable, state_text
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from mixwell.finite import FiniteChain
 
 Named: TypeAlias = str | tuple[str, Mapping[str, Any]]
@@ -40,6 +42,7 @@ def analyze(
     seed: int = 0,
     registry: Registry | None = None,
     progress: Listener | None = None,
+    executor: Executor | None = None,
 ) -> Report:
     """How long the chain must run to be within `eps` of its stationary law, from the worst start.
 
@@ -56,7 +59,7 @@ def analyze(
     if budget is None:
         budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
     problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
-    registry = problem.registry
+    registry, problem.executor, problem.asked = problem.registry, executor, bool(bounds)
     if bounds:
         chosen = [resolve("bound", bound, problem.base, registry) for bound in bounds]
         named = [(registry.name_of(bound), bound) for bound in chosen]
@@ -66,7 +69,7 @@ def analyze(
     findings, bracket = [], Bracket()
     for name, bound in named:
         findings.append(_run(name, bound, problem))
-        bracket = _bracket(findings)
+        problem.known = bracket = _bracket(findings)
         if unasked and bracket.upper is not None and bracket.lower == bracket.upper:
             problem.budget.seconds = SETTLED_SECONDS
     if bracket.upper is None:

@@ -54,9 +54,11 @@ def print_report(report: Report, *, explain: bool) -> None:
     say(headline(report), "bold")
     say(scope(report))
     print()
-    rows = [_row(finding) for finding in report.bounds]
+    # Another family's theorem is not worth a line, unless it was asked for.
+    shown = [f for f in report.bounds if explain or f.details.get("applies", True)]
+    rows = [_row(finding) for finding in shown]
     for k in reversed(range(1, len(rows))):
-        if rows[k][1:] == rows[k - 1][1:] and report.bounds[k].declined:
+        if rows[k][1:] == rows[k - 1][1:] and shown[k].declined:
             rows[k] = (*rows[k][:-1], "as above")
     print_table(
         ("bound", "lower", "upper", "evidence", "how, or why not"), rows, ("lower", "upper")
