@@ -30,21 +30,25 @@ class Sampler(NamedTuple):
         return unit_interval(next_word(self.stream)) < float(p)
 
     def weighted(self, weights: Sequence[Any]) -> int:
-        total = 0.0
-        for k in range(len(weights)):
-            total += float(weights[k])
-        if not total > 0:
-            raise ValueError("draw.weighted needs a positive weight")
-        point = unit_interval(next_word(self.stream)) * total
-        # Counting has no branch to mispredict.
-        index, passed = 0, 0.0
-        for k in range(len(weights) - 1):
-            passed += float(weights[k])
-            index += passed <= point
-        return index
+        return quantile(weights, unit_interval(next_word(self.stream)))
 
     def choice(self, items: Sequence[Item]) -> Item:
         return items[self.integer(len(items))]
+
+
+def quantile(weights: Sequence[Any], uniform: float) -> int:
+    total = 0.0
+    for k in range(len(weights)):
+        total += float(weights[k])
+    if not total > 0:
+        raise ValueError("draw.weighted needs a positive weight")
+    point = uniform * total
+    # Counting has no branch to mispredict.
+    index, passed = 0, 0.0
+    for k in range(len(weights) - 1):
+        passed += float(weights[k])
+        index += passed <= point
+    return index
 
 
 def sampler(seed: Seed, *, compiled: bool = False) -> Sampler:

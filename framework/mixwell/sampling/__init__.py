@@ -1,0 +1,28 @@
+"""Replicates, and random maps that follow every start at once."""
+
+from mixwell.engine.shared import random_map
+from mixwell.sampling.capabilities import (
+    Attracting,
+    Cooling,
+    Countable,
+    Distinguishing,
+    Interaction,
+    Monotone,
+    Pairwise,
+    Replaceable,
+)
+from mixwell.sampling.checks import Checked, check_declarations
+
+__all__ = [
+    "Attracting",
+    "Checked",
+    "Cooling",
+    "Countable",
+    "Distinguishing",
+    "Interaction",
+    "Monotone",
+    "Pairwise",
+    "Replaceable",
+    "check_declarations",
+    "random_map",
+]

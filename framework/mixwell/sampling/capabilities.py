@@ -1,0 +1,111 @@
+"""What a chain may declare to get perfect samples, worst-start simulation bounds and counts.
+
+The first two are about one *random map*: a step in which the k-th draw of every copy is the
+quantile of the same uniform number. `mixwell.sampling.random_map` expands it exactly, and
+`mixwell.sampling.check_declarations` holds the first four against the chain's own step.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+import attrs
+
+if TYPE_CHECKING:
+    from mixwell.graph import Array
+    from mixwell.numbers import Number
+    from mixwell.protocols import Chain, State
+
+
+@runtime_checkable
+class Monotone(Protocol):
+    """Any chain whose random map keeps a partial order that has a bottom and a top.
+
+    Laws: bottom ≼ x ≼ top for every state; only equal states precede each other; and if x ≼ y then
+    step(x) ≼ step(y) whenever the two steps draw from the same uniform numbers.
+    """
+
+    def extremes(self) -> tuple[State, State]:
+        """The bottom and the top."""
+
+    def precedes(self, x: State, y: State) -> bool:
+        """Whether x ≼ y."""
+
+
+@runtime_checkable
+class Attracting(Protocol):
+    """A `SiteChain` whose update, on the same uniform numbers, is monotone in what it sees.
+
+    Law, on all assignments: raising the site's own value never lowers the result. Raising a
+    neighbour's never lowers it if `attraction` is 1, and never raises it if `attraction` is −1.
+    """
+
+    @property
+    def attraction(self) -> int:
+        """1 or −1, or 0 if neither holds with these options."""
+
+
+@attrs.frozen
+class Interaction:
+    """Value c has the weight `activities[c]` × the product of `table[c][s]` over the neighbours'
+    values s. Both are indexed by position in the chain's `values`."""
+
+    activities: Sequence[Number]
+    table: Sequence[Sequence[Number]]
+
+
+@runtime_checkable
+class Pairwise(Protocol):
+    """A heat-bath `SiteChain`, from whose weights mixwell makes a bounding step.
+
+    Law, on all assignments: the update returns each value with probability proportional to its
+    weight, and holds if every weight is zero.
+    """
+
+    def interaction(self) -> Interaction | None:
+        """None if the law does not hold with these options."""
+
+
+@runtime_checkable
+class Replaceable(Protocol):
+    """A chain whose stationary law is easier to sample through another chain.
+
+    Law: the two have the same states, and `weight`s in the same proportions.
+    """
+
+    def stand_in(self) -> Chain | None:
+        """None if there is none with these options."""
+
+
+@attrs.frozen(kw_only=True)
+class Cooling:
+    """A path of laws that leads from a known count to the chain's own.
+
+    At level t a state has the weight exp(t × statistic). The weights add up to exp(`log_known`) at
+    the level `known`, and are the chain's at the level `wanted`. One of the two may be −∞ if the
+    statistic is a whole number from 0 up: the states at which it is 0 then have weight 1.
+    """
+
+    chain_at: Callable[[float], Chain]
+    """A `Targeted` chain for any finite level between the two."""
+    statistic: Callable[[Array], Array]
+    """From states, one a row, to a number for each."""
+    known: float
+    log_known: float
+    wanted: float
+
+
+@runtime_checkable
+class Countable(Protocol):
+    """A chain whose weights can be added up from samples."""
+
+    def cooling(self) -> Cooling: ...
+
+
+@runtime_checkable
+class Distinguishing(Protocol):
+    """A chain that suggests how to tell a short run from a long one. Any answer is sound."""
+
+    def resemblance(self, start: State, block: Array) -> Array:
+        """For states, one a row, how much of the start is left in each."""
