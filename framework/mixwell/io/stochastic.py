@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 
 import attrs
@@ -37,6 +38,16 @@ class TransitionMatrix:
     probabilities: Sequence[Fraction]
     notes: tuple[str, ...] = ()
     source: str = ""
+
+    @cached_property
+    def weights(self) -> Sequence[Fraction | float]:
+        """Proportional to `probabilities` within each row, in a form that a kernel can read."""
+        return list(self.probabilities)
+
+    @cached_property
+    def floats(self) -> Array:
+        """`probabilities`, each within a relative 2⁻⁵⁰ unless it underflows."""
+        return np.array(self.weights, float)
 
     def __repr__(self) -> str:
         sizes = counted(len(self.labels), "state"), counted(len(self.indices), "transition")

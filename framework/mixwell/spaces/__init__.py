@@ -1,6 +1,20 @@
-"""State spaces that many chains share."""
+"""State spaces that many chains share, and parts for writing others."""
 
 from mixwell.spaces.assignments import Assignments
+from mixwell.spaces.automorphisms import automorphisms
 from mixwell.spaces.listed import Listed, Reachable, Vertices, describe, state_text
+from mixwell.spaces.search import depth_first, is_row, narrowest, rows_of
 
-__all__ = ["Assignments", "Listed", "Reachable", "Vertices", "describe", "state_text"]
+__all__ = [
+    "Assignments",
+    "Listed",
+    "Reachable",
+    "Vertices",
+    "automorphisms",
+    "depth_first",
+    "describe",
+    "is_row",
+    "narrowest",
+    "rows_of",
+    "state_text",
+]

@@ -12,8 +12,7 @@ import numpy as np
 from mixwell.graph import Array, Graph
 from mixwell.protocols import State
 from mixwell.spaces.automorphisms import automorphisms
-
-_BLOCK_CELLS = 2**20
+from mixwell.spaces.search import depth_first, narrowest, rows_of
 
 
 @attrs.frozen
@@ -52,34 +51,34 @@ class Assignments:
     def dtype(self) -> np.dtype[np.signedinteger]:
         """The narrowest signed type that holds every value."""
         ends = (self.values[0], self.values[-1]) if isinstance(self.values, range) else self.values
-        return np.min_scalar_type(-1 - max(map(abs, ends)))
+        return narrowest(max(map(abs, ends)))
 
     def states(self) -> Iterator[State]:
-        for block in self.blocks():
-            yield from map(tuple, block.tolist())
+        return rows_of(self.blocks())
 
     def blocks(self) -> Iterator[Array]:
         """Depth first, a vertex at a time, over many partial assignments at once."""
         n, values = self.graph.n, np.array(self.values, self.dtype)
         order = self._search_order()
         rank = np.argsort(order)
-        most = max(1, _BLOCK_CELLS // (n * len(values)))
-        pending = [(0, np.zeros((1, n), self.dtype))]
-        while pending:
-            placed, rows = pending.pop()
-            if placed == n:
-                yield rows
-                continue
+
+        def extend(placed: int, rows: Array) -> Array:
             vertex = order[placed]
-            allowed = np.ones((len(rows), len(values)), bool)
-            for neighbor in self.graph.neighbors(vertex):
-                if rank[neighbor] < placed:
-                    allowed &= self.compatible(rows[:, neighbor, None], values)
-            parent, value = np.nonzero(allowed)
+            parent, value = np.nonzero(self.allowed(rows, vertex, rank < placed))
             rows = rows[parent]
             rows[:, vertex] = values[value]
-            pending += [(placed + 1, rows[k : k + most]) for k in range(0, len(rows), most)][::-1]
-            yield rows[:0]
+            return rows
+
+        return depth_first(np.zeros(n, self.dtype), n, len(values), extend)
+
+    def allowed(self, rows: Array, vertex: int, placed: Array) -> Array:
+        """For each partial assignment, which values may join those of the `placed` vertices."""
+        values = np.array(self.values, self.dtype)
+        allowed = np.ones((len(rows), len(values)), bool)
+        for neighbor in self.graph.neighbors(vertex):
+            if placed[neighbor]:
+                allowed &= self.compatible(rows[:, neighbor, None], values)
+        return allowed
 
     def _search_order(self) -> list[int]:
         """Next comes the vertex with most placed neighbours, so that dead ends show early."""

@@ -11,6 +11,7 @@ import attrs
 
 import mixwell
 from mixwell import Draw, Graph, Site, State
+from mixwell.compose import metropolis_odds
 from mixwell_plugins.independent_sets.space import Independent
 
 Odds = tuple[Fraction, Fraction]
@@ -48,11 +49,11 @@ class IndependentSets(mixwell.SiteChain):
 
     @cached_property
     def add(self) -> Odds:
-        return _odds(min(Fraction(1), self.fugacity))
+        return metropolis_odds(self.fugacity, Fraction(1))
 
     @cached_property
     def keep(self) -> Odds:
-        return _odds(max(Fraction(0), 1 - 1 / self.fugacity))
+        return metropolis_odds(1 / self.fugacity, Fraction(1))[::-1]
 
     @property
     def update(self) -> Callable[[Site, Draw], int]:

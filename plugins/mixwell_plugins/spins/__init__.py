@@ -2,8 +2,9 @@
 
 import mixwell
 from mixwell_plugins.spins.ising import Ising
+from mixwell_plugins.spins.potts import Potts
 
 
 @mixwell.hookimpl
 def mixwell_chains() -> dict[str, type]:
-    return {"ising": Ising}
+    return {"ising": Ising, "potts": Potts}

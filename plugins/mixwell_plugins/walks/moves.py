@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 
 import attrs
 import numpy as np
 
-from mixwell import Array, Graph, InputError, show
+from mixwell import Array, Draw, Graph, InputError, show
 
 
 @attrs.frozen(eq=False)
@@ -17,8 +18,23 @@ class Moves:
 
     starts: Array
     heads: Array
-    weights: Sequence[Fraction] = ()
+    weights: Sequence[Fraction | float] = ()
     repeats: int = 0
+
+    @cached_property
+    def targets(self) -> Sequence[int]:
+        """`heads` as Python integers, which is what states are."""
+        return self.heads.data
+
+    def uniformly(self, vertex: int, draw: Draw) -> int:
+        first, end = self.starts[vertex], self.starts[vertex + 1]
+        return draw.choice(self.targets[first:end]) if first < end else vertex
+
+    def by_weight(self, vertex: int, draw: Draw) -> int:
+        first, end = self.starts[vertex], self.starts[vertex + 1]
+        if first == end:
+            return vertex
+        return self.targets[first:end][draw.weighted(self.weights[first:end])]
 
 
 def moves_of(graph: Graph, *, weighted: bool, directed: bool) -> Moves:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -36,24 +36,16 @@ class Walk:
         return Vertices(self.graph)
 
     @cached_property
-    def heads(self) -> Sequence[int]:
-        return self.moves.heads.data
-
-    @cached_property
     def step(self) -> Any:
         return self._by_weight if self.weighted else self._uniformly
 
     @mixwell.kernel
     def _uniformly(self, vertex: int, draw: Draw) -> int:
-        first, end = self.moves.starts[vertex], self.moves.starts[vertex + 1]
-        return draw.choice(self.heads[first:end]) if first < end else vertex
+        return self.moves.uniformly(vertex, draw)
 
     @mixwell.kernel
     def _by_weight(self, vertex: int, draw: Draw) -> int:
-        first, end = self.moves.starts[vertex], self.moves.starts[vertex + 1]
-        if first == end:
-            return vertex
-        return self.heads[first:end][draw.weighted(self.moves.weights[first:end])]
+        return self.moves.by_weight(vertex, draw)
 
     def notes(self) -> Iterator[str]:
         yield self.graph.summary(weighted=self.weighted, directed=self.directed)

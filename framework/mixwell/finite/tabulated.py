@@ -1,0 +1,44 @@
+"""Chains that are given by their matrix, and so need no expanding."""
+
+from __future__ import annotations
+
+import math
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from mixwell.budget import Budget
+from mixwell.engine.wrappers import split_laziness
+from mixwell.finite.chain import FiniteChain
+from mixwell.finite.states import States
+from mixwell.io import TransitionMatrix
+from mixwell.numbers import ROUNDOFF
+from mixwell.protocols import Chain
+
+_TINY = 1e-290
+# Smaller matrices are expanded from their step, like any other chain.
+_DIRECT_FROM = 2_000
+
+
+@runtime_checkable
+class Tabulated(Protocol):
+    """A chain on 0 … n−1 whose step draws from the rows of a matrix that it already holds."""
+
+    @property
+    def transition_matrix(self) -> TransitionMatrix: ...
+
+
+def from_table(chain: Chain, budget: Budget) -> FiniteChain | None:
+    """The enumerated chain, if it holds a large matrix."""
+    base, moving = split_laziness(chain)
+    if not isinstance(base, Tabulated) or len(base.transition_matrix.indices) < _DIRECT_FROM:
+        return None
+    table = base.transition_matrix
+    n, entries = len(table.labels), np.maximum(table.floats * float(moving), _TINY)
+    layout = table.indices.astype(np.int32), table.indptr.astype(np.int32)
+    matrix = csr_array((entries, *layout), shape=(n, n))
+    if moving < 1:
+        matrix = csr_array(matrix + max(float(1 - moving), _TINY) * eye_array(n, format="csr"))
+    error = 12 * ROUNDOFF if matrix.data.min() > _TINY else math.inf
+    return FiniteChain(chain, States(np.arange(n)), matrix, error, budget, whole=True)

@@ -1,0 +1,53 @@
+"""Lists a space by building many partial states at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from mixwell.graph import Array
+
+_BLOCK_CELLS = 2**20
+
+
+def narrowest(most: int) -> np.dtype[Any]:
+    """The narrowest signed type that holds every whole number of at most this size."""
+    return np.min_scalar_type(-1 - most)
+
+
+def depth_first(
+    blank: Array, levels: int, width: int, extend: Callable[[int, Array], Array]
+) -> Iterator[Array]:
+    """Blocks for `BlockEnumerable`: the rows that `blank` becomes after all the levels.
+
+    `extend(level, rows)` returns new rows, at most `width` for each that it is given.
+
+    >>> bits = lambda level, rows: np.r_[rows, rows + (np.arange(2) == level)]
+    >>> np.concatenate(list(depth_first(np.zeros(2, int), 2, 2, bits))).tolist()
+    [[0, 0], [1, 0], [0, 1], [1, 1]]
+    """
+    most = max(1, _BLOCK_CELLS // max(1, len(blank) * width))
+    pending = [(0, blank[None])]
+    while pending:
+        level, rows = pending.pop()
+        if level == levels:
+            yield rows
+            continue
+        rows = extend(level, rows)
+        pending += [(level + 1, rows[k : k + most]) for k in range(0, len(rows), most)][::-1]
+        yield rows[:0]
+
+
+def rows_of(blocks: Iterator[Array]) -> Iterator[tuple[int, ...]]:
+    """The states in the blocks, one at a time."""
+    for block in blocks:
+        yield from map(tuple, block.tolist())
+
+
+def is_row(state: object, length: int, least: int, end: int) -> bool:
+    """Whether the state is a tuple of so many whole numbers, from `least` and below `end`."""
+    if not isinstance(state, tuple) or len(state) != length:
+        return False
+    return not state or (set(map(type, state)) == {int} and least <= min(state) <= max(state) < end)
