@@ -12,6 +12,7 @@ from .capabilities import InfluenceFormula as InfluenceFormula
 from .capabilities import Sized as Sized
 from .capabilities import Symmetric as Symmetric
 from .capabilities import Targeted as Targeted
+from .capabilities import TextbookLimited as TextbookLimited
 from .counts import count as count
 from .engine.expand import joint_transitions as joint_transitions
 from .engine.expand import law as law
@@ -56,6 +57,9 @@ from .protocols import Draw as Draw
 from .protocols import Metric as Metric
 from .protocols import State as State
 from .protocols import StateSpace as StateSpace
+from .proving import Proof as Proof
+from .proving import Threshold as Threshold
+from .proving import Verdict as Verdict
 from .proving import prove as prove
 from .proving import threshold as threshold
 from .proving import verify as verify

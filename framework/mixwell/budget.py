@@ -12,6 +12,7 @@ from mixwell import limits
 from mixwell.errors import OverBudget
 
 DEFAULT_SECONDS = 5.0
+PROOF_SECONDS = 10.0
 NAMED_SECONDS = 300.0
 # For bounds that nobody asked for, once the mixing time is known exactly.
 SETTLED_SECONDS = 1.0

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
+    from fractions import Fraction
+
     from mixwell.graph import Array
     from mixwell.numbers import Number
     from mixwell.problem import Problem
@@ -91,6 +93,15 @@ class InfluenceFormula(Protocol):
 
 
 @runtime_checkable
+class TextbookLimited(Protocol):
+    """A chain that knows where the textbook's theorem stops, for `threshold` to compare with."""
+
+    @staticmethod
+    def textbook_limits(**options: Any) -> Mapping[str, tuple[float | Fraction, str, str]]:
+        """Given the other options: for each option the limit, "least" or "most", and the condition."""
+
+
+@runtime_checkable
 class BulkDistances(Protocol):
     """A metric that measures many pairs at once."""
 
@@ -102,8 +113,8 @@ class BulkDistances(Protocol):
 class Geodesic(Protocol):
     """A metric that can show a shortest path."""
 
-    def geodesic(self, x: State, y: State) -> Sequence[State]:
-        """From x to y, both included, through adjacent pairs."""
+    def geodesic(self, x: State, y: State) -> Sequence[State] | None:
+        """From x to y, both included, through adjacent pairs; None to have mixwell search."""
 
 
 @runtime_checkable

@@ -1,6 +1,7 @@
 """The ways in which mixwell says no."""
 
 from collections.abc import Mapping
+from typing import Any
 
 
 class MixwellError(Exception):
@@ -22,7 +23,7 @@ class ContradictionError(MixwellError):
 class Declined(MixwellError):
     """A hypothesis fails on this instance. `details` holds the counterexample, if there is one."""
 
-    def __init__(self, reason: str, details: Mapping[str, object] | None = None) -> None:
+    def __init__(self, reason: str, details: Mapping[str, Any] | None = None) -> None:
         super().__init__(reason)
         self.details = dict(details or {})
 

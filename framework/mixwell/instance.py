@@ -20,6 +20,8 @@ def create(
 ) -> Chain:
     """The chain registered under this name. Options are those of the command line.
 
+    The name may also be `path/to/file.py:name`.
+
     >>> create("colorings", graph="cycle:4", colors=5).space.member()
     (0, 1, 0, 1)
     """
@@ -27,27 +29,31 @@ def create(
         hold = exact(lazy)
     except InputError as error:
         raise InputError(f"--lazy: {error}") from None
-    chain: Chain = (registry or installed()).find("chain", name).build(options)
+    chain: Chain = (registry or installed()).locate("chain", name).build(options)
     return Lazy(chain, hold) if hold else chain
 
 
 def describe_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
     base, moving = split_laziness(chain)
-    if isinstance(base, FunctionChain):
-        name, options = getattr(base.step, "__name__", "step"), {}
-    else:
-        name, options = registry.name_of(base), option_values(base)
-    return {"chain": name, "options": options, "lazy": 1 - moving}
+    options = {
+        name: _graph(value) if isinstance(value, Graph) else value
+        for name, value in fields_of(base).items()
+    }
+    return {"chain": name_of_chain(base, registry), "options": options, "lazy": 1 - moving}
 
 
-def option_values(component: Any) -> dict[str, Any]:
-    if not attrs.has(type(component)):
+def name_of_chain(chain: Chain, registry: Registry) -> str:
+    if isinstance(chain, FunctionChain):
+        return getattr(chain.step, "__name__", "step")
+    return registry.name_of(chain)
+
+
+def fields_of(component: Any) -> dict[str, Any]:
+    """The options that it was made with."""
+    if isinstance(component, FunctionChain) or not attrs.has(type(component)):
         return {}
     fields = [f for f in attrs.fields(type(component)) if f.init and f.name != SUPPLIED]
-    values = {field.alias: getattr(component, field.name) for field in fields}
-    return {
-        name: _graph(value) if isinstance(value, Graph) else value for name, value in values.items()
-    }
+    return {field.alias: getattr(component, field.name) for field in fields}
 
 
 def _graph(graph: Graph) -> dict[str, Any]:

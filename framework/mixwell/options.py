@@ -60,7 +60,13 @@ class Option:
     def typeable(self) -> bool:
         """False for functions, mappings and spaces, which only Python can pass."""
         python_only = get_origin(self.kind) in (Callable, Mapping)
-        return not (python_only or getattr(self.kind, "_is_protocol", False))
+        return not (
+            python_only or self.name == "problem" or getattr(self.kind, "_is_protocol", False)
+        )
+
+    @property
+    def choices(self) -> tuple[Any, ...]:
+        return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
     def convert(self, value: Any) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,18 @@ class Problem:
         """The chain without its laziness."""
         return split_laziness(self.chain)[0]
 
+    def build(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
+        """An installed coupling, metric or bound, made for this problem.
+
+        Its field `chain` gets `base`, or the chain itself if the class sets `sees_laziness`. Fields
+        named `metric` and `problem` get the chosen metric, if any, and this problem.
+        """
+        entry = self.registry.locate(kind, name)
+        offered = {"metric": self.metric, "problem": self}
+        given = {o.name: offered[o.name] for o in entry.options if offered.get(o.name) is not None}
+        chain = self.chain if getattr(entry.component, "sees_laziness", False) else self.base
+        return entry.build({**given, **(options or {})}, chain)
+
     def slowed(self, rate: Fraction) -> Fraction:
         """The chain's contraction rate, given that of `base`."""
         return 1 - split_laziness(self.chain)[1] * (1 - rate)
@@ -78,6 +91,12 @@ class Problem:
             assert self._refusal is not None
             raise self._refusal
         return self.enumerated
+
+    def skip_if_settled(self, instead: str) -> None:
+        """Decline, naming what the user can do `instead`, if τ is known and nobody asked for more."""
+        chosen = self.asked or self.coupling is not None or self.metric is not None
+        if not chosen and self.known.upper is not None and self.known.lower == self.known.upper:
+            raise Declined(f"not needed, as τ is known; {instead}", {"applies": False})
 
     @property
     def mixing(self) -> FiniteChain:

@@ -15,6 +15,7 @@ import pluggy
 from mixwell import hooks
 from mixwell.errors import InputError
 from mixwell.options import SUPPLIED, Option, did_you_mean, flag, options_of
+from mixwell.scripts import is_script, load_named
 
 KINDS = {"chain": "step", "coupling": "step", "metric": "distance", "bound": "evaluate"}
 """Each kind of component, with a member that it cannot do without."""
@@ -40,6 +41,8 @@ class Entry:
     name: str
     component: type
     plugin: Plugin
+    ready: Any = None
+    """The object itself, if a script made it and so chose its options."""
 
     @property
     def summary(self) -> str:
@@ -47,21 +50,27 @@ class Entry:
 
     @property
     def options(self) -> list[Option]:
-        return options_of(self.component)
+        return options_of(self.component) if self.ready is None else []
 
     @property
     def typeable_options(self) -> list[Option]:
         return [option for option in self.options if option.typeable]
 
-    def build(self, options: Mapping[str, Any], chain: object = None) -> Any:
+    def converted(self, options: Mapping[str, Any], *, partial: bool = False) -> dict[str, Any]:
+        """The options as the fields' types. Unless `partial`, all that are required must be there."""
         known = {option.name: option for option in self.options}
         for name in options.keys() - known.keys():
             advice = did_you_mean(flag(name), map(flag, known))
             raise InputError(f"{self.name} has no option {flag(name)}; {advice}")
         for option in known.values():
-            if option.required and option.name not in options:
+            if option.required and option.name not in options and not partial:
                 raise InputError(f"{self.name} needs {flag(option.name)}")
-        values = {name: known[name].convert(value) for name, value in options.items()}
+        return {name: known[name].convert(value) for name, value in options.items()}
+
+    def build(self, options: Mapping[str, Any], chain: object = None) -> Any:
+        values = self.converted(options)
+        if self.ready is not None:
+            return self.ready
         if SUPPLIED in attrs.fields_dict(self.component):
             values[SUPPLIED] = chain
         return self.component(**values)
@@ -120,6 +129,20 @@ class Registry:
             raise InputError(f"several plugins claim the {kind} {name}; say {' or '.join(rivals)}")
         advice = did_you_mean(name, (entry.name for entry in entries))
         raise InputError(f"unknown {kind} {name!r}; {advice}")
+
+    def locate(self, kind: str, name: str) -> Entry:
+        """As `find`, but `file.py:name` runs that file. Use it only for names that the user gave."""
+        if not is_script(name):
+            return self.find(kind, name)
+        found, source = load_named(name), Plugin(name, name.rpartition(":")[0], "", dict)
+        if not hasattr(found, KINDS[kind]):
+            advice = "; wrap a step with mixwell.chain_from_step" if kind == "chain" else ""
+            raise InputError(f"{name} is not a {kind}: it has no {KINDS[kind]}{advice}")
+        if not isinstance(found, type):
+            return Entry(kind, name, type(found), source, found)
+        if not attrs.has(found):
+            raise InputError(f"{name} is a plain class; mark it with @mixwell.component")
+        return Entry(kind, name, found, source)
 
     def name_of(self, component: object) -> str:
         """The name under which the object's class is registered, or else the class's own."""

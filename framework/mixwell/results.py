@@ -25,6 +25,17 @@ class Evidence(StrEnum):
     """No guarantee."""
 
 
+class Displayed:
+    """Base of the results that a notebook shows as a small report."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        import mixwell
+
+        return mixwell.to_html(self, fragment=True)
+
+
 def _steps(value: Any) -> int | None:
     if value is not None and not (hasattr(value, "__index__") and value >= 0):
         raise TypeError(f"a number of steps is a whole number from 0 up, not {value!r}")
@@ -80,7 +91,7 @@ class Bracket:
 
 
 @attrs.frozen(kw_only=True)
-class Report:
+class Report(Displayed):
     """All that `analyze` found. `reason` and `remedy` explain a chain that never mixes.
 
     `reachable_from` is set when the space cannot list itself: the report is then about the states

@@ -61,7 +61,7 @@ def analyze(
     problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
     registry, problem.executor, problem.asked = problem.registry, executor, bool(bounds)
     if bounds:
-        chosen = [resolve("bound", bound, problem.base, registry) for bound in bounds]
+        chosen = [resolve("bound", bound, problem) for bound in bounds]
         named = [(registry.name_of(bound), bound) for bound in chosen]
     else:
         entries = sorted(registry.all("bound"), key=lambda e: getattr(e.component, "order", 0))
@@ -95,23 +95,19 @@ def pose(
         raise InputError(
             "a chain needs a space and a step; make one with create or chain_from_step"
         )
-    eps, registry, base = tolerance(eps), registry or installed(), split_laziness(chain)[0]
+    eps, registry = tolerance(eps), registry or installed()
     if not 0 < (seconds := exact(budget)) <= 10**9:
         raise InputError(f"--budget must be a positive number of seconds up to 1e9, not {budget}")
     if seed < 0:
         raise InputError(f"--seed must be at least 0, not {seed}")
-    return Problem(
-        chain,
-        eps,
-        None if coupling is None else resolve("coupling", coupling, base, registry),
-        None if metric is None else resolve("metric", metric, base, registry),
-        Budget(float(seconds), progress),
-        seed,
-        registry,
-    )
+    problem = Problem(chain, eps, None, None, Budget(float(seconds), progress), seed, registry)
+    problem.metric = None if metric is None else resolve("metric", metric, problem)
+    problem.coupling = None if coupling is None else resolve("coupling", coupling, problem)
+    return problem
 
 
-def resolve(kind: str, choice: Any, chain: Chain, registry: Registry) -> Any:
+def resolve(kind: str, choice: Any, problem: Problem) -> Any:
+    """The component that a name stands for, or the object itself once it is seen to fit."""
     if not isinstance(choice, str | tuple):
         protocol = {"bound": Bound, "coupling": Coupling, "metric": Metric}[kind]
         members = [name for name in vars(protocol) if not name.startswith("_")]
@@ -122,7 +118,7 @@ def resolve(kind: str, choice: Any, chain: Chain, registry: Registry) -> Any:
         return choice
     name, options = (choice, {}) if isinstance(choice, str) else choice
     try:
-        return registry.find(kind, name).build(options, chain)
+        return problem.build(kind, name, options)
     except Declined as reason:
         raise InputError(f"the {kind} {name} does not apply: {reason}") from None
 
@@ -132,7 +128,7 @@ def _run(name: str, bound: Any, problem: Problem) -> Finding:
         if isinstance(bound, Entry):
             if needed := [flag(option.name) for option in bound.options if option.required]:
                 raise Declined(f"it needs {needed[0]}")
-            bound = bound.build({}, problem.base)
+            bound = problem.build("bound", bound.name)
         if isinstance(bound, Costed):
             problem.budget.require(bound.cost(problem), "this bound")
         result = bound.evaluate(problem)

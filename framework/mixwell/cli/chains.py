@@ -6,9 +6,8 @@ import inspect
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_origin
 
-import attrs
 import click
 
 from mixwell.capabilities import Annotated
@@ -16,7 +15,7 @@ from mixwell.cli.progress import note, progress_listener
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import InputError
 from mixwell.graph import Graph
-from mixwell.instance import create
+from mixwell.instance import create, fields_of
 from mixwell.options import Option, flag, help_of
 from mixwell.protocols import Chain
 from mixwell.registry import Entry, installed
@@ -40,6 +39,7 @@ EPS = option(
 COUPLING = option("--coupling", "NAME", "The coupling to use.")
 METRIC = option("--metric", "NAME", "The metric to use.")
 SEED = option("--seed", "INTEGER", "Fixes every random choice.", type=int, default=0)
+HTML = option("--html", "FILE", "Also write a report with pictures, as one file.")
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
 
 
@@ -51,9 +51,7 @@ def budget_option(default: str) -> click.Option:
 class ChainGroup(click.Group):
     """One subcommand for each installed chain. `run` gets the chain, and the other options."""
 
-    def __init__(
-        self, name: str, run: Callable[..., int | None], shared: list[click.Option]
-    ) -> None:
+    def __init__(self, name: str, run: Callable[..., Any], shared: list[click.Option]) -> None:
         super().__init__(name, subcommand_metavar="CHAIN [OPTIONS]")
         self.run, self.shared = run, [LAZY, *shared]
 
@@ -73,8 +71,8 @@ class ChainGroup(click.Group):
         words = [
             part for word in rest for part in (word.split("=", 1) if word[:2] == "--" else [word])
         ]
-        entries = [registry.find("chain", name)] + [
-            registry.find(before[2:], word)
+        entries = [registry.locate("chain", name)] + [
+            registry.locate(before[2:], word)
             for before, word in dict.fromkeys(pairwise(words))
             if before[2:] in _COMPONENTS and any(before in p.opts for p in self.shared)
         ]
@@ -116,7 +114,8 @@ class ChainGroup(click.Group):
     ) -> int | None:
         chain = create(name, lazy=lazy, **options)
         with progress_listener(notes_on(chain)) as listener:
-            return self.run(chain, progress=listener, **values)
+            status: int | None = self.run(chain, progress=listener, **values)
+        return status
 
 
 def notes_on(chain: Chain) -> list[str]:
@@ -124,7 +123,7 @@ def notes_on(chain: Chain) -> list[str]:
     base: Any = split_laziness(chain)[0]
     if isinstance(base, Annotated):
         return list(base.notes())
-    return [v.summary() for v in attrs.astuple(base, recurse=False) if isinstance(v, Graph)]
+    return [value.summary() for value in fields_of(base).values() if isinstance(value, Graph)]
 
 
 def _parameter(name: str, key: str, field: Option, text: str) -> click.Option:
@@ -133,8 +132,8 @@ def _parameter(name: str, key: str, field: Option, text: str) -> click.Option:
         names = f"{name}/--no-{name[2:]}" if field.default is not False else name
         return click.Option([names, key], is_flag=True, default=None, help=text)
     metavar = _METAVARS.get(field.kind, "TEXT")
-    if get_origin(field.kind) is Literal:
-        metavar = f"[{'|'.join(map(str, get_args(field.kind)))}]"
+    if field.choices:
+        metavar = f"[{'|'.join(map(str, field.choices))}]"
     elif get_origin(field.kind) is tuple:
         metavar = "A,B,…"
     if field.required:

@@ -1,19 +1,5 @@
-"""Contraction checks, in exact or ball arithmetic."""
+"""Contraction checks, transport, the search for a metric, and the checker of certificates."""
 
-from mixwell.proofs.contraction import Contraction, check_contraction
-from mixwell.proofs.geometry import Geometry, check_metric, refuse, shortest_paths
-from mixwell.proofs.influences import Influences, influences_of
-from mixwell.proofs.weights import Weighting, best_weights
+import lazy_loader
 
-__all__ = [
-    "Contraction",
-    "Geometry",
-    "Influences",
-    "Weighting",
-    "best_weights",
-    "check_contraction",
-    "check_metric",
-    "influences_of",
-    "refuse",
-    "shortest_paths",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

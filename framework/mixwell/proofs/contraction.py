@@ -4,157 +4,168 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
-from typing import Any, NoReturn
+from functools import cache, cached_property
+from typing import Any
 
 import attrs
+import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.engine.expand import Row, branches, joint_transitions, transitions
-from mixwell.finite.enumeration import branch_seconds, require_listable
-from mixwell.numbers import Ball, Number, show, surely_positive, upper
-from mixwell.proofs.geometry import Geometry, check_metric, refuse
-from mixwell.protocols import Chain, Coupling, Metric, State
-from mixwell.spaces import describe, state_text
+from mixwell.engine.expand import Row
+from mixwell.finite.enumeration import require_listable
+from mixwell.numbers import round_up
+from mixwell.proofs.composition import on_all_pairs
+from mixwell.proofs.geometry import Geometry, check_metric
+from mixwell.proofs.joint import JointLaws, Pair, pair_seconds
+from mixwell.proofs.optimal import OptimalCoupling
+from mixwell.proofs.plans import Plans
+from mixwell.proofs.rows import WholeRows, common_unit, exact_rows, power, units_below
+from mixwell.proofs.transport import Transport, solving_seconds
+from mixwell.protocols import Chain, Coupling, Metric
+from mixwell.spaces import describe
 
 _MOVES_SHOWN = 8
+_RATES_KEPT = 60
+_BALL_UNIT = 2**128
+_LARGEST_UNIT = 2**1000
 
 
-@attrs.frozen
+@attrs.frozen(eq=False)
 class Contraction:
-    """E φ(X₁, Y₁) ≤ `rate` × φ(x, y) on every adjacent pair, and `worst` is where it is tight.
+    """Under the plans, E φ(X, Y) ≤ `rate` × φ(x, y) after `block` steps from each adjacent pair."""
 
-    `rate` is `exact` unless some probability is irrational; it is then rounded up.
-    """
-
-    rate: Fraction
-    exact: bool
     geometry: Geometry
-    worst: tuple[int, int] | None
-    moves: Row
+    plans: Plans
+    block: int = 1
 
-    def explanation(self, moving: Number = 1) -> dict[str, Any]:
-        """The worst pair in the user's words, with the moves that push it furthest apart.
+    @cached_property
+    def _worst(self) -> tuple[Fraction, int | None]:
+        return self.plans.worst(self.geometry.units)
 
-        `moving` is the probability that a lazy chain moves at all.
-        """
-        if self.worst is None:
+    @property
+    def rate(self) -> Fraction:
+        """Exact, unless probabilities had to be rounded; it is then rounded up."""
+        return round_up(self._worst[0]) if self.plans.loose else self._worst[0]
+
+    @property
+    def worst(self) -> Pair | None:
+        """A pair at which the rate is reached."""
+        return None if (k := self._worst[1]) is None else tuple(self.plans.pairs[k].tolist())
+
+    def rate_counts(self) -> list[tuple[float, int]]:
+        """How many adjacent pairs contract at each rate, to the digits that keep the list short."""
+        ratios = self.plans.ratios(self.geometry.units)
+        for digits in range(6, -1, -1):
+            rates, counts = np.unique(ratios.round(digits), return_counts=True)
+            if len(rates) <= _RATES_KEPT:
+                break
+        return list(zip(rates.tolist(), (counts << self.plans.symmetric).tolist(), strict=True))
+
+    def slowed(self, moving: Fraction) -> Contraction:
+        """For the lazy chain whose two copies move together with this probability, or both hold."""
+        if moving == 1:
+            return self
+        plans, (go, whole) = self.plans, moving.as_integer_ratio()
+        holds = np.full(len(plans.pairs), plans.unit * (whole - go), object)
+        lazy = attrs.evolve(
+            plans,
+            starts=plans.starts + np.arange(len(plans.starts)),
+            cells=np.insert(plans.cells, plans.starts[:-1], plans.pairs, axis=0),
+            mass=np.insert(plans.mass.astype(object) * go, plans.starts[:-1], holds),
+            unit=plans.unit * whole,
+            loose=plans.loose * go,
+        )
+        return attrs.evolve(self, plans=lazy)
+
+    def explanation(self) -> dict[str, Any]:
+        """The worst pair in the user's words, with the moves that push it furthest apart."""
+        if self.worst is None or self._worst[1] is None:
             return {}
         space, states, distance = self.geometry.space, self.geometry.states, self.geometry.distance
-        before = distance(*self.worst)
+        before, moves = distance(*self.worst), self.plans.of_pair(self._worst[1])
         apart = [
             {
                 "x": describe(space, states[i]),
                 "y": describe(space, states[j]),
-                "probability": p * moving,
+                "probability": float(p) if self.plans.loose else p,
                 "distance": distance(i, j),
             }
-            for (i, j), p in sorted(self.moves.items(), key=lambda move: -distance(*move[0]))
-            if distance(i, j) > before and surely_positive(p)
+            for i, j, p in sorted(moves, key=lambda move: -distance(*move[:2]))
+            if distance(i, j) > before
         ]
         x, y = (describe(space, states[k]) for k in self.worst)
         return {"x": x, "y": y, "distance": before, "moves_apart": apart[:_MOVES_SHOWN]}
 
 
 def check_contraction(
-    chain: Chain, coupling: Coupling, metric: Metric, budget: Budget
+    coupling: Coupling, metric: Metric, chain: Chain, budget: Budget, block: int = 1
 ) -> Contraction:
     """Check the metric, and on each adjacent pair the coupling's marginals and its contraction.
 
     The caller must still check that the metric's space contains the chain's.
     """
     require_listable(metric.space)
-    start = metric.space.member()
-    each = 2.5 * branch_seconds(start)
-    width = sum(1 for _ in branches(partial(chain.step, start), budget.seconds / each))
-    if any(isinstance(p, Ball) for p in transitions(chain, start).values()):
-        each *= 8
-    geometry = check_metric(metric, budget, width * each)
-    states = list(geometry.states)
-    rows = [exact_row(chain, geometry, x) for x in states]
-    rate, worst, worst_moves, exact = Fraction(0), None, {}, True
+    optimal = isinstance(coupling, OptimalCoupling) and coupling.metric is metric
+    each = pair_seconds(chain, metric.space.member(), budget)
+    geometry = check_metric(metric, budget, each / (10 if optimal else 1))
+    rows = exact_rows(chain, geometry.space, geometry.states, budget)
+    if optimal:
+        return optimal_contraction(
+            geometry, WholeRows.of(power(rows, block, budget)), budget, block
+        )
+    if block > 1:
+        coupling, width = on_all_pairs(coupling, metric), max(map(len, rows))
+        reached = min(len(rows) ** 2, width ** min(block - 1, 64))
+        expanding = each * min(len(rows) ** 2, reached * len(geometry.pairs))
+        stepping = 3e-6 * len(geometry.pairs) * (block - 1) * reached * width
+        budget.require(expanding + stepping, f"coupling {block:,} steps at a time")
+    joint = JointLaws(coupling, geometry.space, geometry.states, rows)
+    step = joint.law if block == 1 else cache(joint.law)
+    laws = []
     with budget.task(f"checking {len(geometry.pairs):,} adjacent pairs") as progress:
-        for count, (i, j) in enumerate(geometry.pairs):
-            moves = _numbered(joint_transitions(coupling, states[i], states[j]), geometry, i, j)
-            expected = expected_distance(moves, rows[i], rows[j], geometry, (i, j))
-            exact = exact and not isinstance(expected, Ball)
-            if (ratio := upper(expected) / int(geometry.units[i, j])) > rate or worst is None:
-                rate, worst, worst_moves = ratio, (i, j), moves
-            progress(count / len(geometry.pairs))
-    return Contraction(rate, exact, geometry, worst, worst_moves)
+        for pair in map(tuple, geometry.pairs.tolist()):
+            laws.append(_repeated(step, pair, block))
+            progress(len(laws) / len(geometry.pairs))
+    return Contraction(geometry, _plans_of(geometry, laws, joint.slack * block), block)
 
 
-def exact_row(chain: Chain, geometry: Geometry, x: State) -> Row:
-    """The chain's row, by the geometry's numbering."""
-    row, positions = transitions(chain, x), geometry.states.positions
-    for y in row:
-        if y not in positions:
-            refuse(
-                "the chain leaves the metric's space, going from {x} to {y}", geometry.space, x, y
-            )
-    return {positions[y]: p for y, p in row.items()}
+def optimal_contraction(
+    geometry: Geometry, rows: WholeRows, budget: Budget, block: int = 1
+) -> Contraction:
+    pairs, symmetric = geometry.pairs, geometry.symmetric
+    pairs = pairs[pairs[:, 0] < pairs[:, 1]] if symmetric else pairs
+    what = f"coupling {len(pairs):,} adjacent pairs"
+    width = rows.matrix.nnz / len(geometry.states)
+    budget.require(len(pairs) * solving_seconds(width) / 2, what, memory=len(pairs) * width * 200)
+    with budget.task(what) as progress:
+        plans = Transport(rows, pairs, symmetric=symmetric).solve(geometry.units, progress)
+    return Contraction(geometry, plans, block)
 
 
-def _numbered(moves: Row, geometry: Geometry, i: int, j: int) -> Row:
-    positions, states = geometry.states.positions, geometry.states
-    try:
-        return {(positions[x], positions[y]): p for (x, y), p in moves.items()}
-    except KeyError as error:
-        stray = state_text(geometry.space, error.args[0])
-        reason = "the coupling has a wrong marginal: from {x} and {y} it leaves the space, for "
-        refuse(reason + stray, geometry.space, states[i], states[j])
+def _repeated(step: Callable[[Pair], Row], pair: Pair, block: int) -> Row:
+    law = step(pair)
+    for _ in range(block - 1):
+        earlier, law = law, defaultdict(int)
+        for cell, p in earlier.items():
+            for after, q in step(cell).items():
+                law[after] += p * q
+    return law
 
 
-def expected_distance(
-    moves: Row, left: Row, right: Row, geometry: Geometry, pair: tuple[int, int]
-) -> Number:
-    """At least the transport distance between the rows, in the geometry's units.
-
-    Declines unless `moves` couples the rows. Balls cannot show that two numbers are equal, so any
-    mass by which they might differ is charged the whole diameter.
-    """
-    chances = [*moves.values(), *left.values(), *right.values()]
-    rational = not any(type(p) is Ball for p in chances)
-    scale = math.lcm(*{p.denominator for p in chances}) if rational else 1  # type: ignore[union-attr]
-
-    def whole(p: Any) -> Any:
-        return p.numerator * (scale // p.denominator) if rational else p
-
-    total, units = 0, geometry.units.item
-    excess: list[defaultdict[int, Any]] = [
-        defaultdict(int, {k: -whole(p) for k, p in row.items()}) for row in (left, right)
-    ]
-    for (i, j), p in moves.items():
-        mass = whole(p)
-        excess[0][i] += mass
-        excess[1][j] += mass
-        total += mass * units(i, j)
-    for side, row in enumerate((left, right)):
-        for target, gap in excess[side].items():
-            if gap if rational else surely_positive(abs(gap)):
-                wanted = row.get(target, 0)
-                _wrong_marginal(
-                    geometry, pair, side, target, wanted + gap * Fraction(1, scale), wanted
-                )
-    if rational:
-        return Fraction(total, scale)
-    return total + sum(abs(gap) for side in excess for gap in side.values()) * geometry.widest
-
-
-def _wrong_marginal(
-    geometry: Geometry, pair: tuple[int, int], side: int, target: int, got: Number, wanted: Number
-) -> NoReturn:
-    space, states = geometry.space, geometry.states
-    reason = (
-        "the coupling has a wrong marginal: from {x} and {y} it moves "
-        f"the {('first', 'second')[side]} to {state_text(space, states[target])} with "
-        f"probability {show(got)}, where the chain does so with {show(wanted)}"
-    )
-    found = {
-        "side": "xy"[side],
-        "to": describe(space, states[target]),
-        "coupling": got,
-        "chain": wanted,
-    }
-    refuse(reason, space, states[pair[0]], states[pair[1]], **found)
+def _plans_of(geometry: Geometry, laws: list[Row], slack: Fraction) -> Plans:
+    exact_unit = None if slack else common_unit(laws, _LARGEST_UNIT)
+    unit, starts, cells, mass, loose = exact_unit or _BALL_UNIT, [0], [], list[int](), 0
+    for law in laws:
+        # The margin lets a checker whose balls differ from ours accept every cell.
+        whole = {cell: units_below(p, unit) - (not exact_unit) for cell, p in law.items()}
+        whole = {cell: amount for cell, amount in whole.items() if amount > 0}
+        loose = max(loose, unit - sum(whole.values()))
+        apart = [cell for cell in whole if cell[0] != cell[1]]
+        cells += apart
+        mass += (whole[cell] for cell in apart)
+        starts.append(len(cells))
+    table = np.array(cells, np.int32).reshape(-1, 2)
+    loose += math.ceil(slack * unit)
+    return Plans(geometry.pairs, np.array(starts), table, np.array(mass, object), unit, loose)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NoReturn
@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from mixwell.budget import Budget
-from mixwell.capabilities import BulkDistances
+from mixwell.capabilities import BulkDistances, Geodesic
 from mixwell.errors import Declined
 from mixwell.finite.enumeration import is_enumerable, list_states, require_listable
 from mixwell.finite.states import States
@@ -32,7 +32,7 @@ class Geometry:
 
     space: StateSpace
     states: States
-    pairs: list[tuple[int, int]]
+    pairs: Array
     units: Array
     scale: int
 
@@ -50,7 +50,16 @@ class Geometry:
 
     @cached_property
     def least_distance(self) -> Fraction:
-        return min((self.distance(*pair) for pair in self.pairs), default=Fraction(1))
+        lengths = self.units[*self.pairs.T]
+        return Fraction(int(lengths.min()), self.scale) if len(lengths) else Fraction(1)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether distances, and the adjacent pairs, are the same in both directions."""
+        there, back = (
+            np.sort(self.pairs @ way) for way in ([len(self.states), 1], [1, len(self.states)])
+        )
+        return np.array_equal(there, back) and np.array_equal(self.units, self.units.T)
 
 
 def shortest_paths(size: int, lengths: Mapping[tuple[int, int], Fraction]) -> tuple[Array, int]:
@@ -86,6 +95,23 @@ def refuse(reason: str, space: StateSpace, x: State, y: State, **more: Any) -> N
     )
 
 
+def geodesic(metric: Metric, x: State, y: State) -> Sequence[State]:
+    """A shortest path from x to y through adjacent pairs, both ends included."""
+    if isinstance(metric, Geodesic) and (offered := metric.geodesic(x, y)) is not None:
+        return offered
+    path = [x]
+    while (here := path[-1]) != y:
+        left = metric.distance(here, y)
+        for state in metric.adjacent(here):
+            if 0 < metric.distance(here, state) == left - metric.distance(state, y):
+                path.append(state)
+                break
+        else:
+            reason = "the metric is not a path metric: no adjacent pair leads from {x} towards {y}"
+            refuse(reason, metric.space, here, y)
+    return path
+
+
 def check_metric(metric: Metric, budget: Budget, seconds_per_pair: float = 0) -> Geometry:
     """Test every law of the metric on all pairs, if `seconds_per_pair` more is affordable too."""
     space = metric.space
@@ -103,7 +129,8 @@ def check_metric(metric: Metric, budget: Budget, seconds_per_pair: float = 0) ->
     )
 
     lengths = _adjacent_lengths(metric, states)
-    geometry = Geometry(space, states, list(lengths), *shortest_paths(len(states), lengths))
+    adjacent = np.array(list(lengths), np.int64).reshape(-1, 2)
+    geometry = Geometry(space, states, adjacent, *shortest_paths(len(states), lengths))
     _check_distances(metric, geometry, budget)
     for claim, holds, truth in (
         ("diameter", geometry.diameter <= number(metric.diameter), geometry.diameter),

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from typing import Any
 
 import attrs
@@ -33,7 +33,7 @@ _AUDIT_SECONDS = 0.05
 class Influences:
     """R as positions in `table`: `own[v]` for R[v, v], and `edges` in step with `graph.indices`.
 
-    `derived` and `declared` count the kinds of neighbourhood that were settled each way.
+    `derived` lists the degrees and kinds whose every case was tried; `declared` counts the rest.
     """
 
     graph: Graph
@@ -41,8 +41,16 @@ class Influences:
     own: Array
     edges: Array
     exact: bool
-    derived: int
+    derived: list[tuple[int, int]]
     declared: int
+
+    def of_vertex(self, vertex: int) -> dict[int, Fraction]:
+        """R[u, vertex] for each neighbour u."""
+        spots = np.flatnonzero(self.graph.indices == vertex)
+        neighbors = np.searchsorted(self.graph.indptr, spots, "right") - 1
+        return {
+            u: self.table[k] for u, k in zip(neighbors.tolist(), self.edges[spots], strict=True)
+        }
 
 
 def influences_of(chain: Chain, budget: Budget) -> Influences:
@@ -81,7 +89,8 @@ def influences_of(chain: Chain, budget: Budget) -> Influences:
         edges += position * np.repeat(np.array(strides)[group_of], graph.degrees)
     exact = not any(isinstance(value, Ball) for value in table)
     bounds = [min(upper(value), Fraction(1)) for value in table]
-    return Influences(graph, bounds, own, edges, exact, sum(deriving), deriving.count(False))
+    derived = list(compress(groups, deriving))
+    return Influences(graph, bounds, own, edges, exact, derived, deriving.count(False))
 
 
 def _deriving_seconds(chain: SiteChain, degree: int, kind: int) -> float:

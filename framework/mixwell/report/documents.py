@@ -16,6 +16,7 @@ from mixwell.numbers import Ball
 from mixwell.results import Report
 
 FORMAT_VERSION = 1
+_COMMANDS = {"Report": "analyze", "Proof": "prove", "Verdict": "verify", "Threshold": "threshold"}
 
 
 def plain(value: Any) -> Any:
@@ -48,9 +49,18 @@ def with_eps(body: Mapping[str, Any], eps: Fraction) -> dict[str, Any]:
     return {**body, "eps": float(eps), "eps_exact": eps}
 
 
-def to_json(report: Report) -> str:
-    """The document that `--json` prints."""
-    body = attrs.asdict(report, recurse=False)
-    body["mixing_time"] = attrs.asdict(report.mixing_time)
-    body["bounds"] = [attrs.asdict(finding, recurse=False) for finding in report.bounds]
-    return document("analyze", with_eps(body, report.eps))
+def to_json(result: Any) -> str:
+    """The document that `--json` prints, for the result of any command."""
+    body = attrs.asdict(result, recurse=False)
+    command = _COMMANDS[type(result).__name__]
+    if isinstance(result, Report):
+        body["mixing_time"] = attrs.asdict(result.mixing_time)
+        body["bounds"] = [attrs.asdict(finding, recurse=False) for finding in result.bounds]
+    elif command == "threshold":
+        exactly = body["value"]
+        body |= {
+            "value": float(exactly) if type(exactly) is Fraction else exactly,
+            "value_exact": exactly,
+        }
+    body.pop("certificate", None)
+    return document(command, body if result.eps is None else with_eps(body, result.eps))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
@@ -32,7 +33,9 @@ def _steps(steps: int, *, up: bool) -> str:
 def value_text(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {value_text(item)}" for key, item in value.items()) + "}"
-    return show(value) if isinstance(value, Fraction | Ball) else str(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return show(value) if isinstance(value, Fraction | Ball | float) else str(value)
 
 
 def headline(report: Report) -> str:

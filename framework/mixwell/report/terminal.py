@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -12,17 +13,21 @@ from rich.text import Text
 
 from mixwell.options import flag
 from mixwell.registry import Registry
+from mixwell.report.proofs import argument, obstacle, proof_headline, proof_scope, threshold_lines
 from mixwell.report.sentences import (
     confidence_text,
     headline,
     printable,
     scope,
     steps_text,
-    value_text,
 )
 from mixwell.results import WORST, Finding, Report
 
+if TYPE_CHECKING:
+    from mixwell.proving import Proof
+
 _UNATTENDED_WIDTH = 100
+_PROSE_WIDTH = 88
 
 
 def say(text: object, style: str = "", *, stderr: bool = False) -> None:
@@ -64,27 +69,38 @@ def print_report(report: Report, *, explain: bool) -> None:
         ("bound", "lower", "upper", "evidence", "how, or why not"), rows, ("lower", "upper")
     )
     for finding in report.bounds:
-        example = finding.details.get("counterexample")
-        if explain and isinstance(example, Mapping) and example.get("moves_apart"):
+        if explain and (lines := obstacle(finding.details.get("counterexample"))):
             print()
-            print_moves_apart(example)
+            say_all(lines)
 
 
-def print_moves_apart(example: Mapping[str, Any]) -> None:
-    x, y, distance = (value_text(example[key]) for key in ("x", "y", "distance"))
-    say(f"From x = {x} and y = {y}, at distance {distance}, these moves push the pair apart:")
-    for move in example["moves_apart"]:
-        sides = f"x → {_change(example['x'], move['x'])}, y → {_change(example['y'], move['y'])}"
-        chance, after = value_text(move["probability"]), value_text(move["distance"])
-        say(f"  with probability {chance}: {sides} (distance {after})")
+def say_all(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line)
 
 
-def _change(before: Any, after: Any) -> str:
-    if before == after:
-        return "stays"
-    if isinstance(before, Mapping) and isinstance(after, Mapping):
-        return value_text({key: value for key, value in after.items() if before.get(key) != value})
-    return value_text(after)
+def print_proof(proof: Proof, *, verified: bool) -> None:
+    say(proof_headline(proof, verified=verified), "bold")
+    say_all(proof_scope(proof, verified=verified))
+    steps, hindrance = argument(proof), obstacle(proof.counterexample)
+    if steps or hindrance:
+        print()
+    for number, step in enumerate(steps, 1):
+        say_all(
+            textwrap.wrap(step, _PROSE_WIDTH, initial_indent=f"{number}. ", subsequent_indent="   ")
+        )
+    say_all(hindrance)
+
+
+def print_result(result: Any, *, explain: bool = False) -> None:
+    if isinstance(result, Report):
+        print_report(result, explain=explain)
+    elif (kind := type(result).__name__) == "Threshold":
+        answer, *rest = threshold_lines(result)
+        say(answer, "bold")
+        say_all(rest)
+    else:
+        print_proof(result, verified=kind == "Verdict")
 
 
 def _row(finding: Finding) -> tuple[str, ...]:

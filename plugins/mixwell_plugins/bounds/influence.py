@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+import heapq
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
 
 import mixwell
-from mixwell import Declined, Evidence, Problem, Result, show
-from mixwell.numbers import round_up, steps_to_shrink
+from mixwell import Declined, Problem, Result, show
+from mixwell.numbers import round_up
+
+if TYPE_CHECKING:
+    from mixwell.proofs import Argument, Influences, Weighting
+
+_NEIGHBORS_SHOWN = 8
 
 
 @mixwell.component
@@ -23,7 +30,10 @@ class Influence:
     """
 
     def evaluate(self, problem: Problem) -> Result:
-        from mixwell.proofs import best_weights, influences_of
+        return self.argue(problem).result(problem.eps)
+
+    def argue(self, problem: Problem) -> Argument:
+        from mixwell.proofs import Argument, best_weights, influences_of
 
         influences = influences_of(problem.base, problem.budget)
         found, graph = best_weights(influences, problem.eps, problem.budget), influences.graph
@@ -35,20 +45,46 @@ class Influence:
             if found.radius is not None and found.radius >= 1 - 1e-12:
                 radius = show(found.radius)
                 cause = f"the influences are too strong: their spectral radius is at least {radius}"
-            vertex = graph.names[found.worst]
+            example = _spreading(influences, found, (1 - problem.slowed(Fraction(0))) / graph.n)
             raise Declined(
-                f"{cause}; those of vertex {vertex} add up to {show(found.load)}, not less than 1",
-                {**details, "counterexample": {"vertex": vertex, "influence": found.load}},
+                f"{cause}; those of vertex {example['vertex']} add up to {show(found.load)}, "
+                "not less than 1",
+                {**details, "counterexample": example},
             )
         kind = "Hamming" if found.spread == graph.n else "weighted Hamming"
-        return Result(
-            evidence=Evidence.PROVED,
-            upper=steps_to_shrink(rate, found.spread, problem.eps),
+        return Argument(
+            rate=rate,
+            spread=found.spread,
+            support=(influences, found),
             how=f"{kind} distance contracts by β = {show(rate, up=True)} at each step",
             details={
                 **details,
                 "diameter_over_least_distance": found.spread,
-                "neighborhoods_derived": influences.derived,
+                "neighborhoods_derived": len(influences.derived),
                 "neighborhoods_by_formula": influences.declared,
             },
         )
+
+
+def _spreading(influences: Influences, found: Weighting, pick: Fraction) -> dict[str, Any]:
+    """How a disagreement at the worst vertex heals and spreads, if each is picked with `pick`."""
+    names, vertex = influences.graph.names, found.worst
+
+    def chance(influence: Fraction) -> Fraction | float:
+        return pick * influence if influences.exact else float(pick * influence)
+
+    def weight(other: int) -> Fraction:
+        return Fraction(int(found.weights[other]), int(found.weights[vertex]))
+
+    reached = influences.of_vertex(vertex)
+    worst = heapq.nlargest(_NEIGHBORS_SHOWN, reached, key=lambda u: reached[u] * weight(u))
+    return {
+        "vertex": names[vertex],
+        "influence": found.load,
+        "heals": chance(1 - influences.table[influences.own[vertex]]),
+        "neighbors": len(reached),
+        "spreads": [
+            {"vertex": names[u], "probability": chance(reached[u]), "weight": weight(u)}
+            for u in worst
+        ],
+    }

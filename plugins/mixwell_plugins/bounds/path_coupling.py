@@ -3,28 +3,18 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import attrs
 
 import mixwell
-from mixwell import Assignments, Coupling, Declined, Evidence, Metric, Problem, Result, show
-from mixwell.numbers import round_up, steps_to_shrink
-from mixwell_plugins.couplings.shared_draws import SharedDraws
-from mixwell_plugins.metrics.hamming import Hamming
-from mixwell_plugins.metrics.path import PathMetric
+from mixwell import Coupling, Declined, OverBudget, Problem, Result, show
+from mixwell_plugins.couplings.derived import Optimal, chosen_coupling, chosen_metric
 
+if TYPE_CHECKING:
+    from mixwell.proofs import Argument, Contraction
 
-def chosen_coupling(problem: Problem) -> Coupling:
-    if problem.coupling is not None:
-        return problem.coupling
-    if name := getattr(problem.base, "default_coupling", None):
-        return problem.registry.find("coupling", name).build({}, problem.base)  # type: ignore[no-any-return]
-    return SharedDraws(problem.base)
-
-
-def chosen_metric(problem: Problem) -> Metric:
-    if problem.metric is not None:
-        return problem.metric
-    return (Hamming if isinstance(problem.base.space, Assignments) else PathMetric)(problem.base)
+LONGEST_BLOCK = 1_000
 
 
 @mixwell.component
@@ -40,46 +30,109 @@ class PathCoupling:
     Fraction(2, 3)
     """
 
+    block: int = attrs.field(default=1, validator=mixwell.within(1, LONGEST_BLOCK))
+    """Couple this many steps at a time."""
+
+    uses_choices = True
+
     def evaluate(self, problem: Problem) -> Result:
+        return self._check(problem, chosen_coupling(problem)).result(problem.eps)
+
+    def argue(self, problem: Problem) -> Argument:
+        return self._check(problem, problem.coupling or Optimal(problem.chain))
+
+    def _check(self, problem: Problem, coupling: Coupling) -> Argument:
         # With a coupling or metric of the user's own, a counterexample says more than a verdict.
         own = problem.coupling is not None or problem.metric is not None
         states = (problem.finite if own else problem.mixing).states
-        from mixwell.proofs import check_contraction
+        from mixwell.proofs import OptimalCoupling, check_contraction
 
-        coupling, metric = chosen_coupling(problem), chosen_metric(problem)
+        metric = chosen_metric(problem)
+        names = problem.registry.name_of(coupling), problem.registry.name_of(metric)
+        if isinstance(coupling, Optimal) and coupling.metric in (None, metric):
+            coupling = OptimalCoupling(problem.chain, metric)
+        elif self.block > 1:
+            coupling = mixwell.lift(coupling, problem.chain)
         # Holding together changes the rate in a known way, so check the smaller step.
         lazy = isinstance(coupling.chain, mixwell.Lazy)
-        found = check_contraction(
-            problem.chain if lazy else problem.base, coupling, metric, problem.budget
-        )
-        geometry = found.geometry
+        chain = problem.chain if lazy else problem.base
+        found = check_contraction(coupling, metric, chain, problem.budget, self.block)
         for state in states:
-            if state not in geometry.states:
+            if state not in found.geometry.states:
                 missing = mixwell.state_text(problem.chain.space, state)
                 raise Declined(f"the metric's space lacks the chain's state {missing}")
-        rate = found.rate if lazy else problem.slowed(found.rate)
-        rate = rate if found.exact else round_up(rate)
-        names = problem.registry.name_of(coupling), problem.registry.name_of(metric)
-        details: dict[str, Any] = {
-            "contraction": rate,
-            "coupling": names[0],
-            "metric": names[1],
-            "diameter": geometry.diameter,
-            "least_distance": geometry.least_distance,
-            "pairs": len(geometry.pairs),
-        }
-        how = f"{names[0]} with {names[1]} distance"
-        if rate >= 1:
-            assert found.worst is not None
-            x, y = (mixwell.state_text(geometry.space, geometry.states[k]) for k in found.worst)
-            example = found.explanation(1 if lazy else 1 - problem.slowed(Fraction(0)))
-            raise Declined(
-                f"{how} does not contract: β = {show(rate, up=True)} at the pair {x} and {y}",
-                {**details, "counterexample": example},
+        return _argument(found if lazy else found.slowed(1 - problem.slowed(Fraction(0))), *names)
+
+
+@mixwell.component
+class MetricSearch:
+    """Path coupling with the optimal coupling, under the best metric that a search finds.
+
+    Lengths and adjacent pairs are chosen in floating point to make the final bound least. The
+    proof is then checked exactly, as for path-coupling.
+
+    >>> sets = mixwell.create("independent-sets", graph="cycle:6")
+    >>> mixwell.analyze(sets, bounds="metric-search").mixing_time.upper <= 75
+    True
+    """
+
+    block: int = attrs.field(default=1, validator=mixwell.within(1, LONGEST_BLOCK))
+    """Couple this many steps at a time."""
+    radius: int | None = attrs.field(
+        default=None, validator=attrs.validators.optional(mixwell.within(1))
+    )
+    """The most moves apart that adjacent pairs may be. By default, as many as the budget allows."""
+
+    order = 1
+
+    def evaluate(self, problem: Problem) -> Result:
+        problem.skip_if_settled("mixwell prove looks for a proof")
+        _ = problem.mixing
+        return self.argue(problem).result(problem.eps)
+
+    def argue(self, problem: Problem) -> Argument:
+        from mixwell.proofs import MOST_STATES, search_metric
+
+        space = problem.chain.space
+        if isinstance(space, mixwell.Sized) and mixwell.exp(space.least_log_size()) > MOST_STATES:
+            raise OverBudget(
+                f"too many states to search for a metric: the limit is {MOST_STATES:,}"
             )
-        return Result(
-            evidence=Evidence.PROVED,
-            upper=steps_to_shrink(rate, geometry.diameter / geometry.least_distance, problem.eps),
-            how=f"{how}: β = {show(rate, up=True)} on all {len(geometry.pairs):,} adjacent pairs",
-            details=details,
+        found = search_metric(
+            problem.finite, problem.eps, problem.budget, block=self.block, radius=self.radius
         )
+        advice = "; a larger --budget or --block may do" if problem.finite.structure.mixes else ""
+        return _argument(found, "optimal", "searched", advice)
+
+
+def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") -> Argument:
+    from mixwell.proofs import Argument
+
+    geometry, rate = found.geometry, found.rate
+    details: dict[str, Any] = {
+        "contraction": rate,
+        "block": found.block,
+        "coupling": coupling,
+        "metric": metric,
+        "diameter": geometry.diameter,
+        "least_distance": geometry.least_distance,
+        "pairs": len(geometry.pairs),
+        "pair_rates": found.rate_counts(),
+    }
+    how = f"{coupling} with {metric} distance"
+    how += f", {found.block} steps at a time" if found.block > 1 else ""
+    if rate >= 1:
+        assert found.worst is not None
+        x, y = (mixwell.state_text(geometry.space, geometry.states[k]) for k in found.worst)
+        raise Declined(
+            f"{how} does not contract: β = {show(rate, up=True)} at the pair {x} and {y}{advice}",
+            {**details, "counterexample": found.explanation()},
+        )
+    return Argument(
+        rate=rate,
+        spread=geometry.diameter / geometry.least_distance,
+        block=found.block,
+        support=found,
+        how=f"{how}: β = {show(rate, up=True)} on all {len(geometry.pairs):,} adjacent pairs",
+        details=details,
+    )

@@ -67,6 +67,10 @@ class Colorings(mixwell.SiteChain):
             return Fraction(0), Fraction(1, self.colors - degree)
         return Fraction(degree, self.colors), Fraction(1, self.colors)
 
+    @staticmethod
+    def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[int, str, str]]:
+        return {"colors": (2 * graph.max_degree + 1, "least", "more than 2Δ colours")}
+
     def remedy(self) -> str:
         return (
             f"use more colours; {self.graph.max_degree + 2}, the largest degree plus 2, always do"

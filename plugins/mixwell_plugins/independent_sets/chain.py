@@ -87,6 +87,11 @@ class IndependentSets(mixwell.SiteChain):
     def weight(self, state: State) -> Fraction:
         return self.fugacity ** int(sum(state))
 
+    @staticmethod
+    def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[Fraction, str, str]]:
+        others = graph.max_degree - 1
+        return {"fugacity": (Fraction(1, others), "most", "λ < 1/(Δ − 1)")} if others > 0 else {}
+
     def influence(self, degree: int, kind: int) -> tuple[Fraction, Fraction]:
         if self.rule != "metropolis":
             return Fraction(0), self.occupy[1]

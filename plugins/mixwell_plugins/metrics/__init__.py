@@ -3,8 +3,14 @@
 import mixwell
 from mixwell_plugins.metrics.hamming import Hamming, WeightedHamming
 from mixwell_plugins.metrics.path import PathMetric
+from mixwell_plugins.metrics.searched import SearchedMetric
 
 
 @mixwell.hookimpl
 def mixwell_metrics() -> dict[str, type]:
-    return {"hamming": Hamming, "weighted-hamming": WeightedHamming, "path": PathMetric}
+    return {
+        "hamming": Hamming,
+        "weighted-hamming": WeightedHamming,
+        "path": PathMetric,
+        "searched": SearchedMetric,
+    }

@@ -67,6 +67,11 @@ class Hamming:
                 if value != x[site] and (y := (*x[:site], value, *x[site + 1 :])) in self.space:
                     yield y
 
+    def geodesic(self, x: State, y: State) -> list[State] | None:
+        differing = [site for site, (a, b) in enumerate(zip(x, y, strict=True)) if a != b]
+        path = [x, *((*y[: site + 1], *x[site + 1 :]) for site in differing)]
+        return path if all(state in self.space for state in path[1:-1]) else None
+
     def distances(self, states: Sequence[State]) -> tuple[Array, int]:
         scale = math.lcm(*(length.denominator for length in self.lengths))
         kind = np.int64 if self.diameter * scale < 2**62 else object

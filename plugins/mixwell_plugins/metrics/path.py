@@ -17,9 +17,10 @@ from mixwell import Array, Chain, Declined, InputError, State, StateSpace
 class PathMetric:
     """The length of the shortest path through adjacent pairs: by default the chain's own moves.
 
+    >>> from mixwell.proofs import geodesic
     >>> ring = mixwell.chain_from_step(lambda x, draw: (x + draw.integer(2)) % 3, states=range(3))
     >>> one_way = PathMetric(ring, {(0, 1): 1, (1, 2): 1, (2, 0): 0.5})
-    >>> one_way.distance(0, 2), one_way.distance(2, 0), one_way.geodesic(1, 0)
+    >>> one_way.distance(0, 2), one_way.distance(2, 0), geodesic(one_way, 1, 0)
     (Fraction(2, 1), Fraction(1, 2), [1, 2, 0])
     """
 
@@ -88,10 +89,3 @@ class PathMetric:
     def distances(self, states: Sequence[State]) -> tuple[Array, int]:
         order = [self._positions[state] for state in states]
         return self._table[0][np.ix_(order, order)], self._table[1]
-
-    def geodesic(self, x: State, y: State) -> list[State]:
-        path = [x]
-        while (here := path[-1]) != y:
-            left, arcs = self.distance(here, y), self._arcs[here].items()
-            path.append(next(z for z, length in arcs if length + self.distance(z, y) == left))
-        return path

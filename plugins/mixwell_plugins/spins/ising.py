@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from functools import cached_property
 
@@ -46,6 +47,11 @@ class Ising(mixwell.SiteChain):
     def weight(self, state: State) -> Number:
         agreement = int(np.array(state)[self.graph.edges()].prod(axis=1).sum())
         return exp(self.beta * agreement + self.field * sum(state))  # type: ignore[no-any-return]
+
+    @staticmethod
+    def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[float, str, str]]:
+        most = graph.max_degree
+        return {"beta": (math.atanh(1 / most), "most", "tanh β < 1/Δ")} if most > 1 else {}
 
     def influence(self, degree: int, kind: int) -> tuple[Number, Number]:
         """sinh 2|β| / (cosh 2h + cosh 2β), where h is the least pull of the field and the other

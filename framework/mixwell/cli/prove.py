@@ -1,0 +1,38 @@
+"""`mixwell prove`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mixwell.budget import PROOF_SECONDS
+from mixwell.cli import FAILED, chains
+from mixwell.cli.output import deliver
+from mixwell.cli.progress import note
+from mixwell.protocols import Chain
+from mixwell.proving import prove
+
+
+def run(chain: Chain, out: str | None, as_json: bool, html: str | None, **options: Any) -> int:
+    proof = prove(chain, **options)
+    if proof.proved and out is not None:
+        proof.save(out)
+        note(f"wrote {out}; check it with mixwell verify")
+    deliver(proof, as_json=as_json, html=html, chain=chain)
+    return 0 if proof.proved else FAILED
+
+
+command = chains.ChainGroup(
+    "prove",
+    run,
+    [
+        chains.EPS,
+        chains.COUPLING,
+        chains.METRIC,
+        chains.option("--block", "K", "Couple K steps at a time.", type=int, default=1),
+        chains.option("--radius", "R", "Search only pairs at most R moves apart.", type=int),
+        chains.option("--out", "FILE", "Write the certificate here."),
+        chains.budget_option(f"{PROOF_SECONDS:g}"),
+        chains.HTML,
+        chains.JSON,
+    ],
+)

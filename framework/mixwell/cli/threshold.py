@@ -1,0 +1,41 @@
+"""`mixwell threshold`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mixwell.budget import PROOF_SECONDS
+from mixwell.cli import chains
+from mixwell.cli.output import deliver
+from mixwell.cli.progress import progress_listener
+from mixwell.graph import Graph
+from mixwell.proving import threshold
+from mixwell.registry import installed
+
+
+class _Varying(chains.ChainGroup):
+    """The chain cannot be built beforehand, as one of its options is missing."""
+
+    def execute(
+        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
+    ) -> None:
+        as_json = values.pop("as_json")
+        options = installed().locate("chain", name).converted(options, partial=True)
+        notes = [value.summary() for value in options.values() if isinstance(value, Graph)]
+        with progress_listener(notes) as listener:
+            found = threshold(name, lazy=lazy, progress=listener, **values, **options)
+            deliver(found, as_json=as_json)
+
+
+command = _Varying(
+    "threshold",
+    threshold,
+    [
+        chains.option("--vary", "OPTION", "The option to vary, such as colors.", required=True),
+        chains.EPS,
+        chains.COUPLING,
+        chains.METRIC,
+        chains.budget_option(f"{PROOF_SECONDS:g}"),
+        chains.JSON,
+    ],
+)

@@ -1,0 +1,158 @@
+"""Checks a path coupling that is given pair by pair.
+
+A plan lists where the two copies go when they end up apart. It may not take more from a state than
+the row has. Of what it leaves, the mass that both rows have in common stays together, and the rest
+is charged the diameter, so that the plan extends to a coupling that costs no more.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from mixwell.graph import Array
+from mixwell.numbers import Ball, Number, flint, lower, show, to_arb
+from mixwell.proofs.checker.fields import Facts, Rejected, need, restored, stored, whole, wholes
+from mixwell.proofs.checker.replay import outcomes
+from mixwell.protocols import Chain, State
+from mixwell.spaces import describe, state_text
+
+MOST_STATES = 12_000
+# States squared times the block: the size of the matrix power.
+_LARGEST_POWER = 10**8
+
+
+def check_pairs(proof: Mapping[str, Any], chain: Chain, claimed: Fraction, block: int) -> Facts:
+    whole(len(proof["states"]), "the number of states", 1, MOST_STATES)
+    need(block == 1 or len(proof["states"]) ** 2 * block <= _LARGEST_POWER, "the block is too long")
+    unit, pairs = whole(proof["unit"], "the unit", 1, 10**1000), proof["pairs"]
+    need(type(proof["symmetric"]) is bool, "symmetric must be true or false")
+    states, rows, start = _rows(proof["states"], chain)
+    masses = [{j: lower(p) * unit // 1 for j, p in row.items()} for row in _power(rows, block)]
+    distances = _distances(pairs, len(states), symmetric=proof["symmetric"])
+    diameter, worst = int(distances.max()), (0, 1)
+    for x, y, length, plan in pairs:
+        cost = _cost(wholes(plan, "a plan"), masses[x], masses[y], distances, unit, diameter)
+        if cost is None or cost * claimed.denominator > claimed.numerator * length * unit:
+            fault = "moves probability that the chain does not have"
+            if cost is not None:
+                fault = f"contracts only by {show(Fraction(cost, length * unit), up=True)}"
+            one, other = (state_text(chain.space, states[k]) for k in (x, y))
+            example = {"x": describe(chain.space, states[x]), "y": describe(chain.space, states[y])}
+            raise Rejected(f"the plan for {one} and {other} {fault}", {"counterexample": example})
+        worst = (cost, length) if cost * worst[1] > worst[0] * length else worst
+    lengths = [pair[2] for pair in pairs] or [1]
+    return {
+        "kind": "pairs",
+        "spread": Fraction(diameter, min(lengths)) or Fraction(1, 10**1000),
+        "rate": Fraction(worst[0], worst[1] * unit),
+        "states": len(states),
+        "pairs": len(pairs) * (1 + proof["symmetric"]),
+        "shortest": min(lengths),
+        "longest": max(lengths),
+        "diameter": diameter,
+        "reachable_from": start,
+    }
+
+
+def _rows(
+    listed: list[Any], chain: Chain
+) -> tuple[list[State], list[dict[int, Number]], str | None]:
+    """The certificate's states must include the chain's, and the step must not leave them."""
+    space: Any = chain.space
+    keys = {json.dumps(item): k for k, item in enumerate(listed)}
+    need(len(keys) == len(listed), "a state is listed twice")
+    lists_itself = hasattr(space, "states") or hasattr(space, "blocks")
+    states: dict[int, State] = {}
+    rows: dict[int, dict[int, Number]] = {}
+    positions: dict[State, int] = {}
+
+    def position(state: State) -> int:
+        if state not in positions:
+            k = keys.get(json.dumps(stored(state)), -1)
+            need(k >= 0, f"the certificate lacks the state {state_text(space, state)}")
+            need(k not in states, f"two states are both written {state_text(space, state)}")
+            states[k], positions[state] = state, k
+            pending.append(k)
+        return positions[state]
+
+    pending: list[int] = []
+    for state in islice(_listing(space), len(listed) + 1) if lists_itself else [space.member()]:
+        position(state)
+    extras = iter(range(len(listed)))
+    while len(rows) < len(listed):
+        if not pending:
+            k = next(k for k in extras if k not in states)
+            need(position(restored(listed[k])) == k, "a listed state is not one of the chain's")
+        k = pending.pop()
+        rows[k] = {position(y): p for y, p in outcomes(partial(chain.step, states[k])).items()}
+    order = range(len(listed))
+    start = None if lists_itself else state_text(space, space.member())
+    return [states[k] for k in order], [rows[k] for k in order], start
+
+
+def _listing(space: Any) -> Any:
+    if hasattr(space, "states"):
+        return space.states()
+    return (restored(state) for block in space.blocks() for state in block.tolist())
+
+
+def _power(rows: list[dict[int, Number]], block: int) -> list[dict[int, Number]]:
+    if block == 1:
+        return rows
+    entries: list[Any] = [row.get(j, 0) for row in rows for j in range(len(rows))]
+    size, convert = len(rows), _fraction_of
+    if any(isinstance(p, Ball) for p in entries):
+        matrix, convert = flint().arb_mat(size, size, list(map(to_arb, entries))), Ball
+    else:
+        matrix = flint().fmpq_mat(
+            size, size, [flint().fmpq(*p.as_integer_ratio()) for p in entries]
+        )
+    return [dict(enumerate(map(convert, row))) for row in (matrix**block).tolist()]
+
+
+def _fraction_of(arb: Any) -> Number:
+    return Fraction(int(arb.p), int(arb.q))
+
+
+def _distances(pairs: list[Any], size: int, *, symmetric: bool) -> Array:
+    """Shortest paths. Their lengths are whole numbers below 2⁵³, which floats add exactly."""
+    for x, y, length, _ in pairs:
+        wholes([x, y, length], "a pair's states and length")
+        need(0 <= x < size and 0 <= y < size and x != y, "a pair must join two listed states")
+        need(0 < length < 2**53 // size, "every length must be positive, and below 2⁵³ / states")
+    need(len({(x, y) for x, y, _, _ in pairs}) == len(pairs), "a pair is listed twice")
+    tails, heads, lengths = (np.array([pair[k] for pair in pairs], np.int64) for k in range(3))
+    arcs = csr_array((lengths.astype(float), (tails, heads)), shape=(size, size))
+    found = dijkstra(arcs, directed=not symmetric)
+    need(np.isfinite(found).all(), "the pairs do not lead from every state to every other")
+    return np.asarray(found, np.int64)
+
+
+def _cost(
+    plan: list[int],
+    left: dict[int, int],
+    right: dict[int, int],
+    distances: Array,
+    unit: int,
+    far: int,
+) -> int | None:
+    """At least the expected distance, times the unit. None if the plan overdraws a row."""
+    left, right, cost, placed = left.copy(), right.copy(), 0, 0
+    for a, b, mass in zip(plan[::3], plan[1::3], plan[2::3], strict=True):
+        if not 0 < mass <= min(left.get(a, 0), right.get(b, 0)):
+            return None
+        left[a] -= mass
+        right[b] -= mass
+        cost += mass * distances.item(a, b)
+        placed += mass
+    placed += sum(max(0, min(left[z], right[z])) for z in left.keys() & right.keys())
+    return cost + (unit - placed) * far

@@ -1,0 +1,54 @@
+"""What `prove` and `verify` return."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+import attrs
+
+from mixwell.errors import Declined
+from mixwell.results import Displayed
+
+
+@attrs.frozen(kw_only=True)
+class Proof(Displayed):
+    """If `proved`, τ(ε) ≤ `steps`, as a distance shrinks by `contraction` in each `block` of steps.
+
+    `facts` are what the checker established. If there is no proof, `reason` says why, and
+    `counterexample` and `contraction` describe the best attempt.
+    """
+
+    instance: Mapping[str, Any] | None
+    eps: Fraction | None
+    proved: bool
+    steps: int | None = None
+    block: int | None = 1
+    contraction: Fraction | None = None
+    how: str = ""
+    facts: Mapping[str, Any] = attrs.field(factory=dict)
+    reason: str | None = None
+    counterexample: Mapping[str, Any] | None = None
+    certificate: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the certificate."""
+        from mixwell.io.writing import replacing
+
+        if self.certificate is None:
+            raise Declined(f"there is no proof to save: {self.reason}")
+        # The claim comes first, a line for each part, so that `head` shows it.
+        lines = (
+            f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}"
+            for key, value in self.certificate.items()
+        )
+        with replacing(path) as stream:
+            stream.write(("{" + ",\n".join(lines) + "}\n").encode())
+
+
+@attrs.frozen(kw_only=True)
+class Verdict(Proof):
+    """A `Proof` that was read from a certificate."""

@@ -1,0 +1,86 @@
+"""Couplings that follow from a metric."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import mixwell
+from mixwell import Chain, Coupling, Draw, InputError, Metric, Problem, State
+from mixwell_plugins.metrics.choice import natural_metric
+
+
+@mixwell.component
+class Optimal:
+    """For any chain: the least-cost transport between the two rows, under the metric.
+
+    Its β is one minus the least Ollivier curvature, and no coupling's is smaller.
+
+    >>> chain = mixwell.create("colorings", graph="path:3", colors=5)
+    >>> found = mixwell.analyze(chain, bounds="path-coupling", coupling="optimal")
+    >>> found.bounds[0].details["contraction"]
+    Fraction(14, 15)
+    """
+
+    chain: Chain
+    metric: Metric | None = None
+    all_pairs = True
+    # One side holding while the other moves can be far better than holding together.
+    sees_laziness = True
+
+    @cached_property
+    def solved(self) -> Coupling:
+        from mixwell.proofs import OptimalCoupling
+
+        return OptimalCoupling(self.chain, self.metric or natural_metric(self.chain))
+
+    def step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:
+        return self.solved.step(x, y, draw)
+
+
+@mixwell.component
+class AlongGeodesics:
+    """For any chain: another coupling on adjacent pairs only, composed along a shortest path."""
+
+    problem: Problem
+    along: str | None = None
+    """The coupling of adjacent pairs. By default the chain's own, or shared-draws."""
+
+    all_pairs = True
+
+    def __attrs_post_init__(self) -> None:
+        _ = self._composed
+
+    @cached_property
+    def _composed(self) -> Coupling:
+        from mixwell.proofs import GeodesicCoupling
+
+        problem = self.problem
+        if self.along is not None and self.along.endswith("geodesic"):
+            raise InputError("--along must name another coupling")
+        base = problem.build("coupling", self.along or default_coupling(problem))
+        return GeodesicCoupling(base, chosen_metric(problem))
+
+    @property
+    def chain(self) -> Chain:
+        return self._composed.chain
+
+    def step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:
+        return self._composed.step(x, y, draw)
+
+
+def default_coupling(problem: Problem) -> str:
+    return getattr(problem.base, "default_coupling", None) or "shared-draws"
+
+
+def chosen_coupling(problem: Problem) -> Coupling:
+    return problem.coupling or problem.build("coupling", default_coupling(problem))
+
+
+def chosen_metric(problem: Problem) -> Metric:
+    if problem.metric is not None:
+        return problem.metric
+    if isinstance(problem.coupling, Optimal) and problem.coupling.metric is not None:
+        return problem.coupling.metric
+    if name := getattr(problem.base, "default_metric", None):
+        return problem.build("metric", name)  # type: ignore[no-any-return]
+    return natural_metric(problem.base)
