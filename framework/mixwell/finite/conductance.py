@@ -18,6 +18,7 @@ from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from mixwell.errors import Declined
+from mixwell.finite.flows import SMALLEST
 from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
@@ -25,11 +26,12 @@ from mixwell.numbers import ROUNDOFF
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain, Sparse
 
+__all__ = ["Bottleneck", "conductance"]
+
 _SECONDS_PER_CUT = 6e-9
 _SHARE_OF_BUDGET = 0.1
 _DENSE_UP_TO = 300
 _SITES_SWEPT = 4
-_SMALLEST = 1e-280
 
 
 @attrs.frozen(eq=False)
@@ -65,7 +67,7 @@ def conductance(finite: FiniteChain) -> Bottleneck:
     masses = np.exp(logs)
     flows.data *= masses[tails_of(flows)]
     seconds = _SECONDS_PER_CUT * 2.0 ** min(len(closed) - 1, 99)
-    exact = flows.data.min() > _SMALLEST and finite.budget.allows(seconds / _SHARE_OF_BUDGET)
+    exact = flows.data.min() > SMALLEST and finite.budget.allows(seconds / _SHARE_OF_BUDGET)
     if exact:
         inside = _best_of_all(flows.toarray(), masses, finite)
     else:
@@ -78,7 +80,7 @@ def conductance(finite: FiniteChain) -> Bottleneck:
     ratio = float(weights @ (moves @ ~inside)[inside] / weights.sum())
     rounding = 16 * (len(closed) + 800) * ROUNDOFF
     error = math.expm1(min(4 * law.log_error + 4 * finite.error + rounding, 700))
-    if not ratio > _SMALLEST:
+    if not ratio > SMALLEST:
         raise Declined("the conductance is too small for floating point")
     return Bottleneck(closed[inside], ratio, float(masses[inside].sum()), error, bool(exact))
 
@@ -147,7 +149,7 @@ def _slow_mode(moves: Sparse, logs: Array, seconds: float) -> Array | None:
         rounds = int(min(30, seconds / 4 / (20 * (1.5e-9 * scaled.nnz + 2e-8 * size)))) + 1
         with suppress(linalg.ArpackError):
             vector = linalg.eigsh(operator, 1, which="LA", v0=start, tol=1e-4, maxiter=rounds)[1]
-    return None if vector is None else vector.ravel() / top.clip(min=_SMALLEST)
+    return None if vector is None else vector.ravel() / top.clip(min=SMALLEST)
 
 
 def _sweep(flows: Sparse, masses: Array, order: Array) -> tuple[float, Array]:
@@ -159,7 +161,7 @@ def _sweep(flows: Sparse, masses: Array, order: Array) -> tuple[float, Array]:
     forward = tails < heads
     across = _covering(tails[forward], heads[forward], flows.data[forward], size)
     lighter = np.minimum(np.cumsum(masses[order])[:-1], np.cumsum(masses[order][::-1])[-2::-1])
-    ratios = np.where(lighter > _SMALLEST, across / lighter.clip(min=_SMALLEST), math.inf)
+    ratios = np.where(lighter > SMALLEST, across / lighter.clip(min=SMALLEST), math.inf)
     last = int(ratios.argmin())
     return float(ratios[last]), rank <= last
 

@@ -1,15 +1,24 @@
 """Bounds that work for any chain."""
 
 import mixwell
+from mixwell_plugins.bounds.conductance import Conductance
+from mixwell_plugins.bounds.decomposition import Decomposition
+from mixwell_plugins.bounds.doeblin import Doeblin
 from mixwell_plugins.bounds.exact import Exact
 from mixwell_plugins.bounds.influence import Influence
 from mixwell_plugins.bounds.path_coupling import PathCoupling
+from mixwell_plugins.bounds.paths import CanonicalPaths, Comparison
 from mixwell_plugins.bounds.spectral import Spectral, SpectralProbe
 
 
 @mixwell.hookimpl
 def mixwell_bounds() -> dict[str, type]:
     return {
+        "canonical-paths": CanonicalPaths,
+        "comparison": Comparison,
+        "conductance": Conductance,
+        "decomposition": Decomposition,
+        "doeblin": Doeblin,
         "exact": Exact,
         "influence": Influence,
         "path-coupling": PathCoupling,

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mixwell.finite import FiniteChain
 
 
-def steps_at_rate(finite: FiniteChain, rate: float, eps: Fraction) -> int:
+def steps_at_rate(finite: FiniteChain, rate: float | Fraction, eps: Fraction) -> int:
     """Where ½ rate^t √((1 − π_min)/π_min) falls to ε."""
     law = finite.stationary
     if not (rate < 1 and math.isfinite(law.log_error)):
