@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixwell.engine.primitives import is_surplus, next_word, unit_interval, wide_product
+from mixwell.graph import Array
 from mixwell.protocols import Item
 
 Seed = int | np.random.SeedSequence
-_TAPE_CELLS = 2**20
+_WORD = 2**64 - 1
 
 
 class Sampler(NamedTuple):
@@ -51,13 +52,26 @@ def quantile(weights: Sequence[Any], uniform: float) -> int:
     return index
 
 
-def sampler(seed: Seed, *, compiled: bool = False) -> Sampler:
-    generator = np.random.SFC64(seed)
-    if compiled:
-        return Sampler(generator.state["state"]["state"].copy(), np.empty(_TAPE_CELLS))
-    return Sampler(_words(generator), None)
+def sampler(seed: Seed) -> Sampler:
+    """For uncompiled steps."""
+    return Sampler(words(stream_of(seed)[0].tolist()), None)
 
 
-def _words(generator: np.random.SFC64) -> Iterator[int]:
+def stream_of(seed: Seed) -> Array:
+    """The state of numpy's SFC64 with this seed, as one row."""
+    return np.array([np.random.SFC64(seed).state["state"]["state"]])
+
+
+def streams_of(seed: Seed, count: int) -> Array:
+    """A random generator state in each row. The first rows do not depend on `count`."""
+    return np.random.SFC64(seed).random_raw((count, 4))
+
+
+def words(state: list[int]) -> Iterator[int]:
+    """SFC64's output. `state` is kept up to date, so that compiled code can take over."""
+    a, b, c, counter = state
     while True:
-        yield from generator.random_raw(256).tolist()
+        word = (a + b + counter) & _WORD
+        a, b, c = b ^ (b >> 11), (9 * c) & _WORD, (((c << 24) | (c >> 40)) + word) & _WORD
+        state[:] = a, b, c, (counter := (counter + 1) & _WORD)
+        yield word

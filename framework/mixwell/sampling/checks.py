@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from itertools import islice, product
+from itertools import islice, pairwise, product
 from typing import Any
 
 import attrs
@@ -25,9 +25,9 @@ from mixwell.protocols import Chain, Draw, State
 from mixwell.sampling.capabilities import Attracting, Interaction, Monotone, Pairwise, Replaceable
 from mixwell.spaces import state_text
 
-CASES = 2_000
+CASES = 6_000
 # Where not all cases can be checked, this share of the allowance is spent on random ones.
-_SAMPLED = 0.1
+_SAMPLED = 0.05
 # Irrational probabilities that are equal may round differently, by far less than this.
 _NEGLIGIBLE = Fraction(1, 10**60)
 
@@ -128,7 +128,7 @@ def check_attraction(chain: Any, cases: int = CASES) -> Checked:
     if chain.attraction not in (1, -1):
         raise StepError(f"attraction must be 1, −1 or 0, not {chain.attraction!r}")
     values = sorted(chain.values)
-    above = dict(zip(values, values[1:], strict=False))
+    above = dict(pairwise(values))
     neighborhoods, complete = _neighborhoods(chain, cases / 4)
     mapper, chance, count = _Mapper(chain.update), random.Random(0), 0
     for kind, seen in neighborhoods:
@@ -182,7 +182,7 @@ def check_order(chain: Any, cases: int = CASES) -> Checked:
     text = partial(state_text, space)
     if bottom not in space or top not in space:
         raise StepError("the chain's extremes are not among its states")
-    most = math.isqrt(2 * cases)
+    most = math.isqrt(cases)
     states = list(islice(space.states(), most + 1)) if _is_short(space, bottom) else []
     complete = 0 < len(states) <= most
     if not complete:

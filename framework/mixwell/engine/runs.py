@@ -1,0 +1,141 @@
+"""Advances many independent runs at once, compiled as soon as that pays.
+
+A run is a small table with a row for each copy of the chain, and a generator's state. One seed
+gives one path however the runs are grouped, and whenever the compiler takes over.
+"""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Callable
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import attrs
+import numpy as np
+
+from mixwell.engine.arrays import is_compilable
+from mixwell.engine.sampler import Sampler, words
+from mixwell.engine.sites import is_single_site
+from mixwell.engine.wrappers import split_laziness
+from mixwell.graph import Array
+from mixwell.protocols import Chain, State
+
+# Fewer steps than this end before the compiler would have loaded.
+COMPILE_FROM = 50_000
+# Work is cut into pieces of about this many seconds, between which it can be interrupted.
+PIECE_SECONDS = 0.05
+# Sites are drawn this many at a time, or `NEAR_SITES` where the whole graph stays in the cache.
+SITES, NEAR_SITES = 2**10, 2**5
+PREFETCH_FROM = 2**13
+_TAPE_CELLS = 2**20
+_compiling = threading.Lock()
+# Compiled code has working memory among its arguments, so each thread needs its own.
+_own = threading.local()
+
+Tick = Callable[[float], None]
+"""Is told of the seconds of work just done, as estimated. It may raise, to stop the work."""
+
+
+def unheard(seconds: float) -> None:
+    """The `Tick` for work that nobody watches."""
+
+
+def step_seconds(chain: Chain, state: State, *, compiled: bool) -> float:
+    """An estimate of one step's time."""
+    base: Any = split_laziness(chain)[0]
+    length = len(state) if isinstance(state, tuple) else 1
+    if is_single_site(base):
+        reads = 4 + 2 * base.graph.m / length + min(len(base.values), 1000) / 2
+        return reads * (7e-7 if not compiled else 1.5e-9 if length < PREFETCH_FROM else 3e-9)
+    if compiled:
+        return 5e-8 if length < PREFETCH_FROM else 2e-7
+    return 6e-6 + (0 if is_compilable(chain, state) else 2e-8 * length)
+
+
+@attrs.define(eq=False)
+class Runner:
+    """Drives a mover, whose `run(copies, draw, sites, steps)` returns the steps that it took.
+
+    `like` is any state, and `effort` is the cost of the mover's step in steps of `chain`. States
+    are laid out as whole numbers if `numeric`, and otherwise each is one cell of an object array.
+    """
+
+    mover: Any
+    chain: Chain
+    like: State
+    numeric: bool
+    effort: float = 1
+    compiled: bool | None = None
+    """None to decide by the amount of work."""
+    spent: int = 0
+
+    @property
+    def seconds(self) -> float:
+        """For one step of a long run."""
+        compiled = self.numeric and self.compiled is not False
+        return self.effort * step_seconds(self.chain, self.like, compiled=compiled)
+
+    def rows(self, *states: State) -> Array:
+        if not self.numeric:
+            return np.fromiter(states, object)[:, None]
+        dtype = getattr(self.chain.space, "dtype", np.int64)
+        return np.array(states, dtype).reshape(len(states), -1)
+
+    def block(self, rows: Array) -> Array:
+        """States along the first axis, without the wrapping that single values have in a run."""
+        return rows if self.numeric and type(self.like) is tuple else rows[:, 0]
+
+    def advance(self, runs: Array, streams: Array, steps: int, tick: Tick = unheard) -> Array:
+        """Edit both arrays in place, and return the steps that each run took."""
+        self.spent += len(runs) * steps
+        wanted = self.spent >= COMPILE_FROM if self.compiled is None else self.compiled
+        compiled = self.numeric and wanted
+        sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
+        taken = np.zeros(len(runs), np.int64)
+        drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
+        each = self.effort * step_seconds(self.chain, self.like, compiled=compiled)
+        # Whole batches of sites, so that cutting a run into pieces leaves its path as it is.
+        piece = SITES * max(1, int(PIECE_SECONDS / each / SITES))
+        group, seconds = max(1, piece // max(1, steps)), self.seconds
+        for first in range(0, len(runs), group):
+            some = slice(first, first + group)
+            for done in range(0, steps, piece):
+                length = min(piece, steps - done)
+                drive(runs[some], streams[some], sites, taken[some], length)
+                tick(len(taken[some]) * length * seconds)
+                if taken[some].max() < done + length:
+                    break
+        return taken
+
+    def _interpret(self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int) -> None:
+        for k in range(len(runs)):
+            copies, state = runs[k].tolist(), streams[k].tolist()
+            taken[k] += self.mover.run(copies, Sampler(words(state), None), sites.tolist(), steps)
+            runs[k] = np.fromiter(itertools.chain(*copies), runs.dtype).reshape(runs.shape[1:])
+            streams[k] = state
+
+    def _machine(self, *arrays: Array) -> Callable[..., None]:
+        machines = vars(_own).setdefault("machines", WeakKeyDictionary())
+        if self not in machines:
+            from mixwell.engine.compiler import compile_driver
+
+            with _compiling:
+                tape = np.empty(_TAPE_CELLS)
+                code, (mover, *_) = compile_driver(_drive, self.mover, tape, *arrays, 0)
+            machines[self] = lambda *rest: code(mover, tape, *rest)
+        return machines[self]  # type: ignore[no-any-return]
+
+
+def _drive(
+    mover: Any, tape: Any, runs: Any, streams: Any, sites: Any, taken: Any, steps: int
+) -> None:
+    for k in range(len(runs)):
+        taken[k] += mover.run(runs[k], Sampler(streams[k], tape), sites, steps)
+
+
+def states_in(block: Array) -> list[State]:
+    """A block's states as they are in Python."""
+    listed = block.tolist()
+    return list(map(tuple, listed)) if block.ndim == 2 else listed
