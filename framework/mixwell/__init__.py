@@ -1,7 +1,8 @@
 """How long must this Markov chain run, and how do we know?
 
-The public names are those here, and those in `__all__` of `mixwell.finite`, `mixwell.io`,
-`mixwell.limits`, `mixwell.numbers` and `mixwell.proofs`. Each loads on first use.
+The public names are those here, and those in `__all__` of the modules `compose`, `distributions`,
+`finite`, `io`, `limits`, `martingales`, `numbers`, `plots`, `proofs`, `sampling`, `spaces` and
+`testing`. Each loads on first use.
 """
 
 import lazy_loader

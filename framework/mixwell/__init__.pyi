@@ -9,10 +9,15 @@ from .capabilities import Enumerable as Enumerable
 from .capabilities import Extensible as Extensible
 from .capabilities import Geodesic as Geodesic
 from .capabilities import InfluenceFormula as InfluenceFormula
+from .capabilities import Interaction as Interaction
+from .capabilities import Pairwise as Pairwise
 from .capabilities import Sized as Sized
 from .capabilities import Symmetric as Symmetric
+from .capabilities import Tabular as Tabular
 from .capabilities import Targeted as Targeted
 from .capabilities import TextbookLimited as TextbookLimited
+from .compose import Metropolis as Metropolis
+from .compose import Product as Product
 from .counts import count as count
 from .engine.expand import joint_transitions as joint_transitions
 from .engine.expand import law as law

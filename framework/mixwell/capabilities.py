@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+import attrs
+
 if TYPE_CHECKING:
     from fractions import Fraction
 
@@ -90,6 +92,37 @@ class InfluenceFormula(Protocol):
     def influence(self, degree: int, kind: int) -> tuple[Number, Number]:
         """The most, in total variation, that a site's update changes over all assignments: when
         its own value changes, and when one neighbour's does."""
+
+
+@attrs.frozen
+class Interaction:
+    """Value c has the weight `activities[c]` × the product of `table[c][s]` over the neighbours'
+    values s. Both are indexed by position in the chain's `values`, and the table is symmetric."""
+
+    activities: Sequence[Number]
+    table: Sequence[Sequence[Number]]
+    heat_bath: bool = True
+    """The update draws in proportion to these weights, and holds if all are zero. If False, it is
+    only in detailed balance with them."""
+
+
+@runtime_checkable
+class Pairwise(Protocol):
+    """A `SiteChain` whose target is a product of weights on vertices and edges."""
+
+    def interaction(self) -> Interaction | None:
+        """None if there is none with these options."""
+
+
+@runtime_checkable
+class Tabular(Protocol):
+    """A space whose samples are best shown with a column for each vertex."""
+
+    def columns(self) -> Sequence[Any]:
+        """The columns' names."""
+
+    def tabulate(self, block: Array) -> Array:
+        """From states, one a row, to whole numbers in those columns."""
 
 
 @runtime_checkable

@@ -35,10 +35,7 @@ def create(
 
 def describe_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
     base, moving = split_laziness(chain)
-    options = {
-        name: _graph(value) if isinstance(value, Graph) else value
-        for name, value in fields_of(base).items()
-    }
+    options = {name: _shown(value, registry) for name, value in fields_of(base).items()}
     return {"chain": name_of_chain(base, registry), "options": options, "lazy": 1 - moving}
 
 
@@ -54,6 +51,18 @@ def fields_of(component: Any) -> dict[str, Any]:
         return {}
     fields = [f for f in attrs.fields(type(component)) if f.init and f.name != SUPPLIED]
     return {field.alias: getattr(component, field.name) for field in fields}
+
+
+def _shown(value: Any, registry: Registry) -> Any:
+    if isinstance(value, Graph):
+        return _graph(value)
+    if isinstance(value, tuple):
+        return tuple(_shown(item, registry) for item in value)
+    if isinstance(value, Chain):
+        return name_of_chain(split_laziness(value)[0], registry)
+    if hasattr(value, "source"):
+        return {"source": value.source}
+    return getattr(value, "__name__", value)
 
 
 def _graph(graph: Graph) -> dict[str, Any]:

@@ -22,6 +22,7 @@ __all__ = [
     "steps_still_above",
     "steps_to_shrink",
     "surely_positive",
+    "to_ball",
     "upper",
 ]
 
@@ -114,6 +115,11 @@ class Ball:
 
 
 Number: TypeAlias = int | Fraction | Ball
+
+
+def to_ball(value: Number) -> Ball:
+    """For powers and products whose fractions would be too long."""
+    return Ball(to_arb(value))
 
 
 def between(low: Number, high: Number) -> Ball:
@@ -246,7 +252,10 @@ def steps_to_shrink(rate: Number, start: Number, goal: Fraction) -> int:
     >>> steps_to_shrink(Fraction(1, 2), 4, Fraction(1, 4))
     4
     """
-    rate, start = upper(rate), upper(start)
+    rate = upper(rate)
+    if rate and isinstance(start, Ball) and start.arb > 2**1000:
+        return math.ceil(upper(_log_ratio(rate, start, goal)))
+    start = upper(start)
     if start <= goal:
         return 0
     if rate == 0:
@@ -266,6 +275,6 @@ def steps_still_above(rate: Number, start: Number, goal: Fraction) -> int:
     return max(1, math.ceil(lower(_log_ratio(rate, start, goal)))) if rate > 0 else 1
 
 
-def _log_ratio(rate: Fraction, start: Fraction, goal: Fraction) -> Ball:
+def _log_ratio(rate: Fraction, start: Number, goal: Fraction) -> Ball:
     log_rate = to_arb(rate - 1).log1p() if 2 * rate > 1 else to_arb(rate).log()
     return Ball(to_arb(goal / start).log() / log_rate)

@@ -51,6 +51,7 @@ class Option:
     name: str
     kind: Any
     default: Any
+    python_only: bool = False
 
     @property
     def required(self) -> bool:
@@ -59,7 +60,7 @@ class Option:
     @property
     def typeable(self) -> bool:
         """False for functions, mappings and spaces, which only Python can pass."""
-        python_only = get_origin(self.kind) in (Callable, Mapping)
+        python_only = self.python_only or get_origin(self.kind) in (Callable, Mapping)
         return not (
             python_only or self.name == "problem" or getattr(self.kind, "_is_protocol", False)
         )
@@ -81,7 +82,12 @@ class Option:
 def options_of(component: type) -> list[Option]:
     hints = get_type_hints(component)
     return [
-        Option(field.alias, _without_none(hints.get(field.name, Any)), field.default)
+        Option(
+            field.alias,
+            _without_none(hints.get(field.name, Any)),
+            field.default,
+            field.metadata.get("python_only", False),
+        )
         for field in attrs.fields(component)
         if field.init and field.name != SUPPLIED
     ]

@@ -7,7 +7,7 @@ import pytest
 
 import mixwell
 import oracle
-from mixwell.finite.conductance import _covering, conductance
+from mixwell.finite.cuts import _covering, conductance
 from support import from_matrix, from_words
 
 

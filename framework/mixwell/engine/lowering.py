@@ -31,7 +31,7 @@ from mixwell.engine.methods import expose
 from mixwell.engine.primitives import Room
 from mixwell.numbers import Ball
 
-OPTIONS = {"forceinline": True, "boundscheck": True, "error_model": "numpy"}
+OPTIONS = {**native.INLINE, "boundscheck": True}
 _KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numba", "numpy"}
 _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 _named_tuple: Any = namedtuple
@@ -225,6 +225,6 @@ def _code_key(code: CodeType) -> object:
 @cache
 def _toolchain() -> object:
     here = Path(__file__)
-    plumbing = [here.with_stem(name) for name in (here.stem, "compiler", "methods", "native")]
-    sources = b"".join(map(Path.read_bytes, plumbing))
+    plumbing = here.stem, "borrowing", "compiler", "methods", "native"
+    sources = b"".join(here.with_stem(name).read_bytes() for name in plumbing)
     return hashlib.sha256(sources).hexdigest(), numba.__version__, np.__version__, sys.version

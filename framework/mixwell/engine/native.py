@@ -16,16 +16,17 @@ from numba.extending import register_model as model_of
 
 from mixwell import numbers
 from mixwell.engine import primitives
+from mixwell.engine.borrowing import Borrowing
 
 FORMS: list[Callable[..., Any]] = []
-_INLINE = {"forceinline": True, "error_model": "numpy"}
+INLINE = {"forceinline": True, "error_model": "numpy", "pipeline_class": Borrowing}
 _U = np.uint64
 
 
 def _compiles(function: Callable[..., Any]) -> Callable[[Any], Any]:
     def register(form: Any) -> Any:
         FORMS.append(function)
-        overload(function, jit_options=_INLINE, strict=False)(lambda *_: form)
+        overload(function, jit_options=INLINE, strict=False)(lambda *_: form)
         return form
 
     return register
@@ -232,19 +233,19 @@ def _for_around(register: Any) -> Callable[[Any], Any]:
     return lambda form: register(lambda kind, *_: form if isinstance(kind, _Around) else None)
 
 
-@_for_around(overload(len, jit_options=_INLINE, strict=False))
+@_for_around(overload(len, jit_options=INLINE, strict=False))
 def _length(around: Any) -> Any:
     return _size(around)
 
 
-@_for_around(overload(operator.getitem, jit_options=_INLINE, strict=False))
+@_for_around(overload(operator.getitem, jit_options=INLINE, strict=False))
 def _at(around: Any, position: Any) -> Any:
     if not -_size(around) <= position < _size(around):
         raise IndexError("site.around has no such position")
     return _item(around, position + _size(around) * (position < 0))
 
 
-@_for_around(overload(operator.contains, jit_options=_INLINE, strict=False))
+@_for_around(overload(operator.contains, jit_options=INLINE, strict=False))
 def _contains(around: Any, wanted: Any) -> Any:
     # No early exit: on the usual small degrees a mispredicted branch costs more than the rest.
     found = False
@@ -253,7 +254,7 @@ def _contains(around: Any, wanted: Any) -> Any:
     return found
 
 
-@_for_around(overload_method(_Around, "count", jit_options=_INLINE, strict=False))
+@_for_around(overload_method(_Around, "count", jit_options=INLINE, strict=False))
 def _count(around: Any, wanted: Any) -> Any:
     count = 0
     for value in around:
@@ -261,7 +262,7 @@ def _count(around: Any, wanted: Any) -> Any:
     return count
 
 
-@_for_around(overload(sum, jit_options=_INLINE, strict=False))
+@_for_around(overload(sum, jit_options=INLINE, strict=False))
 def _sum(around: Any) -> Any:
     total = 0
     for value in around:

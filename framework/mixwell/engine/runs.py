@@ -109,7 +109,9 @@ class Runner:
                     break
         return taken
 
-    def _interpret(self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int) -> None:
+    def _interpret(
+        self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
+    ) -> None:
         for k in range(len(runs)):
             copies, state = runs[k].tolist(), streams[k].tolist()
             taken[k] += self.mover.run(copies, Sampler(words(state), None), sites.tolist(), steps)

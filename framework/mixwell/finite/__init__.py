@@ -1,17 +1,5 @@
 """An enumerated chain: its structure, stationary law, spectrum and distances."""
 
-from mixwell.finite.chain import FiniteChain
-from mixwell.finite.enumeration import enumerate_chain, list_states, listed_space
-from mixwell.finite.mixing import Mixing, mixing_time
-from mixwell.finite.spectrum import PROBE_FAILURE, Spectrum
+import lazy_loader
 
-__all__ = [
-    "PROBE_FAILURE",
-    "FiniteChain",
-    "Mixing",
-    "Spectrum",
-    "enumerate_chain",
-    "list_states",
-    "listed_space",
-    "mixing_time",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

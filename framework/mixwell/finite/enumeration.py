@@ -22,6 +22,7 @@ from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
 from mixwell.finite.chain import FiniteChain
 from mixwell.finite.states import States
+from mixwell.finite.tabulated import from_table
 from mixwell.numbers import ROUNDOFF, Ball
 from mixwell.protocols import Chain, State, StateSpace
 from mixwell.spaces import Listed, state_text
@@ -103,6 +104,8 @@ def enumerate_chain(
     budget = budget or Budget(NAMED_SECONDS)
     space = chain.space
     require_listable(space)
+    if compiled is None and (finite := from_table(chain, budget)):
+        return finite
     start = space.member()
     compilable = is_compilable(chain, start) and compiled is not False
     slow, quick = branch_seconds(start), branch_seconds(start, compiled=compilable)

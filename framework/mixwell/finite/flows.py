@@ -24,8 +24,6 @@ from mixwell.numbers import ROUNDOFF
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain, Sparse
 
-__all__ = ["Flows"]
-
 SMALLEST = 1e-280
 CELLS = 2**19
 

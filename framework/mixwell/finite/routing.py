@@ -24,8 +24,6 @@ from mixwell.spaces.listed import at_rest
 if TYPE_CHECKING:
     from mixwell.finite.chain import Sparse
 
-__all__ = ["Congestion", "Paths", "congestion"]
-
 Paths: TypeAlias = Callable[[State, State], Iterable[State]]
 """The states on the way from x to y, both included."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
@@ -12,9 +12,11 @@ from mixwell.budget import Budget
 from mixwell.engine.wrappers import split_laziness
 from mixwell.finite.chain import FiniteChain
 from mixwell.finite.states import States
-from mixwell.io import TransitionMatrix
 from mixwell.numbers import ROUNDOFF
 from mixwell.protocols import Chain
+
+if TYPE_CHECKING:
+    from mixwell.io import TransitionMatrix
 
 _TINY = 1e-290
 # Smaller matrices are expanded from their step, like any other chain.

@@ -1,13 +1,16 @@
-"""Factor models in the UAI format."""
+"""Factor models, from UAI files and from tables."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import attrs
+import numpy as np
 
 from mixwell import limits
 from mixwell.errors import InputError
@@ -30,6 +33,22 @@ class FactorModel:
     scopes: tuple[tuple[int, ...], ...]
     tables: tuple[tuple[Fraction, ...], ...]
     source: str = ""
+
+    def __attrs_post_init__(self) -> None:
+        sizes = self.cardinalities
+        if not sizes or min(sizes) < 1 or len(self.scopes) != len(self.tables):
+            raise InputError(
+                "a factor model needs variables with values, and a table for each scope"
+            )
+        for factor, (scope, table) in enumerate(zip(self.scopes, self.tables, strict=True)):
+            if len(set(scope)) < len(scope) or not all(0 <= v < len(sizes) for v in scope):
+                raise InputError(
+                    f"factor {factor} names a variable twice, or one that is not there"
+                )
+            if len(table) != math.prod(sizes[v] for v in scope):
+                raise InputError(f"table {factor} does not fit the sizes of its variables")
+            if any(entry.numerator < 0 for entry in table) or not any(table):
+                raise InputError(f"table {factor} needs a positive entry, and no negative one")
 
     def __repr__(self) -> str:
         sizes = counted(len(self.cardinalities), "variable"), counted(len(self.scopes), "factor")
@@ -60,6 +79,32 @@ class _Words:
             span = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
             raise InputError(f"{what} must be {span}, not {quoted(word)}")
         return int(word)
+
+
+def as_factors(value: Any) -> FactorModel:
+    """From a UAI file, or from tables keyed by their variables, which are numbered from 0.
+
+    >>> as_factors({(0, 1): [[2, 1], [1, 2]], (1,): [1, 3]})
+    model (2 variables, 2 factors)
+    """
+    if isinstance(value, FactorModel):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return read_factors(value)
+    if not isinstance(value, Mapping):
+        raise InputError("a factor model is a UAI file, or a mapping such as {(0, 1): table}")
+    scopes = tuple(key if isinstance(key, tuple) else (key,) for key in value)
+    tables = [np.array(table, object) for table in value.values()]
+    sizes: dict[int, int] = {}
+    for scope, table in zip(scopes, tables, strict=True):
+        if table.ndim != len(scope) or table.shape != tuple(
+            map(sizes.setdefault, scope, table.shape)
+        ):
+            raise InputError(f"the table of {scope} needs an axis for each variable, of its size")
+    if sizes.keys() != set(range(len(sizes))):
+        raise InputError("number the variables 0, 1, 2 …, and put each in some table")
+    entries = tuple(tuple(map(exact, table.flat)) for table in tables)
+    return FactorModel(tuple(size for _, size in sorted(sizes.items())), scopes, entries)
 
 
 def read_factors(path: PathName) -> FactorModel:

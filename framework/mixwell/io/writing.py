@@ -1,8 +1,9 @@
-"""Writes a file so that its name never stands for half of it."""
+"""Writes a file whole or not at all, and keeps users' text from becoming a formula."""
 
 from __future__ import annotations
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from typing import BinaryIO
 
 from mixwell.errors import InputError
 from mixwell.io.files import PathName
+
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 @contextmanager
@@ -30,8 +33,21 @@ def replacing(path: PathName) -> Iterator[BinaryIO]:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
                 yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {(error.strerror or str(error)).lower()}") from None
+
+
+def spreadsheet_text(value: object) -> str:
+    """The value for a CSV cell, after an apostrophe if a spreadsheet would read a formula.
+
+    >>> spreadsheet_text("=1+1"), spreadsheet_text(-1)
+    ("'=1+1", '-1')
+    """
+    text = str(value)
+    formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if formula and not _NUMBER.fullmatch(text) else text

@@ -4,6 +4,7 @@ from .composition import GeodesicCoupling as GeodesicCoupling
 from .composition import on_all_pairs as on_all_pairs
 from .contraction import Contraction as Contraction
 from .contraction import check_contraction as check_contraction
+from .coupons import coupon_bounds as coupon_bounds
 from .geometry import Geometry as Geometry
 from .geometry import check_metric as check_metric
 from .geometry import geodesic as geodesic

@@ -6,9 +6,8 @@ from mixwell.sampling.capabilities import (
     Cooling,
     Countable,
     Distinguishing,
-    Interaction,
+    Factored,
     Monotone,
-    Pairwise,
     Replaceable,
 )
 from mixwell.sampling.checks import Checked, check_declarations
@@ -19,9 +18,8 @@ __all__ = [
     "Cooling",
     "Countable",
     "Distinguishing",
-    "Interaction",
+    "Factored",
     "Monotone",
-    "Pairwise",
     "Replaceable",
     "check_declarations",
     "random_map",

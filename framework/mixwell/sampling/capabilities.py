@@ -2,19 +2,18 @@
 
 The first two are about one *random map*: a step in which the k-th draw of every copy is the
 quantile of the same uniform number. `mixwell.sampling.random_map` expands it exactly, and
-`mixwell.sampling.check_declarations` holds the first four against the chain's own step.
+`mixwell.sampling.check_declarations` holds the first three against the chain's own step.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import attrs
 
 if TYPE_CHECKING:
     from mixwell.graph import Array
-    from mixwell.numbers import Number
     from mixwell.protocols import Chain, State
 
 
@@ -46,36 +45,24 @@ class Attracting(Protocol):
         """1 or −1, or 0 if neither holds with these options."""
 
 
-@attrs.frozen
-class Interaction:
-    """Value c has the weight `activities[c]` × the product of `table[c][s]` over the neighbours'
-    values s. Both are indexed by position in the chain's `values`."""
-
-    activities: Sequence[Number]
-    table: Sequence[Sequence[Number]]
-
-
-@runtime_checkable
-class Pairwise(Protocol):
-    """A heat-bath `SiteChain`, from whose weights mixwell makes a bounding step.
-
-    Law, on all assignments: the update returns each value with probability proportional to its
-    weight, and holds if every weight is zero.
-    """
-
-    def interaction(self) -> Interaction | None:
-        """None if the law does not hold with these options."""
-
-
 @runtime_checkable
 class Replaceable(Protocol):
     """A chain whose stationary law is easier to sample through another chain.
 
-    Law: the two have the same states, and `weight`s in the same proportions.
+    Law: the two have the same states, and `weight`s in the same proportions. If the states differ,
+    the chain also has `from_stand_in(block)`, a bijection that takes and returns one state a row.
     """
 
     def stand_in(self) -> Chain | None:
         """None if there is none with these options."""
+
+
+@runtime_checkable
+class Factored(Protocol):
+    """A `SiteChain` whose `weight` is proportional to a product of small tables."""
+
+    def log_factors(self) -> Iterable[tuple[tuple[int, ...], Array]]:
+        """Each factor's vertices, and its logarithms with an axis for each, by position in `values`."""
 
 
 @attrs.frozen(kw_only=True)

@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.capabilities import Enumerable, Targeted
+from mixwell.capabilities import Enumerable, Interaction, Pairwise, Targeted
 from mixwell.engine.expand import law
 from mixwell.engine.sampler import sampler
 from mixwell.engine.shared import Narrowing, random_map
@@ -22,10 +22,11 @@ from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import StepError
 from mixwell.numbers import Number, log, lower, upper
 from mixwell.protocols import Chain, Draw, State
-from mixwell.sampling.capabilities import Attracting, Interaction, Monotone, Pairwise, Replaceable
+from mixwell.sampling.capabilities import Attracting, Monotone, Replaceable
 from mixwell.spaces import state_text
 
 CASES = 6_000
+MOST_VALUES = 62
 # Where not all cases can be checked, this share of the allowance is spent on random ones.
 _SAMPLED = 0.05
 # Irrational probabilities that are equal may round differently, by far less than this.
@@ -74,7 +75,12 @@ def attraction_of(chain: Chain) -> int:
 
 
 def interaction_of(chain: Chain) -> Interaction | None:
-    return chain.interaction() if is_single_site(chain) and isinstance(chain, Pairwise) else None
+    """The weights that the chain says it draws from, if a site has few enough values."""
+    sites: Any = chain
+    if is_single_site(chain) and isinstance(chain, Pairwise) and len(sites.values) <= MOST_VALUES:
+        found = chain.interaction()
+        return found if found and found.heat_bath else None
+    return None
 
 
 class _Mapper:
@@ -152,6 +158,8 @@ def check_interaction(chain: Any, interaction: Interaction, cases: int = CASES) 
     values, activities, table = list(chain.values), interaction.activities, interaction.table
     if any(len(row) != len(values) for row in (activities, table, *table)):
         raise StepError("an interaction needs an activity, a row and a column for each value")
+    if any(_differ(row[b], table[b][a]) for a, row in enumerate(table) for b in range(a)):
+        raise StepError("an interaction's table must be symmetric")
     position = {value: k for k, value in enumerate(values)}
     effort = len(values) * (1 + chain.graph.max_degree / 8) / 3
     neighborhoods, complete = _neighborhoods(chain, cases / effort)
@@ -223,11 +231,15 @@ def check_stand_in(chain: Chain, other: Chain) -> Checked:
     """Compares the two chains' weights along a short run of each."""
     if not (isinstance(chain, Targeted) and isinstance(other, Targeted)):
         raise StepError("a chain and its stand-in must both declare their weights")
-    start = chain.space.member()
-    count = 6 if not isinstance(start, tuple) or len(start) < 10_000 else 2
-    states = list({start, *_visited(chain, start, count), *_visited(other, start, count)})
-    if any(state not in chain.space or state not in other.space for state in states):
+    start = other.space.member()
+    count = 8 if not isinstance(start, tuple) or len(start) < 10_000 else 2
+    theirs = list({start, *_visited(other, start, count)})
+    ours = theirs
+    if hasattr(chain, "from_stand_in"):
+        ours = list(map(tuple, chain.from_stand_in(np.array(theirs)).tolist()))
+    if any(state not in chain.space for state in ours):
         raise StepError("the chain's stand-in has other states than the chain")
-    if np.ptp([log(chain.weight(x) * Fraction(1) / other.weight(x)) for x in states]) > 1e-9:
+    pairs = zip(ours, theirs, strict=True)
+    if np.ptp([log(chain.weight(x) * Fraction(1) / other.weight(y)) for x, y in pairs]) > 1e-9:
         raise StepError("the chain's stand-in has other weights than the chain")
-    return Checked("stand-in", len(states), complete=False)
+    return Checked("stand-in", len(ours), complete=False)

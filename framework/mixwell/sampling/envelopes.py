@@ -9,9 +9,17 @@ from typing import Any
 import attrs
 import numpy as np
 
+from mixwell.capabilities import Interaction
 from mixwell.engine.arrays import is_compilable
 from mixwell.engine.movers import SiteMover, on_rows, store
-from mixwell.engine.primitives import Room, blank, neighbor_values, next_word, prefetch, unit_interval
+from mixwell.engine.primitives import (
+    Room,
+    blank,
+    neighbor_values,
+    next_word,
+    prefetch,
+    unit_interval,
+)
 from mixwell.engine.runs import Runner
 from mixwell.engine.shared import Shared
 from mixwell.engine.sites import Site
@@ -20,9 +28,8 @@ from mixwell.graph import Array
 from mixwell.numbers import log, upper
 from mixwell.protocols import Chain
 from mixwell.sampling import checks
-from mixwell.sampling.capabilities import Interaction, Monotone
+from mixwell.sampling.capabilities import Monotone
 
-MOST_VALUES = 62
 # Products of weights must stay well inside the range of floats.
 _MOST_LOG_WEIGHT = 600
 
@@ -200,9 +207,7 @@ def _extremes(chain: Any, compiled: bool | None) -> Envelope:
 
 
 def _sets(chain: Any, interaction: Interaction, compiled: bool | None) -> Envelope:
-    if (count := len(chain.values)) > MOST_VALUES:
-        raise Declined(f"a bounding chain can follow at most {MOST_VALUES} values at a site")
-    checked = checks.check_interaction(chain, interaction)
+    count, checked = len(chain.values), checks.check_interaction(chain, interaction)
     rows = interaction.activities, *interaction.table
     sizes = [max((abs(log(entry)) for entry in row if upper(entry)), default=0) for row in rows]
     if sizes[0] + max(1, chain.graph.max_degree) * max(sizes[1:]) > _MOST_LOG_WEIGHT:

@@ -78,7 +78,11 @@ class Workers:
                 self.listener(label, None)
 
     def map(
-        self, job: Callable[..., Outcome], arguments: Iterable[tuple[Any, ...]], label: str, total: float
+        self,
+        job: Callable[..., Outcome],
+        arguments: Iterable[tuple[Any, ...]],
+        label: str,
+        total: float,
     ) -> Iterator[Outcome]:
         """`job(*each, tick)` for each of the arguments, in order, over `total` seconds of work.
 
@@ -117,7 +121,9 @@ class Workers:
                 yield oldest()
 
 
-def _timed(job: Callable[..., Outcome], each: tuple[Any, ...], heard: Tick) -> tuple[Outcome, float]:
+def _timed(
+    job: Callable[..., Outcome], each: tuple[Any, ...], heard: Tick
+) -> tuple[Outcome, float]:
     total = 0.0
 
     def tick(seconds: float) -> None:

@@ -3,7 +3,7 @@
 from mixwell.spaces.assignments import Assignments
 from mixwell.spaces.automorphisms import automorphisms
 from mixwell.spaces.listed import Listed, Reachable, Vertices, describe, state_text
-from mixwell.spaces.search import depth_first, is_row, narrowest, rows_of
+from mixwell.spaces.search import depth_first, first_row, is_row, narrowest, rows_of
 
 __all__ = [
     "Assignments",
@@ -13,6 +13,7 @@ __all__ = [
     "automorphisms",
     "depth_first",
     "describe",
+    "first_row",
     "is_row",
     "narrowest",
     "rows_of",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import attrs
 import numpy as np
@@ -46,6 +47,12 @@ class Assignments:
 
     def describe(self, state: State) -> object:
         return dict(zip(self.graph.names, state, strict=False))
+
+    def columns(self) -> Sequence[Any]:
+        return self.graph.names
+
+    def tabulate(self, block: Array) -> Array:
+        return block
 
     @property
     def dtype(self) -> np.dtype[np.signedinteger]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mixwell.errors import Declined
 from mixwell.graph import Array
 
 _BLOCK_CELLS = 2**20
@@ -38,6 +39,16 @@ def depth_first(
         rows = extend(level, rows)
         pending += [(level + 1, rows[k : k + most]) for k in range(0, len(rows), most)][::-1]
         yield rows[:0]
+
+
+def first_row(blocks: Iterator[Array], patience: int, what: str) -> tuple[int, ...] | None:
+    """None if there is no state. Declines if `patience` blocks show neither `what` nor that."""
+    for count, block in enumerate(blocks):
+        if len(block):
+            return tuple(block[0].tolist())
+        if count > patience:
+            raise Declined(f"could not find {what}, or rule one out")
+    return None
 
 
 def rows_of(blocks: Iterator[Array]) -> Iterator[tuple[int, ...]]:

@@ -2,12 +2,15 @@
 
 import mixwell
 from mixwell_plugins.bounds.conductance import Conductance
+from mixwell_plugins.bounds.coupons import CouponCollector
 from mixwell_plugins.bounds.decomposition import Decomposition
 from mixwell_plugins.bounds.doeblin import Doeblin
 from mixwell_plugins.bounds.exact import Exact
 from mixwell_plugins.bounds.influence import Influence
-from mixwell_plugins.bounds.path_coupling import PathCoupling
+from mixwell_plugins.bounds.meeting import CouplingLemma, Variance
+from mixwell_plugins.bounds.path_coupling import MetricSearch, PathCoupling
 from mixwell_plugins.bounds.paths import CanonicalPaths, Comparison
+from mixwell_plugins.bounds.product import ProductSpectrum
 from mixwell_plugins.bounds.spectral import Spectral, SpectralProbe
 
 
@@ -17,11 +20,16 @@ def mixwell_bounds() -> dict[str, type]:
         "canonical-paths": CanonicalPaths,
         "comparison": Comparison,
         "conductance": Conductance,
+        "coupon-collector": CouponCollector,
+        "coupling-lemma": CouplingLemma,
         "decomposition": Decomposition,
         "doeblin": Doeblin,
         "exact": Exact,
         "influence": Influence,
+        "metric-search": MetricSearch,
         "path-coupling": PathCoupling,
+        "product": ProductSpectrum,
         "spectral": Spectral,
         "spectral-probe": SpectralProbe,
+        "variance": Variance,
     }

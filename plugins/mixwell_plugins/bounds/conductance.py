@@ -36,8 +36,7 @@ class Conductance:
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
-        from mixwell.finite.conductance import conductance
-        from mixwell.finite.flows import Flows
+        from mixwell.finite import Flows, conductance
 
         with briefly(problem):
             cut = conductance(finite)

@@ -14,8 +14,7 @@ from mixwell.numbers import ROUNDOFF
 from mixwell_plugins.bounds.geometric import AFTER_THE_SHARP_ONES, briefly, from_gap
 
 if TYPE_CHECKING:
-    from mixwell.finite import FiniteChain
-    from mixwell.finite.flows import Flows
+    from mixwell.finite import FiniteChain, Flows
 
 
 @mixwell.component
@@ -48,7 +47,7 @@ class Decomposition:
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
-        from mixwell.finite.flows import Flows
+        from mixwell.finite import Flows
 
         with briefly(problem):
             flows = Flows(finite)
@@ -69,7 +68,7 @@ class Decomposition:
 
     def _labels(self, problem: Problem, flows: Flows) -> Array:
         """Each state's block, numbered from 0."""
-        from mixwell.finite.conductance import conductance
+        from mixwell.finite import conductance
 
         finite, label = flows.finite, self.blocks
         if self.split_at:

@@ -11,8 +11,7 @@ from mixwell import Evidence, OverBudget, Problem, Result
 from mixwell_plugins.bounds.spectral import steps_at_rate
 
 if TYPE_CHECKING:
-    from mixwell.finite import FiniteChain
-    from mixwell.finite.flows import Flows
+    from mixwell.finite import FiniteChain, Flows
 
 AFTER_THE_SHARP_ONES = 1
 

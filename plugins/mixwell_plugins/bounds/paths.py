@@ -14,7 +14,7 @@ from mixwell_plugins.bounds.geometric import AFTER_THE_SHARP_ONES, briefly, desc
 from mixwell_plugins.walks.hypercube import Hypercube
 
 if TYPE_CHECKING:
-    from mixwell.finite.flows import Flows
+    from mixwell.finite import Flows
 
 
 @mixwell.component
@@ -37,7 +37,7 @@ class _Routed:
         self, problem: Problem, flows: Flows, other: Flows | None = None
     ) -> tuple[float, str, dict[str, Any]]:
         """The congestion, with words and details."""
-        from mixwell.finite.routing import congestion
+        from mixwell.finite import congestion
 
         default = "bit-fixing" if isinstance(problem.base, Hypercube) else "shortest"
         paths = self.paths or self.routing or getattr(problem.base, "canonical_path", default)
@@ -64,7 +64,7 @@ class CanonicalPaths(_Routed):
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
-        from mixwell.finite.flows import Flows
+        from mixwell.finite import Flows
 
         with briefly(problem):
             flows = Flows(finite)
@@ -95,8 +95,7 @@ class Comparison(_Routed):
         # Holding halves the flows and the gap alike, and leaves no negative eigenvalues.
         slowed = mixwell.Lazy(self._other_chain(problem), Fraction(1, 2))
         finite = problem.mixing
-        from mixwell.finite import enumerate_chain
-        from mixwell.finite.flows import Flows
+        from mixwell.finite import Flows, enumerate_chain
 
         flows = Flows(finite)
         try:

@@ -3,6 +3,7 @@
 import mixwell
 from mixwell_plugins.colorings.chain import Colorings
 from mixwell_plugins.colorings.color_swap import ColorSwap
+from mixwell_plugins.colorings.theorems import ThreeDelta, TwoDelta
 
 
 @mixwell.hookimpl
@@ -13,3 +14,8 @@ def mixwell_chains() -> dict[str, type]:
 @mixwell.hookimpl
 def mixwell_couplings() -> dict[str, type]:
     return {"color-swap": ColorSwap}
+
+
+@mixwell.hookimpl
+def mixwell_bounds() -> dict[str, type]:
+    return {"two-delta": TwoDelta, "three-delta": ThreeDelta}

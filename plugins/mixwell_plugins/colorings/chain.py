@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import attrs
 
 import mixwell
 from mixwell import Declined, Draw, Graph, Site, State
 from mixwell_plugins.colorings.space import ProperColorings
+
+if TYPE_CHECKING:
+    from mixwell.sampling import Cooling
 
 MOST_COLORS = 10**7
 
@@ -58,6 +62,18 @@ class Colorings(mixwell.SiteChain):
 
     def weight(self, state: State) -> int:
         return int(state in self.space)
+
+    def interaction(self) -> mixwell.Interaction:
+        table = [[int(a != b) for b in self.values] for a in self.values]
+        return mixwell.Interaction([1] * self.colors, table, self.rule == "heat-bath")
+
+    def stand_in(self) -> Colorings | None:
+        return None if self.rule == "heat-bath" else attrs.evolve(self, rule="heat-bath")
+
+    def cooling(self) -> Cooling:
+        from mixwell_plugins.spins.potts import potts_cooling
+
+        return potts_cooling(self.graph, self.colors, -math.inf)
 
     def influence(self, degree: int, kind: int) -> tuple[Fraction, Fraction]:
         if self.colors <= degree:

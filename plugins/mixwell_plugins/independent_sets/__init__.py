@@ -1,9 +1,28 @@
 """Independent sets of a graph."""
 
 import mixwell
+from mixwell_plugins.independent_sets import fixed
 from mixwell_plugins.independent_sets.chain import IndependentSets
 
 
 @mixwell.hookimpl
 def mixwell_chains() -> dict[str, type]:
-    return {"independent-sets": IndependentSets}
+    return {
+        "independent-sets": IndependentSets,
+        "fixed-independent-sets": fixed.FixedIndependentSets,
+    }
+
+
+@mixwell.hookimpl
+def mixwell_couplings() -> dict[str, type]:
+    return {"matched-swap": fixed.MatchedSwap}
+
+
+@mixwell.hookimpl
+def mixwell_metrics() -> dict[str, type]:
+    return {"set-difference": fixed.SetDifference}
+
+
+@mixwell.hookimpl
+def mixwell_bounds() -> dict[str, type]:
+    return {"fixed-sets-theorem": fixed.FixedSetsTheorem}

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import attrs
 
 import mixwell
-from mixwell import Draw, Graph, Site, State
+from mixwell import Array, Draw, Graph, Site, State
 from mixwell.compose import metropolis_odds
+from mixwell.numbers import log
 from mixwell_plugins.independent_sets.space import Independent
+
+if TYPE_CHECKING:
+    from mixwell.sampling import Cooling
 
 Odds = tuple[Fraction, Fraction]
 
@@ -20,6 +25,19 @@ Odds = tuple[Fraction, Fraction]
 def _odds(p: Fraction) -> Odds:
     """For `draw.weighted`, which unlike a coin stays accurate in floats when 1 − p is tiny."""
     return 1 - p, p
+
+
+def fugacity_cooling(chain: Any, size: Callable[[Array], Array]) -> Cooling:
+    """From fugacity 0, where only the empty set counts, up to the chain's own."""
+    from mixwell.sampling import Cooling
+
+    return Cooling(
+        chain_at=lambda level: attrs.evolve(chain, fugacity=Fraction(math.exp(level))),
+        statistic=size,
+        known=-math.inf,
+        log_known=0,
+        wanted=log(chain.fugacity),
+    )
 
 
 @mixwell.component
@@ -86,6 +104,19 @@ class IndependentSets(mixwell.SiteChain):
 
     def weight(self, state: State) -> Fraction:
         return self.fugacity ** int(sum(state))
+
+    @property
+    def attraction(self) -> int:
+        return -(self.rule == "heat-bath")
+
+    def interaction(self) -> mixwell.Interaction:
+        return mixwell.Interaction([1, self.fugacity], [[1, 1], [1, 0]], self.rule == "heat-bath")
+
+    def stand_in(self) -> IndependentSets | None:
+        return None if self.rule == "heat-bath" else attrs.evolve(self, rule="heat-bath")
+
+    def cooling(self) -> Cooling:
+        return fugacity_cooling(self, lambda block: block.sum(axis=1))
 
     @staticmethod
     def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[Fraction, str, str]]:

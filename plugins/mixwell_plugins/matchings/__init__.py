@@ -2,8 +2,14 @@
 
 import mixwell
 from mixwell_plugins.matchings.chain import Matchings
+from mixwell_plugins.matchings.theorem import MatchingsTheorem
 
 
 @mixwell.hookimpl
 def mixwell_chains() -> dict[str, type]:
     return {"matchings": Matchings}
+
+
+@mixwell.hookimpl
+def mixwell_bounds() -> dict[str, type]:
+    return {"matchings-theorem": MatchingsTheorem}

@@ -1,8 +1,15 @@
 """Card shuffles."""
 
 import mixwell
+from mixwell_plugins.shuffles.chain import Shuffle
+from mixwell_plugins.shuffles.theorems import RisingSequences, TopToRandom
 
 
 @mixwell.hookimpl
 def mixwell_chains() -> dict[str, type]:
-    return {}
+    return {"shuffle": Shuffle}
+
+
+@mixwell.hookimpl
+def mixwell_bounds() -> dict[str, type]:
+    return {"rising-sequences": RisingSequences, "top-to-random": TopToRandom}

@@ -3,8 +3,9 @@
 import mixwell
 from mixwell_plugins.spins.ising import Ising
 from mixwell_plugins.spins.potts import Potts
+from mixwell_plugins.spins.system import SpinSystem
 
 
 @mixwell.hookimpl
 def mixwell_chains() -> dict[str, type]:
-    return {"ising": Ising, "potts": Potts}
+    return {"ising": Ising, "potts": Potts, "spin-system": SpinSystem}

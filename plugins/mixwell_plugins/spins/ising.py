@@ -5,12 +5,17 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 import mixwell
 from mixwell import Draw, Graph, Number, Site, State, exp
+from mixwell.numbers import log
+
+if TYPE_CHECKING:
+    from mixwell.sampling import Cooling
 
 STRONGEST = 1_000
 
@@ -47,6 +52,26 @@ class Ising(mixwell.SiteChain):
     def weight(self, state: State) -> Number:
         agreement = int(np.array(state)[self.graph.edges()].prod(axis=1).sum())
         return exp(self.beta * agreement + self.field * sum(state))  # type: ignore[no-any-return]
+
+    @property
+    def attraction(self) -> int:
+        return -1 if self.beta < 0 else 1
+
+    def interaction(self) -> mixwell.Interaction:
+        table = [[exp(self.beta * a * b) for b in self.values] for a in self.values]
+        return mixwell.Interaction([exp(self.field * a) for a in self.values], table)
+
+    def cooling(self) -> Cooling:
+        from mixwell.sampling import Cooling
+
+        one, other = self.graph.edges().T
+        return Cooling(
+            chain_at=lambda level: attrs.evolve(self, beta=Fraction(level)),
+            statistic=lambda block: (block[:, one] * block[:, other]).sum(axis=1),
+            known=0,
+            log_known=self.graph.n * log(2 * _cosh(self.field)),
+            wanted=float(self.beta),
+        )
 
     @staticmethod
     def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[float, str, str]]:

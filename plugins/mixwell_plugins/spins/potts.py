@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -12,6 +14,9 @@ import mixwell
 from mixwell import Draw, Graph, Number, Site, State, exp, smaller
 from mixwell_plugins.colorings.chain import MOST_COLORS
 from mixwell_plugins.spins.ising import STRONGEST
+
+if TYPE_CHECKING:
+    from mixwell.sampling import Cooling
 
 
 @mixwell.component
@@ -57,6 +62,18 @@ class Potts(mixwell.SiteChain):
         ends = np.array(state)[self.graph.edges()]
         return exp(self.beta * int((ends[:, 0] == ends[:, 1]).sum()))  # type: ignore[no-any-return]
 
+    def interaction(self) -> mixwell.Interaction:
+        table = [[exp(self.beta * (a == b)) for b in self.values] for a in self.values]
+        return mixwell.Interaction([1] * self.colors, table)
+
+    def cooling(self) -> Cooling:
+        return potts_cooling(self.graph, self.colors, float(self.beta))
+
+    @staticmethod
+    def textbook_limits(graph: Graph, **_: object) -> dict[str, tuple[float, str, str]]:
+        most = graph.max_degree
+        return {"beta": (2 * math.atanh(1 / most), "most", "tanh(β/2) < 1/Δ")} if most > 1 else {}
+
     def influence(self, degree: int, kind: int) -> tuple[Number, Number]:
         """tanh(|β|/2), or less with many colours: if B = e^β and the other neighbours leave no
         colour likelier than M, then one neighbour moves the law by M |B − 1| / (1 + M (B − 1))."""
@@ -71,3 +88,17 @@ class Potts(mixwell.SiteChain):
         if not float(rarity) > 1.001:
             return 0, tanh
         return 0, smaller(tanh, abs(gain) / (rarity + gain))
+
+
+def potts_cooling(graph: Graph, colors: int, beta: float) -> Cooling:
+    """From β = 0, where all assignments count alike. At β = −∞ only the proper ones do."""
+    from mixwell.sampling import Cooling
+
+    one, other = graph.edges().T
+    return Cooling(
+        chain_at=lambda level: Potts(graph, colors, Fraction(level)),
+        statistic=lambda block: (block[:, one] == block[:, other]).sum(axis=1),
+        known=0,
+        log_known=graph.n * math.log(colors),
+        wanted=beta,
+    )

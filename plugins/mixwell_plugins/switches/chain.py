@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
+import numpy as np
+
 import mixwell
 from mixwell import Array, Draw, Graph, State
 from mixwell_plugins.switches.space import SameDegrees
@@ -74,3 +76,11 @@ class Switch:
 
     def weight(self, state: State) -> int:
         return 1
+
+    def resemblance(self, start: State, block: Array) -> Array:
+        """How many of the start's edges are left."""
+        tails = self.owner.astype(np.int64) * self.graph.n
+        arcs = tails + np.array(start)
+        # A state's arcs are in order, so each row is searched in one sweep.
+        found = (arcs.take(arcs.searchsorted(row), mode="clip") == row for row in block + tails)
+        return np.array([np.count_nonzero(kept) // 2 for kept in found])

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 from functools import cached_property
 
 import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Array, Assignments, Declined, Draw, Graph, Site, State
+from mixwell import Array, Assignments, Declined, Draw, Graph, Problem, Result, Site, State
 from mixwell.limits import VERTICES
+from mixwell_plugins.bounds.closed_form import geometric, of_family
 
 
 @attrs.frozen
@@ -31,6 +33,7 @@ class Hypercube(mixwell.SiteChain):
     """The number of bits."""
 
     values = (0, 1)
+    attraction = 1
 
     @cached_property
     def graph(self) -> Graph:
@@ -45,6 +48,9 @@ class Hypercube(mixwell.SiteChain):
 
     def weight(self, state: State) -> int:
         return 1
+
+    def interaction(self) -> mixwell.Interaction:
+        return mixwell.Interaction([1, 1], [[1, 1], [1, 1]])
 
 
 @mixwell.component
@@ -67,3 +73,12 @@ class OppositeFlips:
         y[k] ^= flip if x[k] == y[k] else 1 - flip
         x[k] ^= flip
         return x, y
+
+
+@mixwell.component
+class HypercubeTheorem:
+    """For the hypercube, at any size: d(t) ≤ n (1 − 1/n)ᵗ, the chance of an unpicked coordinate."""
+
+    def evaluate(self, problem: Problem) -> Result:
+        n = of_family(problem, Hypercube, "the hypercube").dimension
+        return geometric(problem, 1 - Fraction(1, n), n, "a picked coordinate is forgotten")

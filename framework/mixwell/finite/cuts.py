@@ -26,8 +26,6 @@ from mixwell.numbers import ROUNDOFF
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain, Sparse
 
-__all__ = ["Bottleneck", "conductance"]
-
 _SECONDS_PER_CUT = 6e-9
 _SHARE_OF_BUDGET = 0.1
 _DENSE_UP_TO = 300

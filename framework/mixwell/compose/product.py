@@ -1,0 +1,71 @@
+"""Several chains side by side."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import attrs
+
+from mixwell.capabilities import Enumerable, Sized
+from mixwell.errors import InputError
+from mixwell.protocols import Chain, Draw, State, StateSpace
+from mixwell.spaces import describe
+
+
+@attrs.frozen
+class Tuples:
+    """A state of each space."""
+
+    parts: tuple[StateSpace, ...]
+
+    def __contains__(self, state: State) -> bool:
+        fits = isinstance(state, tuple) and len(state) == len(self.parts)
+        return fits and all(x in part for x, part in zip(state, self.parts, strict=True))
+
+    def member(self) -> State:
+        return tuple(part.member() for part in self.parts)
+
+    def describe(self, state: State) -> object:
+        return list(map(describe, self.parts, state))
+
+    def least_log_size(self) -> float:
+        return sum(part.least_log_size() for part in self.parts if isinstance(part, Sized))
+
+
+@attrs.frozen
+class ListedTuples(Tuples):
+    def states(self) -> Iterator[State]:
+        parts: Any = self.parts
+        return product(*(part.states() for part in parts))
+
+
+@attrs.frozen(init=False)
+class Product:
+    """Pick one of the factors uniformly, and step it. A state is a tuple of theirs.
+
+    Each eigenvalue is the mean of one from each factor.
+
+    >>> import mixwell
+    >>> ring = mixwell.create("walk", graph="cycle:5")
+    >>> mixwell.analyze(Product(ring, ring), bounds="exact").states
+    25
+    """
+
+    factors: tuple[Chain, ...]
+
+    def __init__(self, *factors: Chain) -> None:
+        if not factors or not all(isinstance(factor, Chain) for factor in factors):
+            raise InputError("a product takes one or more chains, as in Product(first, second)")
+        object.__setattr__(self, "factors", factors)
+
+    @cached_property
+    def space(self) -> Tuples:
+        parts = tuple(factor.space for factor in self.factors)
+        return (ListedTuples if all(isinstance(p, Enumerable) for p in parts) else Tuples)(parts)
+
+    def step(self, x: State, draw: Draw) -> State:
+        k = draw.integer(len(self.factors))
+        return (*x[:k], self.factors[k].step(x[k], draw), *x[k + 1 :])

@@ -1,0 +1,12 @@
+from .chain import FiniteChain as FiniteChain
+from .cuts import Bottleneck as Bottleneck
+from .cuts import conductance as conductance
+from .enumeration import enumerate_chain as enumerate_chain
+from .enumeration import list_states as list_states
+from .enumeration import listed_space as listed_space
+from .flows import Flows as Flows
+from .mixing import Mixing as Mixing
+from .mixing import mixing_time as mixing_time
+from .routing import congestion as congestion
+from .spectrum import PROBE_FAILURE as PROBE_FAILURE
+from .spectrum import Spectrum as Spectrum
