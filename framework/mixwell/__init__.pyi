@@ -1,3 +1,13 @@
+from . import compose as compose
+from . import distributions as distributions
+from . import finite as finite
+from . import io as io
+from . import martingales as martingales
+from . import numbers as numbers
+from . import plots as plots
+from . import proofs as proofs
+from . import sampling as sampling
+from . import testing as testing
 from .budget import Budget as Budget
 from .capabilities import Advising as Advising
 from .capabilities import Annotated as Annotated
@@ -18,6 +28,7 @@ from .capabilities import Targeted as Targeted
 from .capabilities import TextbookLimited as TextbookLimited
 from .compose import Metropolis as Metropolis
 from .compose import Product as Product
+from .counts import Count as Count
 from .counts import count as count
 from .engine.expand import joint_transitions as joint_transitions
 from .engine.expand import law as law
@@ -42,6 +53,7 @@ from .errors import StepError as StepError
 from .graph import Array as Array
 from .graph import Graph as Graph
 from .hooks import hookimpl as hookimpl
+from .inspection import Inspection as Inspection
 from .inspection import inspect as inspect
 from .instance import create as create
 from .io import as_graph as as_graph
@@ -71,20 +83,28 @@ from .proving import verify as verify
 from .registry import Plugin as Plugin
 from .registry import Registry as Registry
 from .registry import discover as discover
-from .report import to_json as to_json
+from .registry import plugins as plugins
+from .report.documents import to_json as to_json
+from .report.page import to_html as to_html
 from .results import Bracket as Bracket
 from .results import Evidence as Evidence
 from .results import Finding as Finding
 from .results import Report as Report
 from .results import Result as Result
 from .runner import analyze as analyze
+from .samples import Samples as Samples
 from .samples import sample as sample
+from .samples import trace as trace
+from .samples import trajectory as trajectory
+from .scaffold import new as new
 from .spaces import Assignments as Assignments
 from .spaces import Listed as Listed
 from .spaces import Reachable as Reachable
 from .spaces import Vertices as Vertices
 from .spaces import describe as describe
 from .spaces import state_text as state_text
+from .sweeps import Sweep as Sweep
 from .sweeps import sweep as sweep
+from .testing import check as check
 
 __version__: str

@@ -16,6 +16,7 @@ from mixwell.errors import InputError, Undecided
 
 __all__ = [
     "ROUNDOFF",
+    "factorial",
     "log",
     "lower",
     "round_up",
@@ -177,6 +178,11 @@ def exp(power: Any) -> Any:
 @lru_cache(maxsize=2**16)
 def _exp_of_fraction(power: Fraction) -> Number:
     return Ball(to_arb(power).exp()) if power else Fraction(1)
+
+
+def factorial(n: int) -> Number:
+    """A ball, once it is too long to write out."""
+    return math.factorial(n) if n <= 400 else Ball(to_arb(n + 1).gamma())
 
 
 def log(value: Number) -> float:

@@ -198,3 +198,8 @@ def _about(distribution: Any) -> tuple[str, str]:
 def installed() -> Registry:
     """The registry used by default. Setting MIXWELL_ONLY_BUNDLED keeps other plugins out."""
     return discover(only_bundled=bool(os.environ.get(ONLY_BUNDLED)))
+
+
+def plugins() -> Registry:
+    """What is installed, as `mixwell plugins` lists it."""
+    return installed()

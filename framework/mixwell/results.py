@@ -30,10 +30,13 @@ class Displayed:
 
     __slots__ = ()
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         import mixwell
 
-        return mixwell.to_html(self, fragment=True)
+        try:
+            return mixwell.to_html(self, fragment=True)
+        except mixwell.InputError:
+            return None  # Without the extra for reports, the notebook shows the plain form.
 
 
 def _steps(value: Any) -> int | None:
@@ -108,6 +111,9 @@ class Report(Displayed):
     reason: str | None = None
     remedy: str | None = None
     reachable_from: str | None = None
+    asked: tuple[str, ...] = ()
+    """The bounds that were named."""
+    chain: Any = attrs.field(default=None, repr=False, eq=False)
 
     def bound(self, name: str) -> Finding:
         """The row with that name."""

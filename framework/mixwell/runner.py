@@ -182,6 +182,8 @@ def _report(problem: Problem, findings: list[Finding], bracket: Bracket) -> Repo
         bounds=tuple(sorted(findings, key=_merit)),
         reason=reason,
         remedy=remedy,
+        asked=tuple(finding.name for finding in findings if problem.asked),
+        chain=problem.chain,
         reachable_from=state_text(space, space.member()) if partial else None,
     )
 

@@ -6,19 +6,14 @@ from typing import Any
 
 from mixwell.budget import DEFAULT_SECONDS, NAMED_SECONDS
 from mixwell.cli import chains
+from mixwell.cli.output import deliver
 from mixwell.protocols import Chain
-from mixwell.report import to_json
 from mixwell.runner import analyze
 
 
-def run(chain: Chain, bound: list[Any], as_json: bool, **options: Any) -> None:
-    report = analyze(chain, bounds=bound, **options)
-    if as_json:
-        print(to_json(report))
-    else:
-        from mixwell.report.terminal import print_report
-
-        print_report(report, explain=bool(bound or options["coupling"] or options["metric"]))
+def run(chain: Chain, bound: list[Any], as_json: bool, html: str | None, **options: Any) -> None:
+    explain = bool(bound or options["coupling"] or options["metric"])
+    deliver(analyze(chain, bounds=bound, **options), as_json=as_json, html=html, explain=explain)
 
 
 command = chains.ChainGroup(
@@ -26,11 +21,13 @@ command = chains.ChainGroup(
     run,
     [
         chains.EPS,
-        chains.option("--bound", "NAME", "Run only this bound. May be repeated.", multiple=True),
+        chains.BOUND,
         chains.COUPLING,
         chains.METRIC,
         chains.budget_option(f"{DEFAULT_SECONDS:g}, or {NAMED_SECONDS:g} with --bound"),
         chains.SEED,
+        chains.SCHEDULER,
+        chains.HTML,
         chains.JSON,
     ],
 )

@@ -11,6 +11,8 @@ from typing import Any, get_origin
 import click
 
 from mixwell.capabilities import Annotated
+from mixwell.cli.cluster import executor_at
+from mixwell.cli.output import check_html
 from mixwell.cli.progress import note, progress_listener
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import InputError
@@ -36,9 +38,11 @@ LAZY = option("--lazy", "P", "Hold with this probability at each step.", default
 EPS = option(
     "--eps", "NUMBER", "Distance from the stationary law.", default="1/4", show_default=True
 )
+BOUND = option("--bound", "NAME", "Use only this bound. May be repeated.", multiple=True)
 COUPLING = option("--coupling", "NAME", "The coupling to use.")
 METRIC = option("--metric", "NAME", "The metric to use.")
 SEED = option("--seed", "INTEGER", "Fixes every random choice.", type=int, default=0)
+SCHEDULER = option("--scheduler", "ADDRESS", "Run on this Dask cluster, not on the local cores.")
 HTML = option("--html", "FILE", "Also write a report with pictures, as one file.")
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
 
@@ -102,7 +106,10 @@ class ChainGroup(click.Group):
                 if kind != "bound" and len(named) > 1:
                     raise InputError(f"--{kind} can be given only once")
                 values[kind] = named if kind == "bound" else next(iter(named), None)
-            return self.execute(entries[0].name, lazy, chosen["chain", entries[0].name], values)
+            check_html(values.get("html"))
+            with executor_at(values.pop("scheduler", None)) as executor:
+                values |= {} if executor is None else {"executor": executor}
+                return self.execute(entries[0].name, lazy, chosen["chain", entries[0].name], values)
 
         text = inspect.cleandoc(entries[0].component.__doc__ or "").split(">>>")[0]
         return click.Command(

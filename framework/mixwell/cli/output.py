@@ -4,15 +4,32 @@ from __future__ import annotations
 
 from typing import Any
 
-from mixwell.report import to_json
+from mixwell.cli.progress import note
+from mixwell.report.documents import to_json
 
 
-def deliver(
-    result: Any, *, as_json: bool, html: str | None = None, chain: Any = None, **style: Any
-) -> None:
+def check_html(path: str | None) -> None:
+    """Before the work, not after it."""
+    if path is not None:
+        from mixwell.io.writing import check_writable
+        from mixwell.report.page import require_report_extra
+
+        require_report_extra()
+        check_writable(path)
+
+
+def deliver(result: Any, *, as_json: bool, html: str | None = None, **style: Any) -> None:
     if as_json:
         print(to_json(result))
     else:
         from mixwell.report.terminal import print_result
 
         print_result(result, **style)
+    if html is not None:
+        from mixwell.io.writing import replacing
+        from mixwell.report.page import to_html
+
+        page = to_html(result).encode()
+        with replacing(html) as stream:
+            stream.write(page)
+        note(f"wrote {html}")

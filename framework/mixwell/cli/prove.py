@@ -17,7 +17,7 @@ def run(chain: Chain, out: str | None, as_json: bool, html: str | None, **option
     if proof.proved and out is not None:
         proof.save(out)
         note(f"wrote {out}; check it with mixwell verify")
-    deliver(proof, as_json=as_json, html=html, chain=chain)
+    deliver(proof, as_json=as_json, html=html)
     return 0 if proof.proved else FAILED
 
 

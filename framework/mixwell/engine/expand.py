@@ -65,7 +65,7 @@ class Odometer:
     def _start(self, shape: int, options: list[tuple[int, Chance]] | None) -> int:
         if self.depth == limits.DRAWS_PER_STEP:
             raise OverBudget(
-                f"one step makes over {self.depth:,} draws, so its branches cannot be listed; "
+                f"the step may never end: one branch makes over {self.depth:,} draws; "
                 "a loop that redraws until it succeeds can be written as one draw.choice"
             )
         self.wheels.append(_Wheel(self.chance, shape, options))

@@ -90,6 +90,20 @@ class Pair:
         return done
 
 
+@attrs.frozen
+class Recorder:
+    """Fills each row with the state an equal number of steps after the row before it."""
+
+    mover: Any
+
+    def run(self, copies: Any, draw: Draw, sites: Any, steps: int) -> int:
+        thin = steps // len(copies)
+        for k in range(len(copies)):
+            store(copies[k], copies[max(0, k - 1)])
+            self.mover.run(copies[k : k + 1], draw, sites[: min(thin, len(sites))], thin)
+        return steps
+
+
 def on_rows(chain: Chain, like: State) -> Any:
     """The chain, with a step that takes a run's row."""
     return chain if is_compilable(chain, like) and type(like) is tuple else BoxedChain(chain)

@@ -48,7 +48,7 @@ def step_seconds(chain: Chain, state: State, *, compiled: bool) -> float:
     length = len(state) if isinstance(state, tuple) else 1
     if is_single_site(base):
         reads = 4 + 2 * base.graph.m / length + min(len(base.values), 1000) / 2
-        return reads * (7e-7 if not compiled else 1.5e-9 if length < PREFETCH_FROM else 3e-9)
+        return reads * (7e-7 if not compiled else 1.5e-9 if length < PREFETCH_FROM else 3e-9)  # type: ignore[no-any-return]
     if compiled:
         return 5e-8 if length < PREFETCH_FROM else 2e-7
     return 6e-6 + (0 if is_compilable(chain, state) else 2e-8 * length)
@@ -87,14 +87,14 @@ class Runner:
         """States along the first axis, without the wrapping that single values have in a run."""
         return rows if self.numeric and type(self.like) is tuple else rows[:, 0]
 
+    @property
+    def piece(self) -> int:
+        """The steps between two chances to interrupt a long run."""
+        return int(PIECE_SECONDS / self.seconds)
+
     def advance(self, runs: Array, streams: Array, steps: int, tick: Tick = unheard) -> Array:
         """Edit both arrays in place, and return the steps that each run took."""
-        self.spent += len(runs) * steps
-        wanted = self.spent >= COMPILE_FROM if self.compiled is None else self.compiled
-        compiled = self.numeric and wanted
-        sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
-        taken = np.zeros(len(runs), np.int64)
-        drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
+        drive, compiled, sites, taken = self._ready(runs, streams, steps)
         each = self.effort * step_seconds(self.chain, self.like, compiled=compiled)
         # Whole batches of sites, so that cutting a run into pieces leaves its path as it is.
         piece = SITES * max(1, int(PIECE_SECONDS / each / SITES))
@@ -108,6 +108,21 @@ class Runner:
                 if taken[some].max() < done + length:
                     break
         return taken
+
+    def advance_at_once(self, runs: Array, streams: Array, steps: int, tick: Tick) -> None:
+        """For a mover whose run cannot be cut into pieces."""
+        drive, _, sites, taken = self._ready(runs, streams, steps)
+        drive(runs, streams, sites, taken, steps)
+        tick(len(runs) * steps * self.seconds)
+
+    def _ready(self, runs: Array, streams: Array, steps: int) -> tuple[Any, bool, Array, Array]:
+        self.spent += len(runs) * steps
+        wanted = self.spent >= COMPILE_FROM if self.compiled is None else self.compiled
+        compiled = self.numeric and wanted
+        sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
+        taken = np.zeros(len(runs), np.int64)
+        drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
+        return drive, compiled, sites, taken
 
     def _interpret(
         self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int

@@ -53,7 +53,7 @@ class Narrowing:
         if self.count == len(self.intervals):
             self.intervals.append((Fraction(0), Fraction(1)))
         low, high = self.intervals[self.count]
-        sums = [0, *accumulate(max(0, lower(number(weight))) for weight in weights)]
+        sums: list[Any] = [0, *accumulate(max(0, lower(number(weight))) for weight in weights)]
         cuts = [min(high, max(low, Fraction(part, sums[-1] or 1))) for part in sums]
         outcome = self.source.weighted([end - start for start, end in pairwise(cuts)])
         self.intervals[self.count] = cuts[outcome], cuts[outcome + 1]

@@ -18,6 +18,7 @@ from mixwell.capabilities import BlockEnumerable, Enumerable, Sized
 from mixwell.engine.arrays import is_compilable
 from mixwell.engine.expand import FOREIGN_RANDOMNESS, branches, transitions
 from mixwell.engine.sites import is_single_site
+from mixwell.engine.watchdog import watching_steps
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
 from mixwell.finite.chain import FiniteChain
@@ -94,6 +95,7 @@ def _too_many(most: int, budget: Budget) -> OverBudget:
     )
 
 
+@watching_steps()
 def enumerate_chain(
     chain: Chain, budget: Budget | None = None, *, compiled: bool | None = None
 ) -> FiniteChain:

@@ -39,14 +39,17 @@ class Mixing:
     shortfall: str | None
 
 
-def mixing_time(finite: FiniteChain, eps: Fraction, *, symmetry: bool = True) -> Mixing:
+def mixing_time(
+    finite: FiniteChain, eps: Fraction, *, symmetry: bool = True, only: int | None = None
+) -> Mixing:
+    """From the worst start, or `only` from the one at that position."""
     if not finite.structure.mixes:
         raise Declined("the chain never mixes")
     size, law = len(finite), finite.stationary.probabilities
     orbit, symmetries = np.arange(size), list[Array]()
-    if symmetry and size > _ALWAYS_SQUARE_UP_TO:
+    if symmetry and only is None and size > _ALWAYS_SQUARE_UP_TO:
         orbit, symmetries = true_symmetries(finite)
-    starts = np.unique(orbit)
+    starts = np.unique(orbit if only is None else only)
     # Unlikely states tend to be slow, and finding a slow one early saves checks on the rest.
     starts = starts[np.argsort(law[starts].astype(np.float32), kind="stable")]
     # A start stands for its orbit in the matrix of floats, so that error counts twice each way.

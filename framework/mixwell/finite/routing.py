@@ -51,7 +51,7 @@ def congestion(flows: Flows, paths: Paths | str, other: Flows | None = None) -> 
     pairs = size * size if other is None else other.matrix.nnz
     router: _Shortest | _BitFixing | _Given
     if isinstance(paths, str):
-        router = {"shortest": _Shortest, "bit-fixing": _BitFixing}[paths](flows)
+        router = _BitFixing(flows) if paths == "bit-fixing" else _Shortest(flows)
     else:
         router = _Given(flows, paths)
     budget.require(router.seconds(pairs), f"routing {pairs:,} pairs")
@@ -123,7 +123,7 @@ class _BitFixing:
         self.starts_at_once = 1 + CELLS // 8 // len(states)
 
     def seconds(self, pairs: int) -> float:
-        return pairs * self.block.shape[1] * 4e-8 + 5e-9 * len(self.block) ** 2
+        return pairs * self.block.shape[1] * 4e-8 + 5e-9 * len(self.block) ** 2  # type: ignore[no-any-return]
 
     def load(self, starts: Array, demands: Array, loads: Array) -> int:
         flows, block = self.flows, self.block
@@ -144,7 +144,7 @@ class _BitFixing:
                 raise Declined(f"bit-fixing from {x} to {y} needs a move that the chain lacks")
             loads += np.bincount(moves, amounts[going], len(loads))
             at[going] = flows.heads[moves]
-        return len(rows) + block.shape[1]
+        return len(rows) + block.shape[1]  # type: ignore[no-any-return]
 
 
 @attrs.frozen

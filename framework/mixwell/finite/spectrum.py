@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mixwell.errors import Declined
+from mixwell.finite.krylov import Ends, lanczos_ends
 from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
@@ -37,7 +38,7 @@ class Spectrum:
         self._widest = int(np.diff(finite.matrix.indptr).max())
 
     @cached_property
-    def _scaled(self) -> Sparse:
+    def scaled(self) -> Sparse:
         """diag(√π) P diag(1/√π). If the chain is reversible this is √(P ∘ Pᵀ)."""
         if not self.finite.structure.irreducible:
             raise Declined("the chain has transient states, so its spectrum gives no upper bound")
@@ -59,11 +60,11 @@ class Spectrum:
         return 6 * inherited + 16 * (self.size + 4) * ROUNDOFF
 
     def _deflated(self, vectors: Array, *, transposed: bool = False) -> Array:
-        product = (self._scaled.T if transposed else self._scaled) @ vectors
+        product = (self.scaled.T if transposed else self.scaled) @ vectors
         return product - np.multiply.outer(self._top, self._top @ vectors)  # type: ignore[no-any-return]
 
     def _dense(self) -> Array:
-        dense = self._scaled.toarray()
+        dense = self.scaled.toarray()
         for first in range(0, self.size, 256):
             dense[first : first + 256] -= np.outer(self._top[first : first + 256], self._top)
         return dense
@@ -71,14 +72,31 @@ class Spectrum:
     @cached_property
     def _norm(self) -> tuple[float, bool]:
         """The deflated matrix's norm, or a lower bound on it; and whether it is the norm itself."""
-        if self.size > _DENSE_UP_TO:
-            found = self._iterate("eigsh", self._deflated if self.symmetric else self._gram)
-            if found is not None:
-                vector = found[1]
-                return float(np.linalg.norm(self._deflated(vector)) / np.linalg.norm(vector)), False
+        if self.size > _DENSE_UP_TO and self._ritz is not None:
+            vector = self._ritz.vector()
+            return float(np.linalg.norm(self._deflated(vector)) / np.linalg.norm(vector)), False
         self._require_dense(8e-11 if self.symmetric else 4e-10, "finding every eigenvalue")
         values = np.linalg.svd(self._dense(), compute_uv=False, hermitian=self.symmetric)
         return float(values[0]), True
+
+    @cached_property
+    def _ritz(self) -> Ends | None:
+        """Of the deflated matrix if it is symmetric, and otherwise of its Gram matrix."""
+        seconds = 1.5e-9 * self.finite.matrix.nnz + 1e-8 * self.size + 4e-5
+        self.budget.require(60 * seconds, "finding the second eigenvalue")
+        rounds = int(min(self.budget.seconds, max(60 * seconds, 8e-11 * self.size**3)) / seconds)
+        start = np.random.default_rng(0).standard_normal(self.size)
+        with self.budget.task("finding the second eigenvalue") as progress:
+            product = self._deflated if self.symmetric else self._gram
+            return lanczos_ends(product, start, rounds, progress)
+
+    @cached_property
+    def second(self) -> float:
+        """λ₂ of a reversible chain as the solver found it, with no guarantee."""
+        if self._ritz is not None and self._ritz.high > 1e-6:
+            return self._ritz.high
+        self._require_dense(8e-11, "finding every eigenvalue")
+        return float(np.linalg.eigvalsh(self.scaled.toarray())[-2])
 
     def _gram(self, vectors: Array) -> Array:
         return self._deflated(self._deflated(vectors), transposed=True)
@@ -86,7 +104,7 @@ class Spectrum:
     def _require_dense(self, seconds_per_cube: float, what: str) -> None:
         self.budget.require(seconds_per_cube * self.size**3, what, memory=24 * self.size**2)
 
-    def _iterate(self, solver: str, product: Callable[[Array], Array]) -> tuple[Any, Array] | None:
+    def _iterate(self, product: Callable[[Array], Array]) -> tuple[Any, Array] | None:
         """The eigenvalue of largest modulus with its vector, or None if that does not converge."""
         from scipy.sparse import linalg
 
@@ -97,9 +115,7 @@ class Spectrum:
         start = np.random.default_rng(0).standard_normal(self.size)
         try:
             with self.budget.task("finding the second eigenvalue"):
-                values, vectors = getattr(linalg, solver)(
-                    operator, k=1, v0=start, tol=1e-8, maxiter=rounds
-                )
+                values, vectors = linalg.eigs(operator, k=1, v0=start, tol=1e-8, maxiter=rounds)
         except linalg.ArpackError:
             return None
         return values[0], vectors[:, 0]
@@ -107,13 +123,15 @@ class Spectrum:
     @cached_property
     def estimate(self) -> float:
         """λ* as the solver found it, with no guarantee."""
+        if self.symmetric and self.size > _DENSE_UP_TO and self._ritz is not None:
+            return max(self._ritz.high, -self._ritz.low)
         return self._norm[0] if self.symmetric else float(abs(self._eigenpair[0]))
 
     @cached_property
     def _eigenpair(self) -> tuple[complex, Array]:
         matrix, law = self.finite.matrix, self.law.probabilities
         if self.size > _DENSE_UP_TO / 2:
-            found = self._iterate("eigs", lambda f: matrix @ f - law @ f)
+            found = self._iterate(lambda f: matrix @ f - law @ f)
             if found is not None:
                 return found
         self._require_dense(1e-9, "finding every eigenvalue")
@@ -150,7 +168,7 @@ class Spectrum:
         # A Cholesky factor that completes in floats proves that no eigenvalue is below −margin.
         margin = 4 * (self.size + 2) ** 2 * ROUNDOFF
         trial = norm + 2 * margin + 1e-6 * (1 - norm)
-        least = 2 * self._scaled.diagonal().min() - 1
+        least = 2 * self.scaled.diagonal().min() - 1
         signs = [-1] if not self.symmetric or least >= -trial else [-1, 1]
         self._require_dense(7e-12 * len(signs) * (1 if self.symmetric else 5), "certifying the gap")
         with self.budget.task("certifying the gap"):

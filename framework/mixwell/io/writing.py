@@ -42,6 +42,15 @@ def replacing(path: PathName) -> Iterator[BinaryIO]:
         raise InputError(f"cannot write {path}: {(error.strerror or str(error)).lower()}") from None
 
 
+def check_writable(path: PathName) -> None:
+    """So that long work does not end in a file that cannot be written."""
+    target = Path(os.path.expanduser(path))
+    if target.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    if not target.exists() and not os.access(target.resolve().parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is missing or closed to you")
+
+
 def spreadsheet_text(value: object) -> str:
     """The value for a CSV cell, after an apostrophe if a spreadsheet would read a formula.
 

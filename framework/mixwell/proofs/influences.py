@@ -20,6 +20,7 @@ from mixwell.budget import Budget
 from mixwell.capabilities import InfluenceFormula
 from mixwell.engine.expand import Row, branches, law
 from mixwell.engine.sites import Site, SiteChain, is_single_site
+from mixwell.engine.watchdog import watching_steps
 from mixwell.errors import Declined, OverBudget
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Ball, Number, lower, number, show, upper
@@ -53,8 +54,12 @@ class Influences:
         }
 
 
-def influences_of(chain: Chain, budget: Budget) -> Influences:
-    """Over all assignments, so that any two are joined by changing each differing vertex once."""
+@watching_steps()
+def influences_of(chain: Chain, budget: Budget, audit: float = _AUDIT_SECONDS) -> Influences:
+    """Over all assignments, so that any two are joined by changing each differing vertex once.
+
+    A formula is tested for about `audit` seconds.
+    """
     if not is_single_site(chain):
         raise Declined("the chain does not update one uniformly picked vertex at a time")
     assert isinstance(chain, SiteChain)
@@ -68,7 +73,7 @@ def influences_of(chain: Chain, budget: Budget) -> Influences:
     groups = [(code // len(kinds), int(kinds[code % len(kinds)])) for code in codes.tolist()]
     seconds = [_deriving_seconds(chain, *group) for group in groups]
     if isinstance(chain, InfluenceFormula):
-        deriving = (np.cumsum(seconds) <= _AUDIT_SECONDS).tolist()
+        deriving = (np.cumsum(seconds) <= audit).tolist()
     else:
         budget.require(sum(seconds), f"deriving influences up to degree {graph.max_degree}")
         deriving = [True] * len(groups)

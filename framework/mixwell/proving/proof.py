@@ -33,6 +33,7 @@ class Proof(Displayed):
     reason: str | None = None
     counterexample: Mapping[str, Any] | None = None
     certificate: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
+    chain: Any = attrs.field(default=None, repr=False, eq=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the certificate."""

@@ -49,6 +49,7 @@ def prove(
     about: dict[str, Any] = {
         "instance": describe_instance(chain, problem.registry),
         "eps": problem.eps,
+        "chain": chain,
     }
     if best is None:
         return Proof(**about, proved=False, block=block, **_why_not(problem, failures))
@@ -117,4 +118,5 @@ def _why_not(problem: Problem, failures: Failures) -> dict[str, Any]:
             if len(closed := finite.structure.closed) > 1 and "x" not in (example or {}):
                 x, y = (describe(problem.chain.space, finite.states[c[0]]) for c in closed[:2])
                 details, example = {}, {"x": x, "y": y}
-    return {"reason": reason, "counterexample": example, "contraction": details.get("contraction")}
+    found = {"reason": reason, "counterexample": example, "contraction": details.get("contraction")}
+    return found | {"facts": {"pair_rates": details.get("pair_rates")}}

@@ -1,5 +1,1 @@
-"""Results on their way out: as sentences, tables and JSON."""
-
-from mixwell.report.documents import to_json
-
-__all__ = ["to_json"]
+"""Results on their way out: as sentences, tables, JSON and HTML."""

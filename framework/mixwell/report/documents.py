@@ -3,64 +3,72 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
 import attrs
-import numpy as np
 
 import mixwell
-from mixwell.numbers import Ball
-from mixwell.results import Report
+from mixwell.errors import InputError
+from mixwell.io.plain import plain
 
 FORMAT_VERSION = 1
-_COMMANDS = {"Report": "analyze", "Proof": "prove", "Verdict": "verify", "Threshold": "threshold"}
+# By name, so that writing one kind of result imports no other.
+_COMMANDS = {
+    "Report": "analyze",
+    "Inspection": "inspect",
+    "Proof": "prove",
+    "Verdict": "verify",
+    "Threshold": "threshold",
+    "Sweep": "sweep",
+    "Samples": "sample",
+    "Count": "count",
+    "Conformance": "check",
+    "Audit": "audit",
+}
+_LEFT_OUT = {"asked", "block_of_states", "certificate", "chain"}
+_LONGEST_INDENTED = 200
 
 
-def plain(value: Any) -> Any:
-    """The value in JSON's types. A fraction becomes text such as "19/20", to stay exact."""
-    if isinstance(value, np.generic | np.ndarray):
-        return plain(value.tolist())
-    if isinstance(value, Ball):
-        return plain(float(value))
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, int | str):
-        return value
-    if isinstance(value, Mapping):
-        if len({str(key) for key in value}) < len(value):
-            return [plain(pair) for pair in value.items()]
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, set | frozenset):
-        return sorted(map(plain, value), key=str)
-    if isinstance(value, list | tuple | range):
-        return [plain(item) for item in value]
-    return str(value)
+def command_of(result: Any) -> str:
+    if (name := type(result).__name__) not in _COMMANDS:
+        raise InputError(f"a {name} is not one of mixwell's results")
+    return _COMMANDS[name]
 
 
 def document(command: str, body: Mapping[str, Any]) -> str:
     head = {"format": f"mixwell.{command}", "format_version": FORMAT_VERSION}
-    return json.dumps(plain({**head, "mixwell_version": mixwell.__version__, **body}), indent=2)
+    whole = plain({**head, "mixwell_version": mixwell.__version__, **body})
+    lines = []
+    for key, value in whole.items():
+        # Indenting takes Python's slow encoder, and would give each number of a sample a line.
+        long = key == "samples" or (type(value) is list and len(value) > _LONGEST_INDENTED)
+        text = json.dumps(value) if long else json.dumps(value, indent=2).replace("\n", "\n  ")
+        lines.append(f"  {json.dumps(key)}: {text}")
+    return "{\n" + ",\n".join(lines) + "\n}"
 
 
-def with_eps(body: Mapping[str, Any], eps: Fraction) -> dict[str, Any]:
-    return {**body, "eps": float(eps), "eps_exact": eps}
+def _fields(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_fields, value))
+    return attrs.asdict(value, recurse=False) if attrs.has(type(value)) else value
 
 
 def to_json(result: Any) -> str:
     """The document that `--json` prints, for the result of any command."""
-    body = attrs.asdict(result, recurse=False)
-    command = _COMMANDS[type(result).__name__]
-    if isinstance(result, Report):
-        body["mixing_time"] = attrs.asdict(result.mixing_time)
-        body["bounds"] = [attrs.asdict(finding, recurse=False) for finding in result.bounds]
-    elif command == "threshold":
-        exactly = body["value"]
-        body |= {
-            "value": float(exactly) if type(exactly) is Fraction else exactly,
-            "value_exact": exactly,
+    if (command := command_of(result)) == "inspect":
+        body = {**result.summary, "eps": result.eps}
+    else:
+        body = {
+            key: _fields(value) for key, value in _fields(result).items() if key not in _LEFT_OUT
         }
-    body.pop("certificate", None)
-    return document(command, body if result.eps is None else with_eps(body, result.eps))
+    if command == "threshold":
+        exactly = body["value"]
+        body |= {"value": float(exactly) if type(exactly) is Fraction else exactly}
+        body["value_exact"] = exactly
+    elif command == "sample":
+        body["samples"] = result.in_words
+    if (eps := body.get("eps")) is not None:
+        body |= {"eps": float(eps), "eps_exact": eps}
+    return document(command, {"seed": None, **body})

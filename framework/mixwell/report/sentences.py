@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from typing import Any
@@ -55,15 +55,22 @@ def headline(report: Report) -> str:
     sentence = f"{opening} bound guarantees a number of steps {goal}."
     if lower and lower > 1:
         sentence += f" At least {_steps(lower, up=False)} are needed."
-    for finding in report.bounds:
-        if (
-            finding.evidence is Evidence.STATISTICAL
-            and finding.start == WORST
-            and finding.upper is not None
-        ):
-            sureness = confidence_text(finding)
-            return f"{sentence} With {sureness}, {_steps(finding.upper, up=True)} will do."
-    return sentence
+    return " ".join([sentence, *_weaker(report)])
+
+
+def _weaker(report: Report) -> Iterator[str]:
+    """What simulation adds, when there is no guarantee."""
+    likely = [f for f in report.bounds if f.evidence is Evidence.STATISTICAL and f.start == WORST]
+    uppers = [(f.upper, confidence_text(f)) for f in likely if f.upper is not None]
+    for steps, sureness in sorted(uppers)[:1]:
+        yield f"With {sureness}, {_steps(steps, up=True)} will do."
+    lowers = sorted((f.lower, confidence_text(f)) for f in likely if f.lower is not None)
+    for steps, sureness in lowers[-1:]:
+        if steps > max(1, report.mixing_time.lower or 0):
+            yield f"With {sureness}, at least {_steps(steps, up=False)} are needed."
+    guesses = [f.upper for f in report.bounds if f.evidence is Evidence.ESTIMATE and f.upper]
+    if guesses and not uppers:
+        yield f"An estimate, with no guarantee, is {_steps(max(guesses), up=True)}."
 
 
 def confidence_text(finding: Finding) -> str:

@@ -1,26 +1,5 @@
-"""Replicates, and random maps that follow every start at once."""
+"""Replicates, random maps that follow every start at once, and what simulation can show."""
 
-from mixwell.engine.shared import random_map
-from mixwell.sampling.capabilities import (
-    Attracting,
-    Cooling,
-    Countable,
-    Distinguishing,
-    Factored,
-    Monotone,
-    Replaceable,
-)
-from mixwell.sampling.checks import Checked, check_declarations
+import lazy_loader
 
-__all__ = [
-    "Attracting",
-    "Checked",
-    "Cooling",
-    "Countable",
-    "Distinguishing",
-    "Factored",
-    "Monotone",
-    "Replaceable",
-    "check_declarations",
-    "random_map",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

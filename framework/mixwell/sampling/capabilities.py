@@ -14,6 +14,7 @@ import attrs
 
 if TYPE_CHECKING:
     from mixwell.graph import Array
+    from mixwell.numbers import Number
     from mixwell.protocols import Chain, State
 
 
@@ -61,8 +62,11 @@ class Replaceable(Protocol):
 class Factored(Protocol):
     """A `SiteChain` whose `weight` is proportional to a product of small tables."""
 
-    def log_factors(self) -> Iterable[tuple[tuple[int, ...], Array]]:
-        """Each factor's vertices, and its logarithms with an axis for each, by position in `values`."""
+    def factors(self) -> Iterable[tuple[tuple[int, ...], Array]]:
+        """Each factor's vertices, and its exact entries with an axis for each, by position in `values`.
+
+        Values past the end of an axis have weight 0.
+        """
 
 
 @attrs.frozen(kw_only=True)
@@ -88,6 +92,13 @@ class Countable(Protocol):
     """A chain whose weights can be added up from samples."""
 
     def cooling(self) -> Cooling: ...
+
+
+@runtime_checkable
+class Totalled(Protocol):
+    """A chain that knows the sum of its weights in closed form."""
+
+    def total_weight(self) -> Number: ...
 
 
 @runtime_checkable

@@ -16,7 +16,8 @@ import numpy as np
 from mixwell.capabilities import Enumerable, Interaction, Pairwise, Targeted
 from mixwell.engine.expand import law
 from mixwell.engine.sampler import sampler
-from mixwell.engine.shared import Narrowing, random_map
+from mixwell.engine.shared import Narrowing
+from mixwell.engine.shared import random_map as random_map
 from mixwell.engine.sites import Site, is_single_site
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import StepError
@@ -194,8 +195,8 @@ def check_order(chain: Any, cases: int = CASES) -> Checked:
     states = list(islice(space.states(), most + 1)) if _is_short(space, bottom) else []
     complete = 0 < len(states) <= most
     if not complete:
-        visited = [*states[:5], *_visited(chain, bottom, 5), *_visited(chain, top, 5)]
-        states = list(dict.fromkeys([bottom, top, *visited]))
+        seen = [*states[:5], *visited(chain, bottom, 5), *visited(chain, top, 5)]
+        states = list(dict.fromkeys([bottom, top, *seen]))
     mapper, count = _Mapper(chain.step), 0
     for x in states:
         if not (chain.precedes(bottom, x) and chain.precedes(x, top)):
@@ -219,7 +220,7 @@ def _is_short(space: Any, state: State) -> bool:
     return isinstance(space, Enumerable) and (not isinstance(state, tuple) or len(state) <= 64)
 
 
-def _visited(chain: Chain, state: State, count: int) -> Iterator[State]:
+def visited(chain: Chain, state: State, count: int) -> Iterator[State]:
     draw = sampler(0)
     for k in range(count):
         for _ in range(2**k):
@@ -233,7 +234,7 @@ def check_stand_in(chain: Chain, other: Chain) -> Checked:
         raise StepError("a chain and its stand-in must both declare their weights")
     start = other.space.member()
     count = 8 if not isinstance(start, tuple) or len(start) < 10_000 else 2
-    theirs = list({start, *_visited(other, start, count)})
+    theirs = list({start, *visited(other, start, count)})
     ours = theirs
     if hasattr(chain, "from_stand_in"):
         ours = list(map(tuple, chain.from_stand_in(np.array(theirs)).tolist()))

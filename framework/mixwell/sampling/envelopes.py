@@ -160,13 +160,14 @@ class Envelope:
         low, high = runs[:, 0], runs[:, -1]
         if isinstance(self.runner.mover, Intervals) and (low > high).any():
             raise StepError("the chain's attraction is false: its least state passed its greatest")
-        return np.asarray(low == high if self.values is None else low & (low - 1) == 0).all(axis=1)
+        single = low == high if self.values is None else low & (low - 1) == 0
+        return np.asarray(single.all(axis=1))
 
     def block(self, runs: Array) -> Array:
         """The one state in each of these closed runs."""
         if self.values is None:
             return self.runner.block(runs[:, 0])
-        return self.values[np.bitwise_count(runs[:, 0] - 1)]
+        return self.values[np.bitwise_count(runs[:, 0] - 1)]  # type: ignore[no-any-return]
 
     @property
     def shortest(self) -> int:
@@ -193,7 +194,7 @@ def _intervals(chain: Any, compiled: bool | None) -> Envelope:
     mover = Intervals(chain, Room(1 + checked.draws), chain.attraction > 0)
     runner = Runner(mover, chain, chain.space.member(), True, 2, compiled)
     ends = np.array([[min(chain.values)], [max(chain.values)]], chain.space.dtype)
-    kind = "monotone" if chain.attraction > 0 else "antimonotone"
+    kind = "monotone coupling" if chain.attraction > 0 else "antimonotone coupling"
     return Envelope(runner, np.repeat(ends, chain.graph.n, axis=1), kind, checked)
 
 
@@ -203,7 +204,7 @@ def _extremes(chain: Any, compiled: bool | None) -> Envelope:
     uniforms = Room(1 + checked.draws * (1 if checked.complete else 2))
     mover = Extremes(on_rows(chain, bottom), uniforms)
     runner = Runner(mover, chain, bottom, is_compilable(chain, bottom), 2, compiled)
-    return Envelope(runner, runner.rows(bottom, top), "monotone", checked)
+    return Envelope(runner, runner.rows(bottom, top), "monotone coupling", checked)
 
 
 def _sets(chain: Any, interaction: Interaction, compiled: bool | None) -> Envelope:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import pickle
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any, TypeVar
 
 import attrs
@@ -16,6 +18,8 @@ import numpy as np
 
 from mixwell.budget import Listener
 from mixwell.engine.runs import Tick, unheard
+from mixwell.engine.sampler import Seed
+from mixwell.graph import Array
 
 Outcome = TypeVar("Outcome")
 # A job is worth about this many seconds, and holds at most this many cells.
@@ -30,7 +34,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def branch(seed: int | np.random.SeedSequence, *path: int) -> np.random.SeedSequence:
+def branch(seed: Seed, *path: int) -> np.random.SeedSequence:
     """An independent seed for each path. Unlike `spawn`, it gives the same one every time."""
     root = seed if isinstance(seed, np.random.SeedSequence) else np.random.SeedSequence(seed)
     return np.random.SeedSequence(root.entropy, spawn_key=(*root.spawn_key, *path))
@@ -112,17 +116,47 @@ class Workers:
                 show(0 if local else seconds)
                 return outcome
 
+            executor = self.executor or _threads()
+            task = partial(_timed, job, heard) if local else partial(_unpacked, packed(job))
             for each in arguments:
-                executor = self.executor or _threads()
-                pending.append(executor.submit(_timed, job, each, heard if local else unheard))
+                pending.append(executor.submit(task, each))
                 if len(pending) >= ahead:
                     yield oldest()
             while pending:
                 yield oldest()
 
+    def replicate(
+        self,
+        job: Callable[[Seed, int, Tick], Array],
+        seed: Seed,
+        count: int,
+        cost: tuple[float, int],
+        label: str,
+    ) -> Iterator[Array]:
+        """Blocks of `count` replicates in all, which each `cost` so many seconds and cells."""
+        jobs = ((branch(seed, number), size) for number, size in batches(count, *cost))
+        return self.map(job, jobs, label, count * cost[0])
+
+
+def packed(job: object) -> bytes:
+    """For another process, which may not be able to import the user's functions or script."""
+    import cloudpickle
+
+    for name in [name for name in sys.modules if name.startswith("mixwell_script_")]:
+        cloudpickle.register_pickle_by_value(sys.modules[name])
+    return cloudpickle.dumps(job)  # type: ignore[no-any-return]
+
+
+# A worker keeps its latest jobs, and with them their compiled code.
+unpack = lru_cache(maxsize=4)(pickle.loads)
+
+
+def _unpacked(job: bytes, each: tuple[Any, ...]) -> tuple[Any, float]:
+    return _timed(unpack(job), unheard, each)
+
 
 def _timed(
-    job: Callable[..., Outcome], each: tuple[Any, ...], heard: Tick
+    job: Callable[..., Outcome], heard: Tick, each: tuple[Any, ...]
 ) -> tuple[Outcome, float]:
     total = 0.0
 

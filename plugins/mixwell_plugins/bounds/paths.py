@@ -40,7 +40,7 @@ class _Routed:
         from mixwell.finite import congestion
 
         default = "bit-fixing" if isinstance(problem.base, Hypercube) else "shortest"
-        paths = self.paths or self.routing or getattr(problem.base, "canonical_path", default)
+        paths: Any = self.paths or self.routing or getattr(problem.base, "canonical_path", default)
         found, finite = congestion(flows, paths, other), flows.finite
         name = paths if isinstance(paths, str) else "the given"
         how = f"{name} paths have congestion {show(found.value)}"

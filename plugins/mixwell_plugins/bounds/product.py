@@ -30,13 +30,15 @@ class ProductSpectrum:
         measure = cache(lambda key: _measured(factors[key], problem))
         gaps, bottoms, rarities = zip(*(measure(id(one)) for one in base.factors), strict=True)
         count = len(base.factors)
-        rate = max(problem.slowed(1 - min(gaps) / count), -problem.slowed(sum(bottoms) / count))
+        rate = max(
+            problem.slowed(1 - min(gaps) / count), -problem.slowed(Fraction(sum(bottoms), count))
+        )
         if rate >= 1:
             raise Declined("the product's spectrum cannot be kept away from ±1")
         odds = mixwell.exp(sum(rarities)) - 1
         return Result(
             evidence=Evidence.NUMERICAL,
-            upper=steps_to_shrink(max(0, rate), odds ** Fraction(1, 2) / 2, problem.eps),
+            upper=steps_to_shrink(max(Fraction(0), rate), odds ** Fraction(1, 2) / 2, problem.eps),
             how=f"absolute gap at least {show(float(1 - rate))}, from the factors' spectra",
             details={"rate": float(rate)},
         )

@@ -68,7 +68,7 @@ class Colorings(mixwell.SiteChain):
         return mixwell.Interaction([1] * self.colors, table, self.rule == "heat-bath")
 
     def stand_in(self) -> Colorings | None:
-        return None if self.rule == "heat-bath" else attrs.evolve(self, rule="heat-bath")
+        return None if self.rule == "heat-bath" else Colorings(self.graph, self.colors, "heat-bath")
 
     def cooling(self) -> Cooling:
         from mixwell_plugins.spins.potts import potts_cooling

@@ -113,7 +113,7 @@ class IndependentSets(mixwell.SiteChain):
         return mixwell.Interaction([1, self.fugacity], [[1, 1], [1, 0]], self.rule == "heat-bath")
 
     def stand_in(self) -> IndependentSets | None:
-        return None if self.rule == "heat-bath" else attrs.evolve(self, rule="heat-bath")
+        return None if self.rule == "heat-bath" else IndependentSets(self.graph, self.fugacity)
 
     def cooling(self) -> Cooling:
         return fugacity_cooling(self, lambda block: block.sum(axis=1))

@@ -25,9 +25,10 @@ class MatchingsTheorem:
     def evaluate(self, problem: Problem) -> Result:
         chain = of_family(problem, Matchings, "matchings")
         m, n, fugacity = chain.graph.m, int(np.count_nonzero(chain.graph.degrees)), chain.fugacity
-        congestion = max(1, 2 * m * n * max(1, fugacity) ** 2)
-        rarity = to_ball(1 + fugacity) ** m * to_ball(max(1, 1 / fugacity)) ** (n // 2)
-        rate = problem.slowed(1 - 1 / Fraction(congestion))
+        one = Fraction(1)
+        congestion = max(one, 2 * m * n * max(one, fugacity) ** 2)
+        rarity = to_ball(1 + fugacity) ** m * to_ball(max(one, 1 / fugacity)) ** (n // 2)
+        rate = problem.slowed(1 - 1 / congestion)
         return Result(
             evidence=Evidence.PROVED,
             upper=steps_to_shrink(rate, rarity ** Fraction(1, 2) / 2, problem.eps),

@@ -1,8 +1,14 @@
 """Bounds from simulation."""
 
 import mixwell
+from mixwell_plugins.simulation.bounds import Coalescence, Distinguishing, Lagged, Relaxation
 
 
 @mixwell.hookimpl
 def mixwell_bounds() -> dict[str, type]:
-    return {}
+    return {
+        "coalescence": Coalescence,
+        "distinguishing": Distinguishing,
+        "lagged": Lagged,
+        "relaxation": Relaxation,
+    }

@@ -66,7 +66,7 @@ class Ising(mixwell.SiteChain):
 
         one, other = self.graph.edges().T
         return Cooling(
-            chain_at=lambda level: attrs.evolve(self, beta=Fraction(level)),
+            chain_at=lambda level: Ising(self.graph, Fraction(level), self.field),
             statistic=lambda block: (block[:, one] * block[:, other]).sum(axis=1),
             known=0,
             log_known=self.graph.n * log(2 * _cosh(self.field)),

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import accumulate, combinations
 from typing import Any
 
@@ -16,7 +16,6 @@ import numpy as np
 import mixwell
 from mixwell import Array, Declined, Draw, Graph, Site, State, ratio
 from mixwell.io import FactorModel, as_factors
-from mixwell.numbers import log
 from mixwell_plugins.spins.factor_space import Configurations
 
 # Compiled, weights are floats, so they are rescaled before they could underflow.
@@ -98,7 +97,9 @@ class SpinSystem(mixwell.SiteChain):
                     weights[value] /= largest
         return draw.weighted(weights)
 
-    def _tables(self) -> Iterator[tuple[tuple[int, ...], Array]]:
+    def factors(self) -> Iterator[tuple[tuple[int, ...], Array]]:
+        for variable, size in enumerate(self.file.cardinalities):
+            yield (variable,), np.ones(size, object)
         for scope, table in zip(self.file.scopes, self.file.tables, strict=True):
             yield (
                 scope,
@@ -106,13 +107,8 @@ class SpinSystem(mixwell.SiteChain):
             )
 
     def weight(self, state: State) -> Fraction:
-        entries = (table[*(state[v] for v in scope)] for scope, table in self._tables())
+        entries = (table[*(state[v] for v in scope)] for scope, table in self.factors())
         return math.prod(entries, start=Fraction(1))
-
-    def log_factors(self) -> Iterator[tuple[tuple[int, ...], Array]]:
-        logs = np.vectorize(cache(lambda entry: log(entry) if entry else -math.inf), [float])
-        yield from (((v,), np.zeros(size)) for v, size in enumerate(self.file.cardinalities))
-        yield from ((scope, logs(table)) for scope, table in self._tables())
 
     def notes(self) -> Iterator[str]:
         yield f"read {self.file!r}"

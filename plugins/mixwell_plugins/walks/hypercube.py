@@ -10,8 +10,9 @@ import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Array, Assignments, Declined, Draw, Graph, Problem, Result, Site, State
+from mixwell import Array, Assignments, Declined, Draw, Graph, Number, Problem, Result, Site, State
 from mixwell.limits import VERTICES
+from mixwell.numbers import to_ball
 from mixwell_plugins.bounds.closed_form import geometric, of_family
 
 
@@ -48,6 +49,9 @@ class Hypercube(mixwell.SiteChain):
 
     def weight(self, state: State) -> int:
         return 1
+
+    def total_weight(self) -> Number:
+        return (2 if self.dimension <= 3_000 else to_ball(2)) ** self.dimension
 
     def interaction(self) -> mixwell.Interaction:
         return mixwell.Interaction([1, 1], [[1, 1], [1, 1]])

@@ -9,9 +9,27 @@ from mixwell.graph import counted
 from mixwell.numbers import show
 from mixwell.options import flag
 from mixwell.report.sentences import instance_text, steps_text, value_text
+from mixwell.report.views.parts import Numbered, View
 
 if TYPE_CHECKING:
     from mixwell.proving import Proof, Threshold
+
+
+def prove(proof: Proof, *, verified: bool = False) -> View:
+    steps, hindrance = argument(proof), obstacle(proof.counterexample)
+    blocks: list[Any] = [Numbered(steps)] * bool(steps) + [hindrance] * bool(hindrance)
+    return View(
+        proof_headline(proof, verified=verified), proof_scope(proof, verified=verified), blocks
+    )
+
+
+def verify(verdict: Proof) -> View:
+    return prove(verdict, verified=True)
+
+
+def threshold(found: Threshold) -> View:
+    answer, *rest = threshold_lines(found)
+    return View(answer, rest)
 
 
 def proof_headline(proof: Proof, *, verified: bool) -> str:

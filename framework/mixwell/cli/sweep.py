@@ -1,0 +1,58 @@
+"""`mixwell sweep`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import mixwell
+from mixwell.cli import chains
+from mixwell.cli.output import deliver
+from mixwell.cli.progress import progress_listener
+from mixwell.errors import InputError
+
+
+class _Sweeping(chains.ChainGroup):
+    """The chain cannot be built beforehand, as some of its options vary."""
+
+    def execute(
+        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
+    ) -> None:
+        form = {key: values.pop(key) for key in ("as_json", "html")}
+        vary = {}
+        for option, sign, listed in (text.partition("=") for text in values.pop("vary")):
+            if not (sign and listed) or option in vary:
+                raise InputError(
+                    "--vary takes OPTION=VALUES, such as colors=5..9, once for an option"
+                )
+            vary[option] = listed
+        values |= {"bounds": values.pop("bound") or None, "lazy": None if lazy == "0" else lazy}
+        given = {key: value for key, value in values.items() if value is not None}
+        with progress_listener() as listener:
+            found = mixwell.sweep(name, vary, progress=listener, **given, **options)
+        deliver(found, **form)
+
+
+_VARY = (
+    "Such as colors=5..9, beta=0.1,0.3 or beta=0..1:0.1, or graph=cycle:{4..10}. May be repeated."
+)
+command = _Sweeping(
+    "sweep",
+    print,
+    [
+        chains.option("--vary", "OPTION=VALUES", _VARY, multiple=True, required=True),
+        chains.option(
+            "--run", "[analyze|prove|inspect|count]", "What to repeat.  [default: analyze]"
+        ),
+        chains.option("--out", "FILE", "Write .csv or .jsonl. An interrupted sweep then resumes."),
+        chains.option("--eps", "NUMBER", "For analyze and prove.  [default: 1/4]"),
+        chains.BOUND,
+        chains.COUPLING,
+        chains.METRIC,
+        chains.option("--error", "NUMBER", "For count.  [default: 0.05]"),
+        chains.budget_option("that of what is run"),
+        chains.option("--seed", "INTEGER", "Fixes every random choice.", type=int),
+        chains.SCHEDULER,
+        chains.HTML,
+        chains.JSON,
+    ],
+)

@@ -1,0 +1,49 @@
+"""Eigenvalues to look at. `mixwell.finite.spectrum` has those that bounds rest on."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mixwell.errors import Declined
+from mixwell.finite.chances import Chances
+from mixwell.graph import Array
+from mixwell.numbers import flint
+from mixwell.results import Evidence
+
+if TYPE_CHECKING:
+    from mixwell.finite.chain import FiniteChain
+
+_EXACT_UP_TO = 128
+
+
+def all_eigenvalues(finite: FiniteChain) -> tuple[Array, Evidence]:
+    """By decreasing real part. Where the matrix cannot be made symmetric, rounding can move them
+    far, so a small rational one goes through its characteristic polynomial."""
+    size, budget = len(finite), finite.budget
+    if finite.structure.irreducible and finite.spectrum.symmetric:
+        budget.require(8e-11 * size**3, "finding every eigenvalue", memory=24 * size**2)
+        return np.linalg.eigvalsh(finite.spectrum.scaled.toarray())[::-1], Evidence.NUMERICAL
+    if size <= _EXACT_UP_TO:
+        with suppress(Declined):
+            return _ordered(_roots(finite)), Evidence.NUMERICAL
+    budget.require(1e-9 * size**3, "finding every eigenvalue", memory=32 * size**2)
+    return _ordered(np.linalg.eigvals(finite.matrix.toarray())), Evidence.ESTIMATE
+
+
+def _roots(finite: FiniteChain) -> Array:
+    size, entries = len(finite), Chances(finite, exact=True).dense(np.arange(len(finite)))
+    bits = max(p.denominator for p in entries.flat).bit_length()
+    finite.budget.require(2e-10 * size**4 * bits, "finding the eigenvalues exactly")
+    matrix = flint().fmpq_mat(
+        size, size, [flint().fmpq(*p.as_integer_ratio()) for p in entries.flat]
+    )
+    roots = matrix.charpoly().complex_roots()
+    return np.array([complex(root) for root, times in roots for _ in range(times)])
+
+
+def _ordered(values: Array) -> Array:
+    values = np.sort_complex(values)[::-1]
+    return values if values.imag.any() else values.real

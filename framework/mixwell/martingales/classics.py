@@ -1,0 +1,52 @@
+"""Two closed forms that optional stopping gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from itertools import accumulate
+from operator import mul
+from typing import Any, NamedTuple
+
+from mixwell.distributions import as_law
+from mixwell.errors import InputError
+from mixwell.numbers import exact
+
+
+class Ruin(NamedTuple):
+    probability: Fraction
+    """Of stopping at the lower end."""
+    mean_time: Fraction
+
+
+def gamblers_ruin(down: int, up: int, win: Any = 0.5) -> Ruin:
+    """A walk from 0 that gains 1 with probability `win`, and else loses 1, until −`down` or `up`.
+
+    >>> gamblers_ruin(2, 3)
+    Ruin(probability=Fraction(3, 5), mean_time=Fraction(6, 1))
+    """
+    if min(down, up) < 1 or not 0 <= (p := exact(win)) <= 1:
+        raise InputError("both ends must be at least 1 away, and win must be a probability")
+    if 2 * p == 1:
+        return Ruin(Fraction(up, down + up), Fraction(down * up))
+    q = 1 - p
+    ruin = q**down * (p**up - q**up) / (p ** (down + up) - q ** (down + up))
+    return Ruin(ruin, (up - (down + up) * ruin) / (p - q))
+
+
+def pattern_wait(pattern: Sequence[Any], letters: Any = "HT") -> Fraction:
+    """The mean number of independent letters until the pattern has appeared.
+
+    `letters` is an alphabet of equally likely ones, or a mapping to their probabilities. The wait is
+    the sum of 1/P(prefix) over the prefixes that are also suffixes (Li 1980).
+
+    >>> int(pattern_wait("HTH")), int(pattern_wait("aa", {"a": 0.1, "b": 0.9}))
+    (10, 110)
+    """
+    if not isinstance(letters, Mapping):
+        letters = dict.fromkeys(letters, Fraction(1, len(set(letters)) or 1))
+    law = as_law(letters)
+    for letter in (letter for letter in pattern if letter not in law):
+        raise InputError(f"the letter {letter!r} never comes up")
+    prefixes = enumerate(accumulate((law[letter] for letter in pattern), mul), 1)
+    return sum((1 / p for k, p in prefixes if pattern[:k] == pattern[-k:]), Fraction(0))

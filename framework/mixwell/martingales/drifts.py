@@ -1,0 +1,76 @@
+"""Whether a function of a chain is a martingale."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from mixwell.budget import Budget
+from mixwell.finite import enumerate_chain
+from mixwell.finite.naming import Names
+from mixwell.numbers import Ball, Number, number, surely_positive
+from mixwell.protocols import Chain
+
+Kind = Literal["martingale", "submartingale", "supermartingale", "neither"]
+
+
+@attrs.frozen
+class Drift:
+    """`values` holds E[f(next)] − f(now) for each state, or each (state, time).
+
+    It is highest at `rises` and lowest at `falls`; each is None if there is no drift that way. If
+    `proved` is False, some drifts are irrational and could only be shown to be below 1e-60 or so.
+    """
+
+    kind: Kind
+    values: Mapping[Any, Number] = attrs.field(repr=False)
+    rises: Any
+    falls: Any
+    proved: bool
+
+    @classmethod
+    def of(cls, values: Mapping[Any, Number]) -> Drift:
+        ups = {key: float(value) for key, value in values.items() if surely_positive(value)}
+        downs = {key: -float(value) for key, value in values.items() if surely_positive(-value)}
+        kinds: list[Kind] = ["martingale", "submartingale", "supermartingale", "neither"]
+        balls = [key for key, value in values.items() if isinstance(value, Ball)]
+        return cls(
+            kinds[bool(ups) + 2 * bool(downs)],
+            values,
+            max(ups, key=ups.__getitem__, default=None),
+            max(downs, key=downs.__getitem__, default=None),
+            proved=all(key in ups or key in downs for key in balls),
+        )
+
+
+def drift(
+    chain: Chain,
+    function: Callable[..., Any],
+    *,
+    times: Iterable[int] | None = None,
+    budget: float = 30,
+) -> Drift:
+    """The drift Pf − f of `function(state)`, or of `function(state, t)` at the given `times`.
+
+    >>> import mixwell
+    >>> found = drift(mixwell.create("walk", graph="path:5"), lambda x: x)
+    >>> found.kind, found.rises, found.falls
+    ('neither', 0, 4)
+    """
+    finite = enumerate_chain(chain, Budget(budget))
+    names, rows = Names(finite).all, finite.exact_rows
+
+    def drifts(now: list[Any], later: list[Any]) -> Iterable[tuple[Any, Number]]:
+        for name, row, value in zip(names, rows, map(number, now), strict=True):
+            yield name, sum(p * (number(later[y]) - value) for y, p in row.items())
+
+    if times is None:
+        values = list(map(function, names))
+        return Drift.of(dict(drifts(values, values)))
+    found: dict[Any, Number] = {}
+    for t in times:
+        now, later = ([function(name, when) for name in names] for when in (t, t + 1))
+        found |= {(name, t): value for name, value in drifts(now, later)}
+    return Drift.of(found)

@@ -1,0 +1,170 @@
+"""The optional stopping theorem, with its conditions checked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import attrs
+import numpy as np
+
+from mixwell.budget import Budget
+from mixwell.engine.expand import transitions
+from mixwell.engine.wrappers import chain_from_step
+from mixwell.errors import Declined, InputError, OverBudget
+from mixwell.finite import enumerate_chain
+from mixwell.finite.chances import Chances
+from mixwell.finite.hitting import Approach
+from mixwell.finite.naming import Names, name_of
+from mixwell.finite.settling import is_rational
+from mixwell.martingales.drifts import Drift, Kind
+from mixwell.numbers import Number, number, show
+from mixwell.protocols import Chain, State
+from mixwell.spaces.listed import Reachable, at_rest
+
+_RELATIONS = {"martingale": "=", "submartingale": "≥", "supermartingale": "≤"}
+
+
+@attrs.frozen
+class Stopping:
+    """By the theorem, under the `condition` that was checked, E M_T `relation` `initial`.
+
+    `final` is E M_T computed directly, from the law `exits` of the last state and from `mean_time`.
+    """
+
+    kind: Kind
+    relation: str
+    condition: str
+    initial: Number
+    final: Any
+    exits: dict[Any, Any]
+    mean_time: Any
+
+
+def optional_stopping(
+    chain: Chain,
+    function: Callable[..., Any],
+    *,
+    start: Any,
+    stop: Any,
+    per_step: Any = 0,
+    limit: int | None = None,
+    timed: bool = False,
+    budget: float = 5,
+) -> Stopping:
+    """For M_t = function(X_t) + per_step × t, stopped when X is in `stop`, or at the time `limit`.
+
+    `stop` is a set of states or a test. If `timed`, the function takes (state, t), and a limit is
+    needed. Only states that can come before the stop are looked at, so the chain may be infinite.
+    Declines, with a witness, if M drifts both ways or no condition of the theorem holds.
+
+    >>> import mixwell
+    >>> walk = mixwell.chain_from_step(lambda x, draw: x + draw.choice([-1, 1]), start=0)
+    >>> found = optional_stopping(walk, lambda x: x * x, per_step=-1, start=0, stop={-2, 3})
+    >>> found.kind, str(found.exits[-2]), str(found.mean_time)
+    ('martingale', '3/5', '6')
+    """
+    space, allowed, slope = chain.space, Budget(budget), number(per_step)
+    if timed and limit is None:
+        raise InputError("a timed function can be checked only up to a limit; or use per_step")
+    if limit is not None and limit < 0:
+        raise InputError(f"the limit cannot be negative, as {limit} is")
+    first = at_rest(start)
+    if type(space.member()) is int and hasattr(space, "describe"):
+        finite = enumerate_chain(chain, allowed)
+        first = finite.states[Names(finite).locate(start)]
+    elif first not in space:
+        raise InputError(f"{start!r} is not a state of this chain")
+
+    def stopped(state: State) -> bool:
+        return bool(
+            stop(name_of(space, state)) if callable(stop) else name_of(space, state) in stop
+        )
+
+    def value(state: State, t: int) -> Number:
+        name = name_of(space, state)
+        return number(function(name, t) if timed else function(name)) + slope * t
+
+    if limit is None:
+        going, ends, mean_time = _until_stopped(chain, first, stopped, allowed)
+        condition = "M is bounded, and T is finite"
+        condition = "E T is finite, and the increments are bounded" if slope else condition
+    else:
+        going, ends, mean_time = _until_limit(chain, first, stopped, limit, allowed)
+        condition = "T is bounded"
+    drifts = {}
+    for state, t in going if timed else dict.fromkeys((state, 0) for state, _ in going):
+        change = sum(p * value(y, t + 1) for y, p in transitions(chain, state).items())
+        drifts[(name_of(space, state), t) if timed else name_of(space, state)] = change - value(
+            state, t
+        )
+    if (found := Drift.of(drifts)).kind == "neither":
+        raise Declined(
+            f"M is no martingale: it drifts by {show(drifts[found.rises])} at {found.rises}, and by "
+            f"{show(drifts[found.falls])} at {found.falls}",
+            {"counterexample": {"rises": found.rises, "falls": found.falls}},
+        )
+    exits: dict[Any, Any] = defaultdict(int)
+    for (state, _), p in ends.items():
+        exits[name_of(space, state)] += p
+    final = sum(p * value(state, t) for (state, t), p in ends.items())
+    final += slope * mean_time if limit is None else 0
+    relation = _RELATIONS[found.kind]
+    return Stopping(found.kind, relation, condition, value(first, 0), final, dict(exits), mean_time)
+
+
+Timed = tuple[State, int]
+Run = tuple[list[Timed], dict[Timed, Any], Any]
+"""Where the chain may go on from, the law of where it stops, and the mean time until then."""
+
+
+def _until_stopped(
+    chain: Chain, first: State, stopped: Callable[[State], bool], budget: Budget
+) -> Run:
+    def step(state: State, draw: Any) -> State:
+        return state if stopped(state) else chain.step(state, draw)
+
+    try:
+        finite = enumerate_chain(chain_from_step(step, states=Reachable(first)), budget)
+    except OverBudget:
+        raise Declined(
+            "too many states can come before the stop to show that M or E T is bounded, and a finite "
+            "T alone is not enough; give a limit, or stop on every side"
+        ) from None
+    states = list(finite.states)
+    for members in finite.structure.closed:
+        if not stopped(trap := states[members[0]]):
+            trap = name_of(chain.space, trap)
+            raise Declined(f"T may be infinite: the chain can reach {trap}, and then never stops")
+    chances = Chances(finite, exact=is_rational(finite.exact_rows))
+    approach = Approach(chances, np.sort(np.concatenate(finite.structure.closed)))
+    start = chances.full(len(states))
+    start[0] += 1
+    law = approach.arrivals(start)
+    ends = {(states[k], 0): law.item(k) for k in approach.targets.tolist()}
+    return [(states[k], 0) for k in approach.passage.inside], ends, approach.times().item(0)
+
+
+def _until_limit(
+    chain: Chain, first: State, stopped: Callable[[State], bool], limit: int, budget: Budget
+) -> Run:
+    row = cache(lambda state: transitions(chain, state))
+    law: dict[State, Any] = {first: Fraction(1)}
+    going, ends, mean_time = list[Timed](), dict[Timed, Any](), Fraction(0)
+    for t in range(limit + 1):
+        earlier, law = law, defaultdict(int)
+        for state, p in earlier.items():
+            if t == limit or stopped(state):
+                ends[state, t] = p
+                continue
+            going.append((state, t))
+            mean_time += p
+            for following, q in row(state).items():
+                law[following] += p * q
+        if not law:
+            break
+        budget.require(2e-5 * len(going), f"following the chain for {t + 1:,} steps")
+    return going, ends, mean_time

@@ -1,0 +1,51 @@
+"""Pictures of results, as matplotlib figures. Each raises `Declined` if it has nothing to show."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from mixwell.errors import Declined
+from mixwell.plots.canvas import as_svg
+from mixwell.plots.curves import contraction, distance, spectrum, survival, sweep
+from mixwell.plots.graphs import failing_pair, sample
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = [
+    "as_svg",
+    "contraction",
+    "distance",
+    "failing_pair",
+    "pictures",
+    "sample",
+    "spectrum",
+    "survival",
+    "sweep",
+]
+
+_TITLES = {
+    distance: "The distance from the stationary law, and where each bound puts τ",
+    spectrum: "The eigenvalues",
+    contraction: "How much the adjacent pairs contract",
+    survival: "The chance that coupled copies are still apart",
+    failing_pair: "Where the coupling fails",
+    sample: "The first sample",
+    sweep: "The sweep",
+}
+_FOR: dict[str, list[Any]] = {
+    "Report": [distance, spectrum, contraction, survival, failing_pair],
+    "Inspection": [distance, spectrum],
+    "Proof": [contraction, failing_pair],
+    "Samples": [sample],
+    "Sweep": [sweep],
+}
+
+
+def pictures(result: Any) -> Iterator[tuple[str, Figure]]:
+    """All that the result has, with their titles."""
+    for plot in _FOR.get(type(result).__name__, ()):
+        with suppress(Declined):
+            yield _TITLES[plot], plot(result)

@@ -1,0 +1,177 @@
+"""Pictures with axes."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixwell.budget import Budget
+from mixwell.errors import Declined
+from mixwell.finite import FiniteChain, enumerate_chain
+from mixwell.finite.eigenvalues import all_eigenvalues
+from mixwell.finite.orbits import true_symmetries
+from mixwell.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, canvas, literal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SECONDS = 3.0
+_COLORS = {"proved": BLUE, "numerical": GREEN, "statistical": ORANGE, "estimate": PURPLE}
+
+
+def _finite(result: Any) -> FiniteChain:
+    if result.states is None:
+        raise Declined("the states were not listed")
+    return enumerate_chain(result.chain, Budget(_SECONDS))
+
+
+def _distances(finite: FiniteChain, floor: float) -> tuple[list[int], list[float], str]:
+    """d(t) until it is below the floor. A small chain takes ever longer strides."""
+    size, law, matrix = len(finite), finite.stationary.probabilities, finite.matrix
+    dense, label, steps = size <= 600, "d(t)", 600
+    starts = np.arange(size) if dense else np.unique(true_symmetries(finite)[0])
+    if not dense:
+        affordable = max(4, int(_SECONDS / 200 / (1.5e-9 * (matrix.nnz + 4 * size))))
+        if len(starts) > affordable:
+            starts, label = starts[np.argsort(law[starts])[:affordable]], "d(t), from some starts"
+        steps = int(_SECONDS / len(starts) / (1.5e-9 * (matrix.nnz + 4 * size)))
+    laws = np.zeros((size, len(starts)))
+    laws[starts, np.arange(len(starts))] = 1
+    forward: Any = matrix.T.toarray() if dense else matrix.T.tocsr()
+    times, found, stride = [0], [1 - float(law[starts].min())], 1
+    while found[-1] > floor and len(times) < (steps if finite.structure.mixes else 30):
+        if dense and times[-1] >= 32 * stride:
+            forward, stride = forward @ forward, 2 * stride
+        laws = forward @ laws
+        times.append(times[-1] + stride)
+        found.append(float(np.abs(laws - law[:, None]).sum(axis=0).max() / 2))
+    return times, found, label
+
+
+def distance(result: Any) -> Figure:
+    """d(t) for a report or an inspection, with every bound marked beneath it."""
+    rows = [row for row in getattr(result, "bounds", ()) if (row.lower, row.upper) != (None, None)]
+    eps, curve = float(result.eps), None
+    with suppress(Declined):
+        curve = _distances(_finite(result), eps / 30)
+    heights = [2.3] * (curve is not None) + [0.3 + 0.2 * len(rows)] * bool(rows)
+    if not heights:
+        raise Declined("there is no curve and no bound to show")
+    layout = {"nrows": len(heights), "sharex": True, "squeeze": False, "height_ratios": heights}
+    figure, axes = canvas(sum(heights) + 0.7, **layout)
+    top, bottom = axes[0, 0], axes[-1, 0]
+    if curve is not None:
+        top.plot(*curve[:2], color="black")
+        top.axhline(eps, color=GREY, linestyle=":")
+        top.annotate(
+            f"ε = {eps:.3g}", (1, eps), xycoords=("axes fraction", "data"), ha="right", va="bottom"
+        )
+        top.set(ylabel=curve[2], ylim=(0, 1.03))
+    for place, row in enumerate(rows):
+        color = _COLORS[str(row.evidence)]
+        ends = {
+            mark: float(min(n, 1e300))
+            for mark, n in ((">", row.lower), ("<", row.upper))
+            if n is not None
+        }
+        bottom.plot(list(ends.values()), [-place] * len(ends), color=color, label=str(row.evidence))
+        for mark, steps in ends.items():
+            bottom.plot(steps, -place, "o" if row.lower == row.upper else mark, color=color)
+    if rows:
+        bottom.set_yticks(-np.arange(len(rows)), [literal(row.name) for row in rows], fontsize=8)
+        bottom.set_ylim(0.4 - len(rows), 0.6)
+        bottom.grid(color="#eeeeee")
+        keys = dict(zip(*bottom.get_legend_handles_labels()[::-1], strict=True))
+        figure.legend(
+            keys.values(), keys, loc="outside upper center", ncols=4, frameon=False, fontsize=8
+        )
+    bottom.set_xscale("symlog", linthresh=1, linscale=0.3)
+    least = min(n for row in rows for n in (row.lower, row.upper) if n is not None) if rows else 0
+    bottom.set_xlim(left=0 if curve else float(min(least, 1e300)) / 2)
+    bottom.set_xlabel("steps" + "  (▶ τ is at least this, ◀ at most this)" * bool(rows))
+    return figure
+
+
+def spectrum(result: Any) -> Figure:
+    """The eigenvalues of a report's or an inspection's chain: in order, or in the unit disc."""
+    values = all_eigenvalues(_finite(result))[0]
+    figure, axes = canvas()
+    if np.iscomplexobj(values):
+        turn = np.exp(2j * np.pi * np.linspace(0, 1, 200))
+        axes.plot(turn.real, turn.imag, color=GREY, linewidth=0.7)
+        axes.plot(values.real, values.imag, ".", color=BLUE)
+        axes.set(xlabel="real part", ylabel="imaginary part", aspect="equal")
+    else:
+        axes.plot(np.arange(1, len(values) + 1), values, ".", color=BLUE)
+        axes.axhline(0, color=GREY, linewidth=0.7)
+        axes.set(xlabel="rank", ylabel="eigenvalue")
+        axes.locator_params(axis="x", integer=True)
+    return figure
+
+
+def contraction(result: Any) -> Figure:
+    """For a report or a proof: how many adjacent pairs contract at each rate."""
+    sources = (
+        [row.details for row in result.bounds] if hasattr(result, "bounds") else [result.facts]
+    )
+    if not (counts := next((one["pair_rates"] for one in sources if one.get("pair_rates")), None)):
+        raise Declined("no coupling was checked pair by pair")
+    rates, pairs = np.array(counts).T
+    figure, axes = canvas()
+    axes.vlines(rates, 0, pairs, np.where(rates < 1, BLUE, ORANGE), linewidth=4)
+    axes.axvline(1, color=GREY, linestyle=":")
+    axes.set(xlabel="mean distance after, over distance before", ylabel="adjacent pairs", ylim=0)
+    return figure
+
+
+def survival(report: Any) -> Figure:
+    """The tails of the meeting times that a report's bounds found."""
+    tails = {
+        row.name: row.details.get("survival") or row.details.get("tail") for row in report.bounds
+    }
+    if not any(tails.values()):
+        raise Declined("no bound followed a coupling until it met")
+    figure, axes = canvas()
+    for name, tail in tails.items():
+        if tail:
+            points = np.array(
+                [(0, 1), *tail] if np.ndim(tail) == 2 else list(enumerate(tail)), float
+            )
+            axes.step(*points.T, where="post", label=literal(name))
+    axes.axhline(float(report.eps), color=GREY, linestyle=":")
+    axes.set(xlabel="steps", ylabel="still apart", ylim=(0, 1.03), xlim=0)
+    axes.legend(frameon=False)
+    return figure
+
+
+def sweep(found: Any) -> Figure:
+    """A sweep's answers against its last varied option, with a line for each value of the others."""
+    *others, across = found.varied
+    wanted = {"analyze": ["upper", "lower"], "prove": ["steps"], "inspect": ["absolute_gap"]}
+    lines: dict[str, list[tuple[Any, float]]] = {}
+    columns = wanted.get(found.run, ["log_count"])
+    numeric = all(isinstance(row[across], int | float) for row in found.rows)
+    for row, column in ((row, column) for column in columns for row in found.rows):
+        label = ", ".join([column, *(f"{other} = {literal(row[other])}" for other in others)])
+        height = math.nan if row.get(column) is None else float(min(row[column], 1e300))
+        lines.setdefault(label, []).append(
+            (row[across] if numeric else literal(row[across]), height)
+        )
+    heights = [y for line in lines.values() for _, y in line if not math.isnan(y)]
+    if not heights:
+        raise Declined("no row has an answer")
+    figure, axes = canvas()
+    for label, line in lines.items():
+        axes.plot(
+            *zip(*line, strict=True), ".--" if label.startswith("lower") else "o-", label=label
+        )
+    if min(heights) > 0 and max(heights) > 50 * min(heights):
+        axes.set_yscale("log")
+    axes.set(xlabel=across, ylabel="steps" if found.run in ("analyze", "prove") else columns[0])
+    axes.tick_params(axis="x", labelrotation=0 if numeric else 30)
+    if len(lines) <= 12:
+        axes.legend(frameon=False, fontsize=8)
+    return figure

@@ -1,0 +1,132 @@
+"""States drawn on their graph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mixwell.capabilities import Tabular
+from mixwell.errors import Declined
+from mixwell.graph import Array, Graph
+from mixwell.plots.canvas import GREY, ORANGE, canvas, literal
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_DRAWN, _MOST_NAMED = 500, 40
+
+
+def _graph_of(result: Any) -> Graph:
+    graph = getattr(getattr(result.chain, "space", None), "graph", None)
+    if not isinstance(graph, Graph):
+        raise Declined("the chain's states are not on a graph")
+    return graph
+
+
+def _grid_shape(graph: Graph) -> tuple[int, int] | None:
+    found = re.fullmatch(r"(?i)(?:grid|torus):(\d+)x(\d+)", graph.source)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _places(graph: Graph) -> Array:
+    import networkx as nx
+
+    if graph.n > _MOST_DRAWN:
+        raise Declined(f"a graph of over {_MOST_DRAWN} vertices is not drawn")
+    if shape := _grid_shape(graph):
+        return np.column_stack(np.divmod(np.arange(graph.n), shape[1])[::-1]) * [1.0, -1.0]  # type: ignore[no-any-return]
+    network = nx.from_scipy_sparse_array(graph.adjacency())
+    tidy = graph.n <= 100 and nx.is_connected(network)
+    places = nx.kamada_kawai_layout(network) if tidy else nx.spring_layout(network, seed=0)
+    return np.array([places[vertex] for vertex in range(graph.n)])
+
+
+def _shades(values: Array) -> Any:
+    import matplotlib
+
+    ranks = np.unique(values, return_inverse=True)[1].reshape(values.shape)
+    if ranks.max() < 2:
+        return np.array([[0.93, 0.93, 0.93, 1], [0.34, 0.62, 0.85, 1]])[ranks]
+    palette = matplotlib.colormaps["Set3" if ranks.max() < 12 else "turbo"]
+    return palette(ranks if ranks.max() < 12 else ranks / ranks.max())
+
+
+def _draw(axes: Any, graph: Graph, places: Array, shades: Any, marked: Any = False) -> None:
+    _lines(axes, places, graph.edges(), "#bbbbbb", 0.8)
+    size = min(330, 14_000 / graph.n)
+    rims = {"edgecolors": np.where(marked, ORANGE, GREY), "linewidths": np.where(marked, 3, 0.6)}
+    axes.scatter(
+        *places.T, s=size, c=shades, zorder=3, **{k: np.atleast_1d(v) for k, v in rims.items()}
+    )
+    for name, place in zip(graph.names if graph.n <= _MOST_NAMED else (), places, strict=False):
+        axes.annotate(literal(name, 12), place, ha="center", va="center", fontsize=7, zorder=4)
+    axes.margins(0.12)
+    axes.set_axis_off()
+
+
+def _lines(axes: Any, places: Array, edges: Array, color: str, width: float) -> None:
+    from matplotlib.collections import LineCollection
+
+    axes.add_collection(LineCollection(list(places[edges]), colors=color, linewidths=width))
+
+
+def sample(drawn: Any, index: int = 0) -> Figure:
+    """One of the samples, on its graph or grid."""
+    graph, space = _graph_of(drawn), drawn.chain.space
+    if (states := drawn.block_of_states) is None:
+        raise Declined("the samples went to a file")
+    figure, axes = canvas(4.6)
+    one = states[index : index + 1 or None]
+    if isinstance(space, Tabular):
+        values = space.tabulate(np.array(one.tolist()))[0]
+        if (shape := _grid_shape(graph)) and graph.n > _MOST_NAMED:
+            axes.imshow(_shades(values.reshape(shape)), interpolation="nearest")
+            axes.set_axis_off()
+        else:
+            _draw(axes, graph, _places(graph), _shades(values))
+    elif one.ndim == 1:
+        _draw(axes, graph, _places(graph), _shades(np.arange(graph.n) == one[0]))
+    else:
+        position, places = {name: k for k, name in enumerate(graph.names)}, _places(graph)
+        edges = [[position[end] for end in edge] for edge in space.describe(tuple(one[0].tolist()))]
+        _draw(axes, graph, places, _shades(np.zeros(graph.n)))
+        _lines(axes, places, np.array(edges, int).reshape(-1, 2), ORANGE, 2.5)
+    return figure
+
+
+def failing_pair(result: Any) -> Figure:
+    """For a report or a failed proof: the worst pair, ringed where it differs; or else the vertex
+    whose disagreement spreads most, with the neighbours that it reaches."""
+    graph = _graph_of(result)
+    rows = getattr(result, "bounds", None)
+    examples = (
+        [result.counterexample] if rows is None else [r.details.get("counterexample") for r in rows]
+    )
+    examples = [example for example in examples if isinstance(example, Mapping)]
+    for example in examples:
+        if all(isinstance(example.get(side), Mapping) for side in "xy"):
+            values, places = (
+                np.array([list(example[side].values()) for side in "xy"]),
+                _places(graph),
+            )
+            figure, both = canvas(3.2, ncols=2)
+            for axes, side, shades in zip(both, "xy", _shades(values), strict=True):
+                _draw(axes, graph, places, shades, values[0] != values[1])
+                axes.set_title(side)
+            return figure
+    for example in examples:
+        if example.get("spreads"):
+            names = [example["vertex"], *(move["vertex"] for move in example["spreads"])]
+            star = Graph.from_arcs(names, [0] * (len(names) - 1), range(1, len(names)))
+            figure, axes = canvas(3.2)
+            _draw(axes, star, _places(star), _shades(np.zeros(star.n)), np.arange(star.n) == 0)
+            total = float(example["influence"])
+            axes.set_title(
+                f"its influences on {example['neighbors']:,} neighbours add up to {total:.4g}",
+                fontsize=9,
+            )
+            return figure
+    raise Declined("no coupling failed at a pair of assignments")

@@ -1,0 +1,46 @@
+"""A result as one HTML file that loads nothing else."""
+
+from __future__ import annotations
+
+import base64
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from typing import Any
+
+import mixwell
+from mixwell.errors import InputError
+from mixwell.report.documents import command_of
+from mixwell.report.sentences import printable
+from mixwell.report.views import view_of
+
+
+def require_report_extra() -> None:
+    if not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise InputError(
+            "reports need Jinja2 and matplotlib; install mixwell with its extra [report]"
+        )
+
+
+@cache
+def _template() -> Any:
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["text"] = printable
+    return environment.from_string(files("mixwell.report").joinpath("page.html").read_text("utf-8"))
+
+
+def to_html(result: Any, *, fragment: bool = False) -> str:
+    """A whole page, with pictures; or a `fragment` to put inside another."""
+    require_report_extra()
+    from mixwell.plots import as_svg, pictures
+
+    command = command_of(result)
+    view = view_of(result, **({"explain": bool(result.asked)} if command == "analyze" else {}))
+    # As images, pictures cannot run or style anything, whatever names are in them.
+    images = [
+        (title, base64.b64encode(as_svg(figure)).decode()) for title, figure in pictures(result)
+    ]
+    context = {"command": command, "version": mixwell.__version__, "fragment": fragment}
+    return str(_template().render(view=view, images=images, **context))

@@ -1,0 +1,25 @@
+"""Each result as sentences and tables, which a terminal or a page then shows."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import Any
+
+from mixwell.report.documents import command_of
+from mixwell.report.views.parts import Numbered, Table, View
+
+__all__ = ["Numbered", "Table", "View", "view_of"]
+
+_HOMES = {
+    "analyze": "analysis",
+    "inspect": "inspection",
+    **dict.fromkeys(("prove", "verify", "threshold"), "proofs"),
+    **dict.fromkeys(("sample", "count", "sweep"), "runs"),
+    **dict.fromkeys(("check", "audit"), "checks"),
+}
+
+
+def view_of(result: Any, **style: Any) -> View:
+    command = command_of(result)
+    view: View = getattr(import_module(f"{__name__}.{_HOMES[command]}"), command)(result, **style)
+    return view

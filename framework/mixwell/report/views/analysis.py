@@ -1,0 +1,38 @@
+"""What `analyze` found."""
+
+from __future__ import annotations
+
+from mixwell.report.sentences import confidence_text, headline, scope, steps_text
+from mixwell.report.views.parts import Table, View
+from mixwell.report.views.proofs import obstacle
+from mixwell.results import WORST, Finding, Report
+
+
+def analyze(report: Report, *, explain: bool = False) -> View:
+    """With `explain`, also show the moves that defeat a coupling."""
+    # Another family's theorem is not worth a line, unless it was asked for.
+    shown = [f for f in report.bounds if f.details.get("applies", True) or f.name in report.asked]
+    rows = [_row(finding) for finding in shown if finding.declined is None]
+    reasons: dict[str, list[str]] = {}
+    for finding in shown:
+        if finding.declined is not None:
+            reasons.setdefault(finding.declined, []).append(finding.name)
+    for reason, (name, *others) in reasons.items():
+        rows.append((name, "", "", "declined", reason))
+        rows += [(other, "", "", "declined", "as above") for other in others]
+    table = Table(
+        ("bound", "lower", "upper", "evidence", "how, or why not"), rows, ("lower", "upper")
+    )
+    examples = (obstacle(f.details.get("counterexample")) for f in report.bounds if explain)
+    return View(headline(report), [scope(report)], [table, *filter(None, examples)])
+
+
+def _row(finding: Finding) -> tuple[str, ...]:
+    notes = [finding.how]
+    if finding.confidence is not None:
+        notes.append(confidence_text(finding))
+    if finding.start != WORST:
+        notes.append(f"only from {finding.start}")
+    lower = "" if finding.lower is None else steps_text(finding.lower, up=False)
+    upper = "" if finding.upper is None else steps_text(finding.upper, up=True)
+    return finding.name, lower, upper, str(finding.evidence), "; ".join(filter(None, notes))

@@ -1,0 +1,109 @@
+"""What `inspect` found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from mixwell.graph import counted
+from mixwell.numbers import show
+from mixwell.report.sentences import instance_text, value_text
+from mixwell.report.views.parts import Table, View
+
+if TYPE_CHECKING:
+    from mixwell.inspection import Inspection
+
+_ROWS, _LAWS, _EIGENVALUES = 20, 5, 6
+Facts = Mapping[str, Any]
+
+
+def _number(value: Any) -> str:
+    if isinstance(value, list):
+        return f"{value[0]:.6g}{value[1]:+.6g}i"
+    return str(value) if isinstance(value, Fraction | int) else f"{value:.7g}"
+
+
+def inspect(found: Inspection) -> View:
+    facts = found.summary
+    closed = counted(len(facts["closed_classes"]), "closed class", "closed classes")
+    traits = ["irreducible" if facts["irreducible"] else f"reducible, with {closed}"]
+    traits.append("aperiodic" if facts["period"] == 1 else f"of period {facts['period']}")
+    if facts["reversible"] is not None:
+        traits.append("reversible" if facts["reversible"] else "not reversible")
+    verdict = "mixes" if facts["mixes"] else "never mixes"
+    about = f"{instance_text(facts['instance'])}: {counted(facts['states'], 'state')}"
+    if facts["reachable_from"] is not None:
+        about += f"; only those reachable from {facts['reachable_from']} are covered"
+    rows = [*_structure(facts), *_times(facts, found.problem.eps)]
+    rows += [(key.replace("_", " "), f"unknown: {why}") for key, why in facts["declined"].items()]
+    answer = f"This chain {verdict}. It is {'; '.join(traits)}."
+    return View(answer, [about], [Table(("quantity", "value"), rows), *_tables(facts)])
+
+
+def _structure(facts: Facts) -> Iterator[tuple[str, str]]:
+    if not facts["irreducible"]:
+        sizes = ", ".join(f"{size:,}" for size in facts["closed_classes"][:_ROWS])
+        more = ", …" * (len(facts["closed_classes"]) > _ROWS)
+        yield "classes", f"{facts['classes']:,}; the sizes of the closed ones are {sizes}{more}"
+    if facts["violation"]:
+        x, y = map(value_text, facts["violation"])
+        yield "detailed balance", f"fails: more flows from {x} to {y} than back"
+    if facts["laziness"] is not None:
+        yield "least hold", _number(facts["laziness"])
+    for key, label in ("absolute_gap", "absolute gap"), ("gap", "gap, 1 − λ₂"):
+        if facts.get(key) is not None:
+            yield label, f"{_number(facts[key])} ({facts['gap_evidence']})"
+    if values := facts["eigenvalues"]:
+        values = [value if isinstance(value, list) else round(value, 14) + 0 for value in values]
+        shown = list(map(_number, values[:_EIGENVALUES]))
+        yield (
+            "eigenvalues",
+            ", ".join(shown + ["…", _number(values[-1])] * (len(values) > len(shown))),
+        )
+    if cut := facts["conductance"]:
+        where = f"at a set of {counted(cut['size'], 'state')} with mass {_number(cut['mass'])}"
+        yield "conductance", f"{'' if cut['least'] else 'at most '}{_number(cut['ratio'])}, {where}"
+
+
+def _times(facts: Facts, eps: Fraction) -> Iterator[tuple[str, str]]:
+    if steps := facts.get("mixing_time"):
+        low, high = steps["lower"], steps["upper"]
+        most = "" if low == high else " or more" if high is None else f" to {high:,}"
+        yield f"τ({show(eps)}) from the start", f"{low:,}{most}"
+    for key in "return_time", "commute_time":
+        if facts.get(key) is not None:
+            yield key.replace("_", " "), _number(facts[key])
+    if cover := facts.get("cover_time"):
+        parts = []
+        if cover["upper"] is not None:
+            ends = _number(cover["lower"]), _number(cover["upper"])
+            parts.append(ends[0] if cover["lower"] == cover["upper"] else " to ".join(ends))
+        if cover["estimate"] is not None:
+            spread = f"{cover['estimate']:.5g} ± {cover['standard_error']:.2g}"
+            parts.append(f"an estimate from {value_text(cover['start'])} is {spread}")
+        yield "cover time", "; ".join(parts)
+
+
+def _tables(facts: Facts) -> Iterator[Table]:
+    named = [("the stationary law", facts["stationary"])]
+    for key, title in ("stationary_laws", "the law on"), ("absorption", "the chance of ending in"):
+        each = enumerate((facts.get(key) or [])[:_LAWS], 1)
+        named += [(f"{title} closed class {k}", entries) for k, entries in each]
+    target = ", ".join(map(value_text, facts.get("target", [])[:4]))
+    named += [(f"the mean time to hit {target}", facts["hitting"])]
+    named += [("the mean visits from the start until then", facts.get("visits"))]
+    for title, entries in named:
+        if entries is not None:
+            rows = [(_number(value), state) for state, value in entries.largest(_ROWS)]
+            cut = f": the largest {_ROWS} of {len(entries):,}; --json has all" * (
+                len(entries) > _ROWS
+            )
+            yield Table(
+                (entries.key, "state"), rows, (entries.key,), title[0].upper() + title[1:] + cut
+            )
+    if curves := facts.get("curves"):
+        columns = {"d(t)": "distance", "d̄(t)": "between", "relative pointwise": "relative"}
+        kept = {header: curves[key] for header, key in columns.items() if curves[key] is not None}
+        lines = enumerate(zip(*kept.values(), strict=True))
+        yield Table(("t", *kept), [(str(t), *map(_number, line)) for t, line in lines], ("t",))

@@ -1,0 +1,70 @@
+"""Samples, counts and sweeps."""
+
+from __future__ import annotations
+
+import math
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from typing import TYPE_CHECKING, Any
+
+from mixwell.graph import counted
+from mixwell.numbers import show
+from mixwell.report.sentences import instance_text
+from mixwell.report.views.parts import Table, View
+
+if TYPE_CHECKING:
+    from mixwell.counts import Count
+    from mixwell.samples import Samples
+    from mixwell.sweeps import Sweep
+
+
+def sample(drawn: Samples) -> View:
+    if drawn.method == "steps":
+        answer = f"{counted(drawn.count, 'sample')}, {drawn.how}."
+    else:
+        within = (
+            "" if drawn.eps is None else f", each within {show(drawn.eps)} of the stationary law"
+        )
+        samples = counted(drawn.count, f"{drawn.method} sample")
+        answer = f"{samples}{within}, {drawn.how} ({drawn.evidence})."
+    written = "" if drawn.out is None else f"; written to {drawn.out}"
+    return View(answer, [f"{instance_text(drawn.instance)}: seed {drawn.seed}{written}"])
+
+
+def _power(logarithm: float, rounding: str | None = None, digits: int = 5) -> str:
+    exact = Context(30, Emax=MAX_EMAX, Emin=MIN_EMIN).exp(Decimal(logarithm))
+    return f"{Context(digits, rounding, Emax=MAX_EMAX, Emin=MIN_EMIN).plus(exact):g}"
+
+
+def count(found: Count) -> View:
+    (low, high), logarithm = found.log_interval, found.log_count
+    digits = int(min(12, max(3, -math.log10(high - low + 1e-300))))
+    if found.count is not None and (type(found.count) is int or len(str(found.count)) < 40):
+        value = f"{found.count:,}" if type(found.count) is int else str(found.count)
+    else:
+        value = f"about {_power(logarithm, digits=digits)}"
+    if found.confidence is not None:
+        ends = _power(low, ROUND_FLOOR), _power(high, ROUND_CEILING)
+        value += f", and from {ends[0]} to {ends[1]} with confidence {found.confidence:g}"
+    lines = [
+        f"Its natural logarithm is {logarithm:.{min(9, digits)}f}.",
+        instance_text(found.instance),
+    ]
+    return View(f"The count is {value} ({found.evidence}, {found.how}).", lines)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def sweep(found: Sweep) -> View:
+    # Each bound's own columns are left to the files.
+    used = [c for c in found.columns if "." not in c and any(r[c] is not None for r in found.rows)]
+    used.sort(key=lambda column: column == "note")
+    numeric = [c for c in used[:-1] if all(not isinstance(row[c], str) for row in found.rows)]
+    table = Table(used, [[_cell(row[column]) for column in used] for row in found.rows], numeric)
+    answer = f"{counted(len(found.rows), 'row')} of {found.run}"
+    answer += f", {found.resumed:,} of them from an earlier run" if found.resumed else ""
+    answer += "" if found.out is None else f", written to {found.out}"
+    return View(answer + ".", [instance_text(found.instance)], [table])

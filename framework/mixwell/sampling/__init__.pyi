@@ -1,0 +1,17 @@
+from .capabilities import Attracting as Attracting
+from .capabilities import Cooling as Cooling
+from .capabilities import Countable as Countable
+from .capabilities import Distinguishing as Distinguishing
+from .capabilities import Factored as Factored
+from .capabilities import Monotone as Monotone
+from .capabilities import Replaceable as Replaceable
+from .capabilities import Totalled as Totalled
+from .checks import Checked as Checked
+from .checks import check_declarations as check_declarations
+from .checks import random_map as random_map
+from .coalescence import coalescence_time as coalescence_time
+from .counters import sample_by_counting as sample_by_counting
+from .distinguishing import Fading as Fading
+from .distinguishing import fading as fading
+from .lagged import lagged_estimate as lagged_estimate
+from .replicates import Workers as Workers

@@ -1,0 +1,75 @@
+"""One row of a sweep."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+import mixwell
+from mixwell.budget import Listener
+from mixwell.errors import Declined, InputError
+from mixwell.io.plain import plain
+from mixwell.registry import Registry
+
+RUNS = {
+    "analyze": ("eps", "bounds", "coupling", "metric", "budget", "seed"),
+    "prove": ("eps", "coupling", "metric", "block", "budget"),
+    "inspect": ("budget",),
+    "count": ("error", "confidence", "budget", "seed"),
+}
+"""What a sweep can repeat, with the settings that each takes."""
+SETTINGS = {setting for settings in RUNS.values() for setting in settings}
+
+
+@attrs.frozen
+class Task:
+    chain: str
+    run: str
+    options: Mapping[str, Any]
+    settings: Mapping[str, Any]
+    registry: Registry | None
+
+    def row(self, point: Mapping[str, Any], progress: Listener | None = None) -> dict[str, Any]:
+        """A point with no answer gets a `note`, and stops no other."""
+        own = {key: value for key, value in point.items() if key in RUNS[self.run]}
+        options = {key: value for key, value in point.items() if key not in own}
+        try:
+            chain = mixwell.create(self.chain, registry=self.registry, **self.options, **options)
+            work = getattr(mixwell, self.run)
+            found = work(chain, registry=self.registry, progress=progress, **self.settings, **own)
+            return plain(_COLUMNS[self.run](found))  # type: ignore[no-any-return]
+        except (Declined, InputError) as reason:
+            return {"note": str(reason), "failed": type(reason) is InputError}
+
+
+def _analysis(report: Any) -> dict[str, Any]:
+    sure = (row for row in report.bounds if row.guaranteed and row.upper is not None)
+    best = next(sure, None)
+    row = {"states": report.states, "mixes": report.mixes, **attrs.asdict(report.mixing_time)}
+    row |= {"evidence": best and best.evidence, "by": best and best.name, "note": report.reason}
+    for one in report.bounds:
+        for side in "lower", "upper":
+            if (steps := getattr(one, side)) is not None:
+                row[f"{one.name}.{side}"] = steps
+    return row
+
+
+def _proof(proof: Any) -> dict[str, Any]:
+    rate = None if proof.contraction is None else float(proof.contraction)
+    return {"proved": proof.proved, "steps": proof.steps, "contraction": rate, "note": proof.reason}
+
+
+def _inspection(found: Any) -> dict[str, Any]:
+    keys = "states", "irreducible", "period", "reversible", "absolute_gap", "gap_evidence"
+    return {key: getattr(found, key) for key in keys}
+
+
+def _count(found: Any) -> dict[str, Any]:
+    low, high = found.log_interval
+    row = {"log_count": found.log_count, "log_low": low, "log_high": high}
+    return {**row, "count": found.count, "evidence": found.evidence}
+
+
+_COLUMNS = {"analyze": _analysis, "prove": _proof, "inspect": _inspection, "count": _count}

@@ -1,0 +1,257 @@
+"""The laws of a Chain, and of what it may declare."""
+
+from __future__ import annotations
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mixwell.budget import Budget
+from mixwell.capabilities import InfluenceFormula, Pairwise, Symmetric, Targeted
+from mixwell.engine.arrays import is_compilable
+from mixwell.engine.expand import FOREIGN_RANDOMNESS, branches
+from mixwell.engine.runs import states_in
+from mixwell.engine.sampler import sampler
+from mixwell.engine.simulate import simulate
+from mixwell.engine.sites import is_single_site
+from mixwell.errors import Declined, StepError
+from mixwell.finite import enumerate_chain
+from mixwell.numbers import log, number, show, surely_positive, upper
+from mixwell.proofs.influences import influences_of
+from mixwell.proofs.neighborhoods import Neighborhoods
+from mixwell.sampling import checks
+from mixwell.sampling.capabilities import Countable, Factored, Monotone, Replaceable, Totalled
+from mixwell.sampling.elimination import Elimination
+from mixwell.testing.audit import compare
+from mixwell.testing.subject import Subject, Untested, Violation, size_of
+
+SECONDS = 20.0
+_DRAWS = 1_500
+
+
+def differ(first: Any, second: Any) -> bool:
+    return surely_positive(abs(first - second))
+
+
+def _chain(subject: Subject) -> Any:
+    return subject.chain
+
+
+def _rows(subject: Subject, states: list[Any]) -> dict[Any, Any]:
+    """For laws that come after those of the step itself."""
+    try:
+        rows = {x: subject.row(x) for x in states}
+    except Violation:
+        raise Untested("the step itself is at fault") from None
+    if subject.complete and not set(subject.states).issuperset(y for r in rows.values() for y in r):
+        raise Untested("the step leaves the space")
+    return rows
+
+
+def rows_sum_to_one(subject: Subject) -> None:
+    """Expanding checks that the step ends, and that each draw is given a law."""
+    for x in subject.states:
+        subject.row(x)
+
+
+def randomness_comes_from_draw(subject: Subject) -> None:
+    def outside() -> object:
+        legacy: Any = np.random.get_state()
+        return random.getstate(), legacy[1].tobytes(), legacy[2]
+
+    for x in _rows(subject, subject.spread(60)):
+        before, step = outside(), partial(_chain(subject).step, x)
+        with subject.blaming(x):
+            first = [y for y, _ in branches(step)]
+            again = ([y for y, _ in branches(step)] for _ in range(1 + 32 // len(first)))
+            if any(outcomes != first for outcomes in again):
+                raise StepError(FOREIGN_RANDOMNESS)
+            if outside() != before:
+                raise StepError(
+                    "the step uses random or numpy.random; take all randomness from `draw`"
+                )
+
+
+def steps_stay_in_the_space(subject: Subject) -> None:
+    known = set(subject.states)
+    for x in subject.states:
+        try:
+            row = subject.row(x)
+        except Violation:
+            raise Untested("the step itself is at fault") from None
+        for y in sorted((y for y in row if y not in known), key=size_of):
+            if subject.complete or y not in subject.space:
+                where = f"from {subject.text(x)} to {subject.text(y)}"
+                raise Violation(f"the step goes {where}, which the space lacks", x=x, y=y)
+
+
+def target_is_stationary(subject: Subject) -> None:
+    weights = {x: number(_chain(subject).weight(x)) for x in subject.all_states}
+    subject.forbid(lambda x: upper(weights[x]) < 0, "the weight of {x} is negative")
+    inflow: dict[Any, Any] = defaultdict(int)
+    for x, row in _rows(subject, subject.states).items():
+        for y, p in row.items():
+            inflow[y] += weights[x] * p
+    for x, weight in weights.items():
+        if differ(weight, inflow[x]):
+            raise Violation(
+                f"{subject.text(x)} has the weight {show(weight)}, but one step from the target "
+                f"gives it {show(inflow[x])}",
+                x=x,
+            )
+
+
+def space_is_connected(subject: Subject) -> None:
+    _rows(subject, subject.all_states)
+    finite = enumerate_chain(_chain(subject), Budget(SECONDS), compiled=False)
+    if len(closed := finite.structure.closed) > 1:
+        smallest = (min((finite.states[k] for k in members), key=size_of) for members in closed)
+        x, y = sorted(smallest, key=size_of)[:2]
+        raise Violation(f"no moves lead from {subject.text(x)} to {subject.text(y)}", x=x, y=y)
+
+
+def sampling_agrees_with_expanding(subject: Subject) -> None:
+    draw = sampler(0)
+    for x, row in _rows(subject, subject.spread(6)).items():
+        with subject.blaming(x):
+            counts = Counter(_chain(subject).step(x, draw) for _ in range(_DRAWS))
+        found = compare(counts, {y: float(p) for y, p in row.items()}, risk=1e-7)
+        if not found.passed:
+            worst = found.oversampled[0]
+            raise Violation(
+                f"from {subject.text(x)}, {worst.observed:.3g} of sampled steps go to "
+                f"{subject.text(worst.state)}, but expanding the step gives {worst.expected:.3g}",
+                x=x,
+                y=worst.state,
+            )
+
+
+def compiling_changes_nothing(subject: Subject) -> None:
+    chain, states = _chain(subject), subject.spread(8)
+    rows = _rows(subject, subject.states)
+    for steps in 1, 1, 3, 40:
+        for seed, x in enumerate(states * 3, 100 * steps):
+            with subject.blaming(x):
+                ends = [
+                    simulate(chain, steps, start=x, seed=seed, compiled=c) for c in (False, True)
+                ]
+            if ends[0] != ends[1]:
+                plain, quick = map(subject.text, ends)
+                raise Violation(
+                    f"{steps} steps from {subject.text(x)} with seed {seed} end at {plain}, but "
+                    f"compiled they end at {quick}",
+                    x=x,
+                )
+    if subject.complete:
+        finite = enumerate_chain(chain, Budget(SECONDS), compiled=True)
+        at, matrix = finite.states.positions, finite.matrix.toarray()
+        subject.forbid(
+            lambda x: any(abs(matrix[at[x], at[y]] - float(p)) > 1e-9 for y, p in rows[x].items()),
+            "compiled, the step has other probabilities from {x}",
+        )
+
+
+def symmetries_are_true(subject: Subject) -> None:
+    space: Any = subject.space
+    states = subject.all_states
+    rows = _rows(subject, states)
+    for count, symmetry in enumerate(space.symmetries(), 1):
+        if hasattr(space, "blocks"):
+            block = np.array(states, getattr(space, "dtype", np.int64))
+            image = dict(zip(states, states_in(np.asarray(symmetry(block))), strict=True))
+        else:
+            image = {x: symmetry(x) for x in states}
+        hit = set(image.values())
+        for x in states:
+            if x not in hit or image[x] not in rows:
+                raise Violation(f"symmetry {count} is no bijection, at {subject.text(x)}", x=x)
+        for x, y in [(tail, head) for tail in states for head in rows[tail]]:
+            if differ(rows[x][y], rows[image[x]].get(image[y], 0)):
+                move = f"from {subject.text(x)} to {subject.text(y)}"
+                raise Violation(
+                    f"symmetry {count} changes the probability of going {move}", x=x, y=y
+                )
+
+
+def order_is_kept(subject: Subject) -> None:
+    chain = _chain(subject)
+    (checks.check_attraction if checks.attraction_of(chain) else checks.check_order)(chain)
+
+
+def interaction_is_true(subject: Subject) -> None:
+    """The bounding step is made from it."""
+    if interaction := checks.interaction_of(chain := _chain(subject)):
+        checks.check_interaction(chain, interaction)
+    elif chain.interaction() is None or not Neighborhoods(chain, Budget(SECONDS)).reversible():
+        raise Untested("the chain has none here, or too many values")
+
+
+def influences_are_not_understated(subject: Subject) -> None:
+    try:
+        influences_of(_chain(subject), Budget(SECONDS), audit=SECONDS / 10)
+    except Declined as reason:
+        if "counterexample" not in reason.details:
+            raise Untested(str(reason)) from None
+        raise
+
+
+def stand_in_has_the_same_target(subject: Subject) -> None:
+    checks.check_stand_in(_chain(subject), _chain(subject).stand_in())
+
+
+def totals_are_right(subject: Subject) -> None:
+    """Whatever `count` would take on trust."""
+    chain, states, budget = _chain(subject), subject.all_states, Budget(SECONDS)
+    true, claims = log(sum(number(chain.weight(x)) for x in states)), {}
+    if isinstance(chain, Totalled):
+        claims["total_weight() gives"] = log(number(chain.total_weight()))
+    if isinstance(chain, Factored):
+        claims["its factors give"] = Elimination.of(chain, budget).total(budget)[1]
+    if isinstance(chain, Countable):
+        claims["its cooling gives"] = _by_cooling(chain.cooling())
+    for source, claimed in claims.items():
+        if not abs(claimed - true) < 1e-9 * (1 + abs(true)):
+            raise Violation(f"the weights add up to e^{true:.9g}, but {source} e^{claimed:.9g}")
+
+
+def _by_cooling(cooling: Any) -> float:
+    finite = [level for level in (cooling.known, cooling.wanted) if math.isfinite(level)]
+    level = sum(finite) / len(finite)
+    chain = cooling.chain_at(level)
+    states = Subject(chain.space, chain).all_states
+    law = np.array([float(number(chain.weight(x)) * Fraction(1)) for x in states])
+    values = np.asarray(cooling.statistic(np.array(states)), float)
+
+    def total(end: float) -> float:
+        return math.log(law @ (values == 0 if math.isinf(end) else np.exp((end - level) * values)))
+
+    return float(cooling.log_known + total(cooling.wanted) - total(cooling.known))
+
+
+def laws_of_chain(subject: Subject) -> Iterator[Callable[[Subject], None]]:
+    chain, space = _chain(subject), subject.space
+    yield from (rows_sum_to_one, randomness_comes_from_draw, steps_stay_in_the_space)
+    if isinstance(chain, Targeted):
+        yield target_is_stationary
+        if isinstance(chain, Totalled | Factored | Countable):
+            yield totals_are_right
+    yield from (space_is_connected, sampling_agrees_with_expanding)
+    if is_compilable(chain, space.member()):
+        yield compiling_changes_nothing
+    # The framework's own spaces know no chain, so they only guess; each guess is checked before use.
+    if isinstance(space, Symmetric) and not space.symmetries.__module__.startswith("mixwell."):
+        yield symmetries_are_true
+    if checks.attraction_of(chain) or isinstance(chain, Monotone):
+        yield order_is_kept
+    if is_single_site(chain) and isinstance(chain, Pairwise):
+        yield interaction_is_true
+    if is_single_site(chain) and isinstance(chain, InfluenceFormula):
+        yield influences_are_not_understated
+    if isinstance(chain, Replaceable) and chain.stand_in() is not None:
+        yield stand_in_has_the_same_target

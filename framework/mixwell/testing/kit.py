@@ -1,0 +1,202 @@
+"""Gathers the laws that apply to some components, for pytest or for `mixwell check`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import attrs
+
+from mixwell.budget import DEFAULT_SECONDS, Listener
+from mixwell.engine.watchdog import watching_steps
+from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import Declined, InputError, MixwellError, OverBudget
+from mixwell.instance import describe_instance
+from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
+from mixwell.registry import Registry
+from mixwell.results import Displayed
+from mixwell.runner import Named, pose, resolve
+from mixwell.testing.chain_laws import laws_of_chain
+from mixwell.testing.pair_laws import laws_of_coupling, laws_of_metric
+from mixwell.testing.space_laws import laws_of_space
+from mixwell.testing.subject import Subject, Untested, Violation
+from mixwell.testing.zoo import holds_on, zoo
+
+
+@attrs.frozen
+class Law:
+    """Calling it returns if the law holds, and raises `Violation` or `Untested` if not."""
+
+    kind: str
+    component: str
+    name: str
+    _try: Callable[[], None]
+
+    def __call__(self) -> None:
+        try:
+            with watching_steps() if self.kind == "chain" else nullcontext():
+                self._try()
+        except (Violation, Untested):
+            raise
+        except OverBudget as reason:
+            raise Untested(str(reason)) from None
+        except MixwellError as error:
+            details = error.details if isinstance(error, Declined) else {}
+            raise Violation(str(error), **details.get("counterexample", {})) from None
+        except Exception as error:
+            raise Violation(f"it failed with {type(error).__name__}: {error}") from error
+
+    def __str__(self) -> str:
+        return f"{self.component}-{self.name}"
+
+
+def _named(kind: str, component: Any, found: Iterable[Any], *arguments: Any) -> Iterator[Law]:
+    for law in found:
+        name = law.__name__.replace("_", "-")
+        yield Law(kind, type(component).__name__, name, partial(law, *arguments))
+
+
+def _same_chain(component: Any, chain: Chain) -> bool:
+    other = getattr(component, "chain", None)
+    return other is None or split_laziness(other)[0] == split_laziness(chain)[0]
+
+
+def laws(*components: Any) -> list[Law]:
+    """For spaces, chains, couplings, metrics and bounds, each made on a small instance.
+
+    A chain brings its space's laws. A coupling is tried on the adjacent pairs of a metric for the
+    same chain, if one is given. A bound is tried on the zoo, and on the chains that are given.
+
+    >>> import mixwell
+    >>> for law in laws(mixwell.create("walk", graph="cycle:5"))[:3]:
+    ...     print(law, law())
+    Vertices-member-belongs None
+    Vertices-lists-its-states-once None
+    Vertices-size-is-not-overstated None
+    """
+    found: list[Law] = []
+    for component in components:
+        if isinstance(component, type):
+            raise InputError(f"pass an instance of {component.__name__}, not the class")
+    kinds = [_kind(component) for component in components]
+    chains, metrics = (
+        [one for one, kind in zip(components, kinds, strict=True) if kind == wanted]
+        for wanted in ("chain", "metric")
+    )
+    for one, kind in zip(components, kinds, strict=True):
+        if kind in ("chain", "space"):
+            base = split_laziness(one)[0] if kind == "chain" else None
+            subject = Subject(one if base is None else base.space, base)
+            found += _named("space", subject.space, laws_of_space(subject), subject)
+            found += _named(kind, base, laws_of_chain(subject), subject) if base else ()
+        elif kind == "coupling":
+            metric = next((m for m in metrics if _same_chain(m, one.chain)), None)
+            subject = Subject(one.chain.space if metric is None else metric.space, one.chain)
+            found += _named(kind, one, laws_of_coupling(one), one, metric, subject)
+        elif kind == "metric":
+            found += _named(kind, one, laws_of_metric(one), one, Subject(one.space))
+        else:
+            own = {f"{type(chain).__name__}-{k}": chain for k, chain in enumerate(chains, 1)}
+            for name, chain in (zoo() | own).items():
+                trial = partial(holds_on, one, chain)
+                found.append(Law(kind, type(one).__name__, f"holds-on-{name}", trial))
+    return found
+
+
+def _kind(component: Any) -> str:
+    protocols = {"metric": Metric, "bound": Bound, "chain": Chain, "coupling": Coupling}
+    for kind, protocol in (protocols | {"space": StateSpace}).items():
+        if {name for name in vars(protocol) if not name.startswith("_")} <= set(dir(component)):
+            return kind
+    raise InputError(f"{type(component).__name__} lacks a member of each of the five protocols")
+
+
+def conformance(*components: Any, expected_failures: Mapping[str, str] | None = None) -> Any:
+    """A pytest decorator that gives the test's argument `law` one named case for each of `laws`.
+
+    `expected_failures` maps a law's name, such as "space-is-connected", to the reason.
+    """
+    import pytest
+
+    def runs(law: Law) -> None:
+        try:
+            law()
+        except Untested as reason:
+            pytest.skip(str(reason))
+
+    def case(law: Law) -> Any:
+        reason = (expected_failures or {}).get(law.name)
+        marks = [pytest.mark.xfail(reason=reason, raises=Violation)] if reason else []
+        return pytest.param(partial(runs, law), id=str(law), marks=marks)
+
+    return pytest.mark.parametrize("law", list(map(case, laws(*components))))
+
+
+@attrs.frozen
+class Outcome:
+    """`status` is "passed", "failed" or "untested"; the last two have a `message`."""
+
+    kind: str
+    name: str
+    status: str
+    message: str | None = None
+    counterexample: Mapping[str, Any] | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Conformance(Displayed):
+    """It has `passed` if no law failed, and the step could be tried."""
+
+    instance: Mapping[str, Any]
+    seed: int = 0
+    passed: bool
+    laws: tuple[Outcome, ...]
+
+
+def check(
+    chain: Chain,
+    *,
+    coupling: Named | Coupling | None = None,
+    metric: Named | Metric | None = None,
+    bounds: Iterable[Named | Bound] | str | None = None,
+    registry: Registry | None = None,
+    progress: Listener | None = None,
+) -> Conformance:
+    """Try every law on the chain, and on the other components that are named.
+
+    >>> import mixwell
+    >>> check(mixwell.chain_from_step(lambda x, draw: x + 1, states=range(3))).passed
+    False
+    """
+    problem = pose(chain, 0.25, coupling, metric, DEFAULT_SECONDS, 0, registry, progress)
+    chosen = [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
+    if (
+        problem.metric is None
+        and (name := getattr(problem.base, "default_metric", None))
+        and coupling
+    ):
+        problem.metric = resolve("metric", name, problem)
+    others = [problem.coupling, problem.metric, *(resolve("bound", one, problem) for one in chosen)]
+    every, outcomes = laws(chain, *(one for one in others if one is not None)), list[Outcome]()
+    for law in every:
+        if progress:
+            progress("trying the laws", len(outcomes) / len(every))
+        try:
+            if any("never ends" in (one.message or "") for one in outcomes):
+                raise Untested("the step itself is at fault")
+            law()
+            outcomes.append(Outcome(law.kind, law.name, "passed"))
+        except Violation as broken:
+            outcomes.append(
+                Outcome(law.kind, law.name, "failed", str(broken), broken.counterexample)
+            )
+        except Untested as reason:
+            outcomes.append(Outcome(law.kind, law.name, "untested", str(reason)))
+    if progress:
+        progress("trying the laws", None)
+    statuses = {one.name: one.status for one in outcomes}
+    passed = statuses["rows-sum-to-one"] == "passed" and all(o.status != "failed" for o in outcomes)
+    instance = describe_instance(chain, problem.registry)
+    return Conformance(instance=instance, passed=passed, laws=tuple(outcomes))
