@@ -18,7 +18,7 @@ def cli(capsys):
     def run(line, *more):
         status = main([*shlex.split(line), *map(str, more)])
         out, err = capsys.readouterr()
-        document = json.loads(out) if "--json" in line and out else None
+        document = json.loads(out) if "--json" in (*line.split(), *more) and out else None
         return SimpleNamespace(status=status, out=out, err=err, json=document)
 
     return run

@@ -1,8 +1,8 @@
 """Brute force to test against. It shares no code with mixwell."""
 
 from fractions import Fraction
-from itertools import product
-from math import exp
+from itertools import combinations, permutations, product
+from math import comb, exp
 
 import numpy as np
 
@@ -58,6 +58,96 @@ def walk(graph):
     n = len(graph)
     rows = [[(u in graph[v]) if graph[v] else u == v for u in range(n)] for v in range(n)]
     return list(range(n)), np.array(rows) / np.sum(rows, axis=1, keepdims=True)
+
+
+def _from_moves(states, moves):
+    """`moves(x)` gives (y, p); a y outside the space, and whatever is left over, hold."""
+    index, matrix = {state: k for k, state in enumerate(states)}, np.zeros((len(states),) * 2)
+    for x in states:
+        for y, p in moves(x):
+            matrix[index[x], index.get(y, index[x])] += p
+    return states, matrix + np.diag(1 - matrix.sum(axis=1).round(14))
+
+
+def heat_bath(sizes, weight):
+    def moves(x, v):
+        odds = [weight((*x[:v], c, *x[v + 1 :])) for c in range(sizes[v])]
+        return [({v: c}, w / sum(odds)) for c, w in enumerate(odds) if w]
+
+    states = [x for x in product(*map(range, sizes)) if weight(x)]
+    return _site_matrix(states, len(sizes), moves)
+
+
+def potts(graph, colors, beta):
+    def weight(x):
+        return exp(beta * sum(x[u] == x[v] for u, v in graph.edges))
+
+    return heat_bath([colors] * len(graph), weight)
+
+
+def uniform_walk(graph):
+    def moves(x):
+        return [(y, 1 / max(graph.degree[x], graph.degree[y])) for y in graph[x]]
+
+    return _from_moves(list(graph), moves)
+
+
+def fixed_independent_sets(graph, size):
+    def moves(x):
+        return [(x - {v} | {w}, 1 / size / len(graph)) for v in x for w in graph if w not in x]
+
+    sets = [frozenset(s) for s in combinations(graph, size) if not graph.subgraph(s).edges]
+    return _from_moves(sets, moves)
+
+
+def _edge_sets(edges, sizes, allowed):
+    every = (frozenset(some) for size in sizes for some in combinations(edges, size))
+    return [some for some in every if allowed([v for edge in some for v in edge])]
+
+
+def matchings(graph, fugacity=1):
+    edges, lam = list(map(frozenset, graph.edges)), float(fugacity)
+
+    def moves(x):
+        for edge in edges:
+            met = {other for other in x if other & edge}
+            if edge in x or len(met) < 2:
+                y = x - {edge} if edge in x else x - met | {edge}
+                yield y, min(1, lam ** (len(y) - len(x))) / 2 / len(edges)
+
+    states = _edge_sets(edges, range(len(graph) // 2 + 1), lambda ends: len(set(ends)) == len(ends))
+    return _from_moves(states, moves)
+
+
+def switch(graph):
+    ends, m = sorted(v for edge in graph.edges for v in edge), len(graph.edges)
+
+    def moves(x):
+        for (a, b), (c, d) in combinations(x, 2):
+            for new in ((a, c), (b, d)), ((a, d), (b, c)):
+                if len({a, b, c, d}) == 4:
+                    kept = x - {frozenset((a, b)), frozenset((c, d))}
+                    yield kept | set(map(frozenset, new)), 1 / m / (m - 1)
+
+    pairs = list(map(frozenset, combinations(graph, 2)))
+    return _from_moves(_edge_sets(pairs, [m], lambda found: sorted(found) == ends), moves)
+
+
+def riffle(cards):
+    """Cut binomially, then drop from each packet in proportion to its size."""
+
+    def drops(left, right):
+        if not (left and right):
+            return [(left + right, 1)]
+        share = len(left) / (len(left) + len(right))
+        first = [((left[0], *rest), share * p) for rest, p in drops(left[1:], right)]
+        return first + [((right[0], *rest), (1 - share) * p) for rest, p in drops(left, right[1:])]
+
+    def moves(x):
+        for cut in range(cards + 1):
+            yield from ((y, p * comb(cards, cut) / 2**cards) for y, p in drops(x[:cut], x[cut:]))
+
+    return _from_moves(list(permutations(range(cards))), moves)
 
 
 def lazy(matrix, hold):

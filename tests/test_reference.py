@@ -8,9 +8,7 @@ import mixwell
 from support import SHARED, assert_brackets, finding, from_words, needs_shared
 
 pytestmark = needs_shared
-INSTALLED = {entry.name for entry in mixwell.discover().all("chain")}
 CASES = json.loads((SHARED / "reference.json").read_text()) if SHARED.is_dir() else []
-CASES = [case for case in CASES if case["chain"].split()[0] in INSTALLED]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["chain"])
@@ -22,6 +20,11 @@ def test_reference_case(case):
     for eps, steps in case.get("mixing_time", {}).items():
         exact = finding(chain, "exact", eps=eps)
         assert (exact.lower, exact.upper) == (steps, steps)
+    if case["mixes"]:
+        found = mixwell.inspect(chain)
+        assert found.absolute_gap == pytest.approx(case["absolute_gap"], abs=1e-9)
+        if "conductance" in case:
+            assert found.conductance.ratio == pytest.approx(case["conductance"], abs=1e-9)
     if case["mixes"] and report.bound("spectral").details.get("reversible"):
         gap = report.bound("spectral").details["absolute_gap"]
         assert gap == pytest.approx(case["absolute_gap"], abs=1e-9)
@@ -49,3 +52,61 @@ def test_weights_prove_what_the_largest_degree_cannot(cli, chain):
     assert (best["name"], best["evidence"]) == ("influence", "proved")
     assert result.json["mixing_time"]["upper"] == best["upper"] < 3_000_000
     assert "1,323 loops" in result.err
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "key", "value"),
+    [
+        ("count independent-sets --graph", "myciel3.col", "count", 103),
+        ("count colorings --colors 4 --graph", "myciel3.col", "count", 12_480),
+        ("count independent-sets --graph", "myciel4.col", "count", 7_407),
+        ("count independent-sets --graph", "queen5_5.col", "count", 462),
+        ("count colorings --colors 5 --graph", "queen5_5.col", "count", 240),
+        (
+            "count spin-system --file",
+            "Grids_12.uai",
+            "log_count",
+            pytest.approx(697.881206, abs=1e-6),
+        ),
+        (
+            "analyze walk --lazy 0.5 --graph",
+            "Abilene.graphml",
+            "mixing_time",
+            {"lower": 14, "upper": 14},
+        ),
+        (
+            "analyze matrix --file",
+            "pandas_us_states_48.csv",
+            "mixing_time",
+            {"lower": 64, "upper": 64},
+        ),
+        (
+            "analyze matrix --eps .01 --file",
+            "pandas_us_states_48.csv",
+            "mixing_time",
+            {"lower": 186, "upper": 186},
+        ),
+        (
+            "inspect matrix --file",
+            "pandas_us_states_48.csv",
+            "absolute_gap",
+            pytest.approx(0.0263242, abs=1e-7),
+        ),
+        ("analyze matrix --file", "pandas_attribution_absorbing.csv", "mixes", False),
+        ("inspect matrix --file", "rounded_chutes_ladders.csv", "states", 101),
+        ("inspect matrix --file", "dice.exact.tra", "closed_classes", [1] * 6),
+        ("analyze matrix --file", "lec3.tra", "mixes", False),
+        ("prove spin-system --file", "Grids_12.uai", "proved", False),
+    ],
+)
+def test_real_files_through_the_command_line(cli, line, name, key, value):
+    assert cli(line, SHARED / "data" / name, "--json").json[key] == value
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["semicolon_supermarket.csv", "counts_literacy.csv", "percent_credit_ratings.csv", "robot.tra"],
+)
+def test_real_files_that_are_refused(cli, name):
+    result = cli("analyze matrix --file", SHARED / "data" / name)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)

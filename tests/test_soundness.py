@@ -63,3 +63,49 @@ def test_every_bound_on_random_matrices(seed):
     report, truth = mixwell.analyze(from_matrix(rows), eps), oracle.mixing_time(rows, eps)
     assert report.mixing_time == mixwell.Bracket(truth, truth)
     assert_brackets(report, truth)
+
+
+FIVE_VERTICES = [graph for graph in nx.graph_atlas_g() if len(graph) == 5]
+GRAPH_CHAINS = [
+    ("colorings", {"colors": 3}),
+    ("colorings", {"colors": 3, "rule": "heat-bath"}),
+    ("independent-sets", {"fugacity": Fraction(1, 2)}),
+    ("independent-sets", {"rule": "metropolis"}),
+    ("independent-sets", {"rule": "drag"}),
+    ("fixed-independent-sets", {"size": 2}),
+    ("ising", {"beta": Fraction(1, 4), "field": Fraction(1, 10)}),
+    ("potts", {"colors": 2, "beta": Fraction(-1, 2)}),
+    ("matchings", {"fugacity": 2}),
+    ("switch", {}),
+    ("walk", {}),
+    ("uniform-walk", {}),
+]
+# tests/benchmarks/exhaustive.py names these too, which takes several minutes.
+SLOW = {"coalescence", "distinguishing", "lagged", "relaxation", "metric-search", "variance"}
+
+
+def check_five_vertices(graph, name, options, bounds, eps=0.25):
+    states, matrix = getattr(oracle, name.replace("-", "_"))(graph, **options)
+    if not states:
+        with pytest.raises(mixwell.InputError, match="has no"):
+            mixwell.create(name, graph=graph, **options)
+        return None
+    chain = mixwell.create(name, graph=graph, **options)
+    report, truth = (
+        mixwell.analyze(chain, eps, bounds=bounds, budget=2),
+        oracle.mixing_time(matrix, eps),
+    )
+    assert report.states == len(states)
+    assert report.mixing_time == mixwell.Bracket(truth, truth)
+    assert_brackets(report, truth)
+    return report
+
+
+@pytest.mark.parametrize(("name", "options"), GRAPH_CHAINS, ids=str)
+def test_every_graph_on_five_vertices(name, options):
+    assert len(FIVE_VERTICES) == 34
+    bounds = [entry.name for entry in mixwell.plugins().all("bound") if entry.name not in SLOW]
+    many_states = name in ("colorings", "ising", "potts")
+    bounds = [bound for bound in bounds if not (many_states and "coupling" in bound)]
+    for graph in FIVE_VERTICES:
+        check_five_vertices(graph, name, options, bounds)

@@ -15,7 +15,7 @@ from mixwell.errors import Declined, InputError
 from mixwell.numbers import exact, show
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry, installed
-from mixwell.results import Bracket
+from mixwell.results import Bracket, Finding
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -53,6 +53,8 @@ class Problem:
     """False if the bound is being tried only because none was named."""
     known: Bracket = attrs.field(factory=Bracket)
     """What the bounds before this one have established."""
+    findings: list[Finding] = attrs.field(factory=list)
+    """Their rows."""
     enumerated: FiniteChain | None = attrs.field(default=None, init=False)
     _refusal: Declined | None = attrs.field(default=None, init=False)
 

@@ -66,7 +66,7 @@ def analyze(
     else:
         entries = sorted(registry.all("bound"), key=lambda e: getattr(e.component, "order", 0))
         named = [(entry.name, entry) for entry in entries]
-    findings, bracket = [], Bracket()
+    findings, bracket = problem.findings, Bracket()
     for name, bound in named:
         findings.append(_run(name, bound, problem))
         problem.known = bracket = _bracket(findings)

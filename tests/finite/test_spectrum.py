@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.finite import Spectrum, enumerate_chain
+from mixwell.finite import enumerate_chain
+from mixwell.finite import spectrum as spectrum_module
 from support import from_words
 
 SIDE = 31
@@ -26,7 +27,12 @@ def test_the_bounds_enclose_the_closed_form(words, truth):
 def test_a_missed_eigenvalue_gives_no_wrong_bound(monkeypatch):
     finite = enumerate_chain(from_words("hypercube --dimension 10"))
     parity_of_two = np.array([(-1.0) ** (x[0] + x[1]) for x in finite.states])
-    monkeypatch.setattr(Spectrum, "_iterate", lambda *_: (0.8, parity_of_two))
+    solve = spectrum_module.lanczos_ends
+    monkeypatch.setattr(
+        spectrum_module,
+        "lanczos_ends",
+        lambda product, _, *rest: solve(product, parity_of_two, *rest),
+    )
     assert finite.spectrum.estimate == pytest.approx(0.8)
     with pytest.raises(mixwell.Declined, match="missed"):
         _ = finite.spectrum.ceiling

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import eigsh
 
@@ -108,3 +108,14 @@ def test_partition_function():
         log_scale += np.log(table.max())
         table = table / table.max()
     assert log_scale == pytest.approx(697.881206, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "degree", "radius"),
+    [("anna.col", 71, 72.576), ("homer.col", 99, 100.554), ("as20graph.txt", 1458, 1459.008)],
+)
+def test_signless_laplacian_radius(name, degree, radius):
+    graph = as_graph(DATA / name)
+    both = graph.adjacency() + diags_array(graph.degrees.astype(float))
+    assert graph.max_degree == degree
+    assert eigsh(both, 1, which="LA")[0][0] == pytest.approx(radius, abs=5e-4)

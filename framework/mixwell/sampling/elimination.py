@@ -106,7 +106,8 @@ class Elimination:
                 union = sorted({v for scope, _ in bucket for v in scope}, key=rank.__getitem__)
                 spread = (t[*(slice(None) if v in s else None for v in union)] for s, t in bucket)
                 joint = reduce(times, spread)
-                file(union[1:], np.asarray(reduce(plus, joint), joint.dtype))
+                # The spare axis stops numpy from making a long whole number into a 64-bit one.
+                file(union[1:], reduce(plus, joint[:, None])[0, ...])
                 progress(k / len(rank))
         yield buckets[len(rank)]
 

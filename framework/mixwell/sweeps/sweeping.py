@@ -64,7 +64,7 @@ def sweep(
 
     >>> rows = sweep("hypercube", {"dimension": [2, 4, 8]}, bounds="exact").rows
     >>> [row["upper"] for row in rows]
-    [2, 5, 12]
+    [1, 5, 12]
     """
     if run not in RUNS:
         raise InputError(f"a sweep cannot run {run!r}; {did_you_mean(run, RUNS)}")

@@ -32,12 +32,12 @@ class Law:
     kind: str
     component: str
     name: str
-    _try: Callable[[], None]
+    _attempt: Callable[[], None]
 
     def __call__(self) -> None:
         try:
             with watching_steps() if self.kind == "chain" else nullcontext():
-                self._try()
+                self._attempt()
         except (Violation, Untested):
             raise
         except OverBudget as reason:

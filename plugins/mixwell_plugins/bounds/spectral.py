@@ -86,7 +86,7 @@ class SpectralProbe:
         except OverBudget:
             rate = finite.spectrum.probable_ceiling(problem.seed)
         else:
-            raise Declined("not needed: spectral can certify the gap")
+            raise Declined("not needed: spectral can certify the gap", {"applies": False})
         return Result(
             evidence=Evidence.STATISTICAL,
             confidence=1 - 1.5 * PROBE_FAILURE,

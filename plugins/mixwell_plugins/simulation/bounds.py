@@ -36,7 +36,7 @@ class _Simulated:
             _ = problem.mixing
         from mixwell.sampling import Workers
 
-        share = 1 if problem.asked or problem.known.upper is None else 1 / 5
+        share = 1 if problem.asked else 1 / 2 if problem.known.upper is None else 1 / 5
         workers = Workers(problem.executor, problem.budget.listener)
         return self.runs, share * problem.budget.seconds, problem.seed, workers
 
@@ -51,11 +51,10 @@ class _Confident(_Simulated):
             raise InputError("--confidence must lie strictly between 0 and 1")
 
 
-def _only_without_a_guarantee(problem: Problem) -> None:
-    if not problem.asked and problem.coupling is None and problem.known.upper is not None:
-        raise Declined(
-            "not needed, as there is a guarantee; name it with --bound", {"applies": False}
-        )
+def _only_without_a_bound(problem: Problem) -> None:
+    better = any(row.upper is not None and row.evidence != "estimate" for row in problem.findings)
+    if better and not problem.asked and problem.coupling is None:
+        raise Declined("not needed beside a bound; name it with --bound", {"applies": False})
 
 
 def _survival(times: Array) -> list[tuple[float, float]]:
@@ -107,7 +106,7 @@ class Lagged(_Simulated):
     """L; 0 chooses it from trial runs."""
 
     def evaluate(self, problem: Problem) -> Result:
-        _only_without_a_guarantee(problem)
+        _only_without_a_bound(problem)
         means, start = self.means(problem), problem.chain.space.member()
         from mixwell.sampling import lagged_estimate
 
@@ -182,7 +181,7 @@ class Relaxation(_Simulated):
     """From states, one a row, to a number for each."""
 
     def evaluate(self, problem: Problem) -> Result:
-        _only_without_a_guarantee(problem)
+        _only_without_a_bound(problem)
         found = _fading(self, problem)
         return Result(
             evidence=Evidence.ESTIMATE,

@@ -18,8 +18,8 @@ def analyze(report: Report, *, explain: bool = False) -> View:
         if finding.declined is not None:
             reasons.setdefault(finding.declined, []).append(finding.name)
     for reason, (name, *others) in reasons.items():
-        rows.append((name, "", "", "declined", reason))
-        rows += [(other, "", "", "declined", "as above") for other in others]
+        rest = f" (likewise {', '.join(others)})" if others else ""
+        rows.append((name, "", "", "declined", reason + rest))
     table = Table(
         ("bound", "lower", "upper", "evidence", "how, or why not"), rows, ("lower", "upper")
     )

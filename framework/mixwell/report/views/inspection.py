@@ -14,7 +14,7 @@ from mixwell.report.views.parts import Table, View
 if TYPE_CHECKING:
     from mixwell.inspection import Inspection
 
-_ROWS, _LAWS, _EIGENVALUES = 20, 5, 6
+_ROWS, _CLASSES, _EIGENVALUES = 20, 6, 6
 Facts = Mapping[str, Any]
 
 
@@ -85,11 +85,30 @@ def _times(facts: Facts, eps: Fraction) -> Iterator[tuple[str, str]]:
         yield "cover time", "; ".join(parts)
 
 
+def _by_class(facts: Facts) -> Iterator[Table]:
+    if laws := facts.get("stationary_laws"):
+        most = max(1, _ROWS // len(laws))
+        each = ((k, *entry) for k, law in enumerate(laws[:_ROWS], 1) for entry in law.largest(most))
+        rows = [(str(k), _number(p), state) for k, state, p in each]
+        cut = ": some of them; --json has all" * (len(rows) < sum(map(len, laws)))
+        headers = "closed class", "probability", "state"
+        yield Table(headers, rows, headers[:2], "The extreme stationary laws" + cut)
+    if ends := facts.get("absorption"):
+        finite = ends[0].numbers.names.finite
+        recurrent = {k for members in finite.structure.closed for k in members.tolist()}
+        starts = [k for k in range(len(finite)) if k not in recurrent]
+        shown = [entries.numbers.array for entries in ends[:_CLASSES]]
+        lines = [(*(_number(p.item(k)) for p in shown), finite.text(k)) for k in starts[:_ROWS]]
+        numbers = [str(k + 1) for k in range(len(shown))]
+        cut = ": some of them; --json has all" * (len(starts) > _ROWS or len(ends) > _CLASSES)
+        yield Table(
+            (*numbers, "from"), lines, numbers, "The chance of ending in each closed class" + cut
+        )
+
+
 def _tables(facts: Facts) -> Iterator[Table]:
+    yield from _by_class(facts)
     named = [("the stationary law", facts["stationary"])]
-    for key, title in ("stationary_laws", "the law on"), ("absorption", "the chance of ending in"):
-        each = enumerate((facts.get(key) or [])[:_LAWS], 1)
-        named += [(f"{title} closed class {k}", entries) for k, entries in each]
     target = ", ".join(map(value_text, facts.get("target", [])[:4]))
     named += [(f"the mean time to hit {target}", facts["hitting"])]
     named += [("the mean visits from the start until then", facts.get("visits"))]

@@ -1,0 +1,97 @@
+import csv
+import json
+
+import pytest
+
+import mixwell
+from mixwell.sweeps import rows, sweeping
+
+
+def test_a_grid_to_both_files(cli, tmp_path):
+    line = "sweep hypercube --vary dimension=4,8 --vary eps=0.25,0.01 --bound exact --out"
+    for name in "s.csv", "s.jsonl":
+        assert cli(line, tmp_path / name).status == 0
+    table = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
+    lines = list(map(json.loads, (tmp_path / "s.jsonl").read_text().splitlines()))
+    assert (
+        [int(row["upper"]) for row in table] == [row["upper"] for row in lines] == [5, 16, 12, 36]
+    )
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("run", "column", "values"),
+    [
+        ("count", "count", [4, 7, 11]),
+        ("inspect", "states", [4, 7, 11]),
+        ("prove", "proved", [True] * 3),
+    ],
+)
+def test_other_analyses(run, column, values):
+    found = mixwell.sweep("independent-sets", {"graph": "cycle:{3..5}"}, run=run)
+    assert [row[column] for row in found.rows] == values
+
+
+def test_a_bad_point_stops_no_other():
+    found = mixwell.sweep("colorings", {"colors": range(2, 5)}, graph="complete:3").rows
+    assert [row["mixes"] for row in found] == [None, False, True]
+    assert "no proper colouring" in found[0]["note"]
+
+
+def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
+    (graph := tmp_path / "g.txt").write_text("a b\nb c\n")
+    out, done, work, fatal = tmp_path / "s.csv", [], rows.Task.row, {3}
+
+    def row(self, point, progress=None):
+        if point["fugacity"] in fatal:
+            raise KeyboardInterrupt
+        done.append(point["fugacity"])
+        return work(self, point)
+
+    def sweep():
+        return mixwell.sweep(
+            "independent-sets", {"fugacity": [1, 2, 3]}, graph=graph, run="count", out=out
+        )
+
+    monkeypatch.setattr(rows.Task, "row", row)
+    for edges in "a b\nb c\n", "a b\nb c\nc a\n":
+        graph.write_text(edges)
+        with pytest.raises(KeyboardInterrupt):
+            sweep()
+    assert (done, out.exists()) == ([1, 2, 1, 2], False)
+    with (tmp_path / "s.csv.partial").open("a") as journal:
+        journal.write('\n{"key": "cut sho')
+    fatal.clear()
+    found = sweep()
+    assert (done[4:], found.resumed) == ([3], 2)
+    assert [row["count"] for row in found.rows] == [4, 7, 10]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_other_processes_give_the_same_rows(monkeypatch):
+    def sweep():
+        return mixwell.sweep(
+            "ising", {"beta": "0.1..0.4:0.1"}, graph="cycle:5", bounds="coalescence"
+        ).rows
+
+    here = sweep()
+    monkeypatch.setattr(sweeping, "_SPREAD_FROM_SECONDS", -1)
+    assert sweep() == here
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--vary dimension",
+        "--vary size=1..3",
+        "--vary dimension=1..999999999",
+        "--vary dimension=1..3:0",
+        "--vary dimension=x,y",
+        "--vary dimension=1..3 --dimension 2",
+        "--vary dimension=1..3 --run count --eps 0.1",
+        "--vary dimension=1..3 --out s.xlsx",
+    ],
+)
+def test_bad_sweeps(cli, options):
+    result = cli(f"sweep hypercube {options}")
+    assert (result.status, result.err.count("\n")) == (2, 1)

@@ -1,0 +1,107 @@
+import random
+from fractions import Fraction
+
+import networkx as nx
+import pytest
+
+import mixwell
+import oracle
+from mixwell.martingales import (
+    Doob,
+    drift,
+    edge_exposure,
+    gamblers_ruin,
+    optional_stopping,
+    pattern_wait,
+)
+from support import from_matrix
+
+
+def walk(win=Fraction(1, 2)):
+    return mixwell.chain_from_step(lambda x, draw: x + 2 * draw.coin(win) - 1, start=0)
+
+
+@pytest.mark.parametrize(("down", "up"), [(1, 1), (2, 5), (7, 3)])
+@pytest.mark.parametrize("win", [Fraction(1, 2), Fraction(1, 3), Fraction(9, 10)])
+def test_gamblers_ruin(down, up, win):
+    found = optional_stopping(
+        walk(win), lambda x: x, per_step=1 - 2 * win, start=0, stop={-down, up}
+    )
+    assert (found.kind, found.initial, found.final) == ("martingale", 0, 0)
+    assert (found.exits[-down], found.mean_time) == gamblers_ruin(down, up, win)
+    if 2 * win == 1:
+        assert gamblers_ruin(down, up) == (Fraction(up, down + up), down * up)
+
+
+def test_a_finite_stopping_time_is_not_enough():
+    with pytest.raises(mixwell.Declined, match="not enough"):
+        optional_stopping(walk(), lambda x: x, start=0, stop={1}, budget=0.1)
+    found = optional_stopping(
+        walk(), lambda x, t: x * x - t, start=0, stop={1}, limit=9, timed=True
+    )
+    assert (found.condition, found.kind, found.final) == ("T is bounded", "martingale", 0)
+
+
+def test_a_chain_that_may_never_stop():
+    trap = from_matrix([[0, 1, 1], [0, 1, 0], [0, 0, 1]])
+    with pytest.raises(mixwell.Declined, match="reach 2"):
+        optional_stopping(trap, lambda x: 0, start=0, stop={1})
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_theorem_on_random_chains(seed):
+    rng = random.Random(seed)
+    rows, values = oracle.random_matrix(rng, 4), [rng.randint(0, 3) for _ in range(4)]
+    chain, slope, limit = from_matrix(rows), rng.choice([-3, 0, 3]), rng.choice([None, 5])
+    drifts = [
+        sum(map(Fraction.__mul__, row, values)) - f for row, f in zip(rows, values, strict=True)
+    ]
+    found = drift(chain, values.__getitem__)
+    assert list(found.values.values()) == drifts
+    assert (found.rises is None, found.falls is None) == (max(drifts) <= 0, min(drifts) >= 0)
+    try:
+        stop = optional_stopping(
+            chain, values.__getitem__, start=0, stop={3}, per_step=slope, limit=limit
+        )
+    except mixwell.Declined:
+        assert slope == 0 or limit is None
+    else:
+        sign = (stop.final > stop.initial) - (stop.final < stop.initial)
+        assert sign == {"=": 0, "≥": 1, "≤": -1}[stop.relation]
+
+
+def test_a_timed_drift():
+    ring = mixwell.create("walk", graph="cycle:4")
+    assert drift(ring, lambda x, t: (-1) ** (x + t), times=range(3)).kind == "martingale"
+    assert drift(ring, lambda x, t: -t, times=[0]).kind == "supermartingale"
+
+
+@pytest.mark.parametrize("pattern", ["HH", "HT", "HTH", "abca", "aabaa", ""])
+def test_pattern_waits_against_hitting_times(pattern):
+    letters = {"H": 0.5, "T": 0.5} if "H" in pattern else {"a": 0.2, "b": 0.5, "c": 0.3}
+
+    def step(seen, draw):
+        text = seen + list(letters)[draw.weighted(list(letters.values()))]
+        return next(text[k:] for k in range(len(text) + 1) if pattern.startswith(text[k:]))
+
+    times = mixwell.inspect(mixwell.chain_from_step(step, start=""), exact=True).hitting_times(
+        pattern
+    )
+    assert pattern_wait(pattern, letters) == times[""]
+    assert times[""] == {"HH": 6, "HT": 4, "HTH": 10}.get(pattern, times[""])
+
+
+def chromatic_number(graph):
+    return next(q for q in range(1, 5) if oracle.colorings(graph, q)[0])
+
+
+def test_edge_exposure_and_azuma():
+    doob = edge_exposure(chromatic_number, 3)
+    assert doob.mean == 2
+    assert doob.path((1, 1, 1)) == [2, Fraction(9, 4), Fraction(5, 2), 3]
+    triangles = edge_exposure(lambda graph: sum(nx.triangles(graph).values()) // 3, 5, 0.3)
+    assert triangles.mean == 10 * Fraction(3, 10) ** 3
+    for found in doob, triangles, Doob(sum, [{-1: 0.5, 1: 0.5}] * 12):
+        for deviation in 0.5, 1, 4, 8:
+            assert found.tail(deviation) <= found.azuma(deviation)
+    assert Doob(sum, [{-1: 0.5, 1: 0.5}] * 12).tail(12) == Fraction(1, 2**11)

@@ -1,0 +1,201 @@
+"""Each law is seen to fail, with a smallest counterexample."""
+
+import random
+from fractions import Fraction
+from itertools import count
+from types import SimpleNamespace
+
+import attrs
+import networkx as nx
+import numpy as np
+import pytest
+
+import mixwell
+from mixwell import Result, limits
+from mixwell.testing import Violation, audit_sampler, laws
+from mixwell_plugins.couplings import SharedDraws
+from mixwell_plugins.independent_sets import IndependentSets
+from mixwell_plugins.metrics import Hamming
+from mixwell_plugins.spins import Ising
+from support import from_words
+
+CUBE = from_words("hypercube --dimension 2")
+
+
+def variant(base, *arguments, **members):
+    return type("Wrong", (base,), members)(*arguments)
+
+
+def space(**members):
+    return variant(mixwell.Listed, range(4), **members)
+
+
+def turn(x, draw):
+    return (x + draw.integer(2)) % 4
+
+
+def chain(step=turn, on=None, **members):
+    return SimpleNamespace(space=on or space(), step=step, **members)
+
+
+def magnet(**members):
+    return variant(Ising, "path:3", 0.5, **members)
+
+
+def metric(**members):
+    return variant(Hamming, CUBE, **members)
+
+
+def coupling(step):
+    return SimpleNamespace(chain=chain(), step=step, all_pairs=True)
+
+
+def bound(**result):
+    return SimpleNamespace(evaluate=lambda problem: Result(evidence="proved", **result))
+
+
+def peeking(x, draw):
+    return (x + (draw.integer(2) if hasattr(draw, "wheels") else draw.coin(0.3))) % 4
+
+
+@mixwell.kernel
+def overflowing(x, draw):
+    return ((x + 4) * 2**61 * 3 // 2**61 + draw.integer(2)) % 5
+
+
+class Careless(SharedDraws):
+    @mixwell.kernel
+    def step(self, x, y, draw):
+        k, bit = draw.integer(2), draw.integer(2)
+        x[k], y[k] = bit, bit if (x[0] + 1) * 2**62 * 4 else 1 - bit
+        return x, y
+
+
+WRONG = {
+    "member-belongs": (space(member=lambda self: 9), 9),
+    "lists-its-states-once": (space(states=lambda self: [0, 1, 2, 3, 3, 2]), 2),
+    "size-is-not-overstated": (space(least_log_size=lambda self: 2.0), None),
+    "extension-contains-it": (space(extension=lambda self: mixwell.Listed([0, 3])), 1),
+    "rows-sum-to-one": (chain(lambda x, draw: int(draw.coin(x / 1.5))), 2),
+    "randomness-comes-from-draw": (chain(lambda x, draw: x + (random.random() > 2)), 0),
+    "steps-stay-in-the-space": (chain(lambda x, draw: 2 * x), 2),
+    "target-is-stationary": (chain(weight=lambda x: 1 + (x == 2)), 2),
+    "totals-are-right": (chain(weight=lambda x: 1, total_weight=lambda: 5), None),
+    "space-is-connected": (chain(lambda x, draw: x ^ draw.integer(2)), 0),
+    "sampling-agrees-with-expanding": (chain(peeking), 0),
+    "compiling-changes-nothing": (chain(overflowing, mixwell.Listed(range(5))), 0),
+    "symmetries-are-true": (chain(on=space(symmetries=lambda self: [lambda x: 3 - x])), 0),
+    "order-is-kept": (magnet(attraction=-1), None),
+    "interaction-is-true": (
+        magnet(interaction=lambda self: Ising("path:3", 0.4).interaction()),
+        None,
+    ),
+    "influences-are-not-understated": (magnet(influence=lambda *_: (0, Fraction(1, 9))), None),
+    "stand-in-has-the-same-target": (
+        variant(IndependentSets, "path:3", stand_in=lambda self: IndependentSets("path:3", 2)),
+        None,
+    ),
+    "marginals-follow-the-chain": (coupling(lambda x, y, draw: (turn(x, draw), y)), 0),
+    "equal-states-stay-together": (coupling(lambda x, y, draw: (turn(x, draw), turn(y, draw))), 0),
+    "only-equal-states-are-at-distance-zero": (
+        metric(distance=lambda _, x, y: x[0] ^ y[0]),
+        (0, 0),
+    ),
+    "triangle-inequality-holds": (metric(distance=lambda *a: Hamming.distance(*a) ** 2), (0, 0)),
+    "diameter-and-least-distance-hold": (metric(diameter=1), (0, 0)),
+    "is-the-path-metric-of-its-pairs": (metric(adjacent=lambda self, x: [(1 - x[0], x[1])]), "00"),
+    "geodesics-are-shortest": (metric(geodesic=lambda _, x, y: [x] if x == y else [x, y]), (0, 0)),
+    "bulk-distances-agree": (
+        metric(distances=lambda _, xs: (np.zeros((len(xs),) * 2, int), 1)),
+        (0, 0),
+    ),
+    "holds-on-periodic": (bound(upper=10**9), None),
+    "holds-on-slow": (bound(upper=34), None),
+    "holds-on-one-state": (bound(lower=1), None),
+}
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_a_wrong_plugin_fails_its_law(name):
+    component, smallest = WRONG[name]
+    with pytest.raises(Violation) as caught:
+        next(law for law in laws(component) if law.name == name)()
+    assert caught.value.counterexample.get("x") == smallest
+    assert "failed with" not in str(caught.value)
+
+
+def test_a_coupling_that_compiles_to_something_else():
+    with pytest.raises(Violation, match="another time"):
+        laws(Careless(CUBE))[-1]()
+
+
+def test_every_law_has_a_wrong_plugin():
+    right = [magnet(), from_words("colorings --graph path:2 --colors 3"), CUBE]
+    names = {law.name for law in laws(*right, SharedDraws(CUBE), Hamming(CUBE))}
+    assert names == {name for name in WRONG if not name.startswith("holds-on")}
+
+
+def test_a_wrong_cooling():
+    def cooling(self):
+        return attrs.evolve(Ising.cooling(self), log_known=1.0)
+
+    assert (
+        "cooling"
+        in {law.name: law for law in mixwell.check(magnet(cooling=cooling)).laws}[
+            "totals-are-right"
+        ].message
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("while x:\n        pass\n    return 1", "never ends"),
+        ("while draw.coin(1):\n        pass", "never end"),
+        ("return random.randrange(2)", "take all randomness from `draw`"),
+    ],
+)
+def test_steps_that_break_the_rules_are_named(cli, tmp_path, monkeypatch, body, message):
+    monkeypatch.setattr(limits, "STEP_SECONDS", 0.2)
+    (script := tmp_path / "idea.py").write_text(
+        f"import random, mixwell\ndef step(x, draw):\n    {body}\n"
+        "chain = mixwell.chain_from_step(step, states=[0, 1])\n"
+    )
+    checked, analysed = cli(f"check {script}:chain --json"), cli(f"analyze {script}:chain --json")
+    assert checked.status == 1
+    assert any(message in (law["message"] or "") for law in checked.json["laws"])
+    assert message in analysed.err + analysed.out
+
+
+def edges_of(graph):
+    return frozenset(map(frozenset, graph.edges))
+
+
+def test_the_audit_catches_double_edge_swap_and_passes_switch():
+    switch = from_words("switch --graph cycle:6")
+    graphs = [edges_of(nx.Graph(switch.space.describe(x))) for x in switch.space.states()]
+
+    def swapped(seed):
+        return edges_of(nx.double_edge_swap(nx.cycle_graph(6), 50, 10**5, seed))
+
+    verdict = audit_sampler(swapped, graphs, samples=4000)
+    assert not verdict.passed
+    assert not nx.is_connected(nx.Graph(map(tuple, verdict.oversampled[0].state)))
+    assert nx.is_connected(nx.Graph(map(tuple, verdict.undersampled[0].state)))
+    assert audit_sampler(
+        mixwell.sample(switch, 20_000, steps=50).states, switch.space.states()
+    ).passed
+
+
+def test_the_audit_keeps_its_risk():
+    rng, law = np.random.default_rng(0), 0.6 ** np.arange(25)
+    draws = (rng.choice(25, 200, p=law / law.sum()).tolist() for _ in range(300))
+    assert (
+        sum(not audit_sampler(one, dict(enumerate(law)), risk=0.05).passed for one in draws) <= 15
+    )
+
+
+def test_a_sample_outside_the_target():
+    numbers = count()
+    verdict = audit_sampler(lambda seed: next(numbers) % 4, range(3), samples=40)
+    assert (verdict.passed, verdict.strays, verdict.oversampled[0].state) == (False, 10, 3)
