@@ -1,17 +1,14 @@
-"""Reading an edge list: mixwell against networkx, each in a fresh process.
+"""Reading an edge list: mixwell against networkx, each in a fresh process."""
 
-python tests/benchmarks/reading.py [--edges 5000000] [--kind numbered|weighted|named]
-"""
-
-import argparse
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from timing import Row, against
 
-LINES = {"numbered": "{} {}\n", "weighted": "{} {} 0.{}\n", "named": "user{} user{}\n"}
+LINES = {"numbered": "{} {}\n", "named": "user{} user{}\n"}
 OURS = "from mixwell.io import as_graph", "as_graph(path)", "graph.n, graph.m"
 THEIRS = (
     "import networkx as nx",
@@ -46,23 +43,19 @@ def measure(reader, path, kind):
     return float(seconds), float(megabytes), sizes
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--edges", type=int, default=5_000_000)
-    parser.add_argument("--kind", choices=LINES, default="numbered")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small.txt"), Path(folder, "large.txt")
-        write_edges(small, options.edges // 10, options.kind)
-        write_edges(large, options.edges, options.kind)
-        tenth = measure(OURS, small, options.kind)
-        ours, theirs = (measure(reader, large, options.kind) for reader in (OURS, THEIRS))
-    assert ours[2] == theirs[2], "the two readers found different graphs"
-    for name, (seconds, megabytes, _) in ("mixwell", ours), ("networkx", theirs):
-        print(f"{name:9}{seconds:7.2f} s{megabytes:7.0f} MiB")
-    print(f"{theirs[0] / ours[0]:.1f} times as fast, in {ours[1] / theirs[1]:.0%} of the memory")
-    print(f"ten times the edges took {ours[0] / tenth[0]:.1f} times as long")
-
-
-if __name__ == "__main__":
-    main()
+def edge_lists():
+    for kind, edges, target in ("numbered", 5_000_000, 5), ("named", 1_000_000, 2):
+        with tempfile.TemporaryDirectory() as folder:
+            small, large = Path(folder, "small.txt"), Path(folder, "large.txt")
+            write_edges(small, edges // 10, kind)
+            write_edges(large, edges, kind)
+            tenth = measure(OURS, small, kind)
+            ours, theirs = (measure(reader, large, kind) for reader in (OURS, THEIRS))
+        assert ours[2] == theirs[2], "the two readers found different graphs"
+        work = f"read {edges:,} {kind} edges"
+        yield against(work, ours[0], theirs[0], "networkx", target)
+        yield against(work, ours[0], 10 * tenth[0], "ten times a tenth", 0.7)
+        if kind == "numbered":
+            yield Row(
+                work, f"{ours[1]:.0f} MiB", f"networkx {theirs[1]:.0f} MiB", theirs[1] / ours[1], 4
+            )

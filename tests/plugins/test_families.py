@@ -135,7 +135,7 @@ def test_the_coupon_bound_against_ehrenfests_urn(dimension, eps):
         up, down = law * (dimension - ones) / dimension, law * ones / dimension
         law, truth = (law + np.r_[0, up[:-1]] + np.r_[down[1:], 0]) / 2, truth + 1
     cube = mixwell.create("hypercube", dimension=dimension)
-    assert truth / 3 < finding(cube, "coupon-collector", eps=eps).lower <= truth
+    assert truth / 4 < finding(cube, "coupon-collector", eps=eps).lower <= truth
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -27,15 +27,15 @@ def pictures(page):
     ("line", "count"),
     [
         (
-            "analyze ising --graph cycle:4 --beta 0.3 --bound exact --bound path-coupling --bound coalescence",
+            "analyze ising --graph cycle:4 --beta 0.3 --bound path-coupling --bound coalescence",
             4,
         ),
         (
-            "analyze colorings --graph cycle:4 --colors 5 --coupling shared-draws --bound path-coupling",
+            "analyze colorings --graph cycle:4 --colors 4 --bound path-coupling",
             4,
         ),
         (
-            "analyze colorings --graph star:40 --colors 41 --bound influence --bound coupon-collector",
+            "analyze colorings --graph star:40 --colors 40 --bound influence --bound coupon-collector",
             2,
         ),
         ("analyze walk --graph cycle:8", 2),

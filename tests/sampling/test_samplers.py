@@ -120,7 +120,7 @@ def from_one_step_back(envelope, samples):
     ("draw", "right"), [(from_one_step_back, True), (forwards, False), (redrawn, False)]
 )
 def test_the_same_test_fails_the_tempting_shortcuts(draw, right):
-    chain = mixwell.create("ising", graph=GRAPH, beta=0.5, field=0.2)
+    chain = mixwell.create("independent-sets", graph="path:2", fugacity=1)
     assert fits(states_in(draw(envelope_of(chain), SAMPLES)), chain) == right
 
 

@@ -7,13 +7,17 @@ from typing import Any
 import attrs
 
 from mixwell.engine.arrays import BoxedChain, BoxedCoupling, is_compilable
+from mixwell.engine.expand import branches
 from mixwell.engine.primitives import prefetch
 from mixwell.engine.runs import SITES, Runner
+from mixwell.engine.sampler import sampler
 from mixwell.engine.sites import is_single_site
+from mixwell.engine.watchdog import watching_steps
 from mixwell.errors import Declined
 from mixwell.protocols import Chain, Coupling, Draw, State
 
 _LOOKAHEAD = 8
+_PROBED_UP_TO = 1_000
 
 
 @attrs.frozen
@@ -110,6 +114,10 @@ def on_rows(chain: Chain, like: State) -> Any:
 
 
 def walker(chain: Chain, like: State, compiled: bool | None = None) -> Runner:
+    if not (isinstance(like, tuple) and len(like) > _PROBED_UP_TO):
+        # Threads and compiled code cannot be stopped, so try a step here first.
+        with watching_steps():
+            next(branches(lambda _: chain.step(like, sampler(0))))
     mover = SiteMover(chain) if is_single_site(chain) else Walker(on_rows(chain, like))
     return Runner(mover, chain, like, is_compilable(chain, like), compiled=compiled)
 

@@ -58,7 +58,7 @@ def substitute(moves: Array, pivots: Array, gains: Array) -> Array:
 class Passage:
     """For states `inside`, in order, that the chain is sure to leave. Vectors are over those.
 
-    `error` bounds the errors so far: relative for times and eliminated systems, absolute otherwise.
+    `error` bounds the errors so far: relative to each time, and to the total of visits.
     """
 
     def __init__(self, chances: Chances, inside: Array) -> None:
@@ -86,7 +86,8 @@ class Passage:
             scale = scale or float(self.times.max()) * (1 + TOLERANCE)
             with self.budget.task(_LABEL), np.errstate(all="ignore"):
                 for found in self._candidates(right, left=left):
-                    if (error := scale * self._residual(found, right, left=left)) <= TOLERANCE:
+                    error = scale * self._residual(found, right, left=left)
+                    if (error := error / max(1, found.sum()) if left else error) <= TOLERANCE:
                         self.error = max(self.error, error * (1 + 2 * TOLERANCE))
                         return found.clip(min=0)
         moves, pivots = self._factors
@@ -102,7 +103,7 @@ class Passage:
     def _factors(self) -> tuple[Array, Array]:
         size, what = self.size, _LABEL
         what += ", where no iterative solver converged," * (size > _ELIMINATE_UP_TO)
-        self.budget.require(6e-10 * size**3, what, memory=32 * size**2)
+        self.budget.require(1.2e-9 * size**3, what, memory=32 * size**2)
         moves = self.chances.dense(self.inside)
         with self.budget.task(_LABEL) as progress, np.errstate(all="ignore"):
             pivots = eliminate(moves, self.exits.copy(), progress)

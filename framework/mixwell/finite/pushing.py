@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mixwell.budget import cores
 from mixwell.finite.ruler import Ruler, Window
 from mixwell.graph import Array
 
@@ -52,7 +52,7 @@ class Pusher:
 
             return self._follow(blocks[number], limit, step, report)
 
-        pool = ThreadPoolExecutor(min(len(blocks), os.cpu_count() or 1))
+        pool = ThreadPoolExecutor(min(len(blocks), cores()))
         try:
             return min(pool.map(follow, range(len(blocks))))
         finally:

@@ -33,6 +33,8 @@ class GeodesicCoupling:
         return self.base.chain
 
     def step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:
+        if x == y:
+            return (moved := self.chain.step(x, draw)), moved
         first, *others = self._links(x, y)
         moved, last = self.base.step(*first, draw)
         for link in others:

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from mixwell.budget import Listener
+from mixwell.budget import Listener, cores
 from mixwell.engine.runs import Tick, unheard
 from mixwell.engine.sampler import Seed
 from mixwell.graph import Array
@@ -28,10 +28,6 @@ _JOB_CELLS = 2**21
 _POLL_SECONDS = 0.1
 # Jobs handed to another's executor before their results are needed. It may have many workers.
 _AHEAD = 128
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def branch(seed: Seed, *path: int) -> np.random.SeedSequence:

@@ -14,14 +14,14 @@ from typing import Any
 
 import attrs
 
-from mixwell.budget import Listener
+from mixwell.budget import Listener, cores
 from mixwell.errors import InputError
 from mixwell.io.plain import plain
 from mixwell.limits import SWEEP_ROWS
 from mixwell.options import did_you_mean, flag
 from mixwell.registry import Registry, installed
 from mixwell.results import Displayed
-from mixwell.sampling.replicates import cores, packed, unpack
+from mixwell.sampling.replicates import packed, unpack
 from mixwell.sweeps.journal import Journal, Row, fingerprint
 from mixwell.sweeps.ranges import values_in
 from mixwell.sweeps.rows import RUNS, SETTINGS, Task

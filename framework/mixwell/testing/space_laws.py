@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from mixwell.capabilities import BlockEnumerable, Enumerable, Extensible, Sized
@@ -37,11 +38,9 @@ def lists_its_states_once(subject: Subject) -> None:
 
 def size_is_not_overstated(subject: Subject) -> None:
     space: Any = subject.space
-    every = space.states() if isinstance(space, Enumerable) else ()
-    count = sum(1 for _ in zip(range(MOST_STATES + 1), every, strict=False)) or len(
-        subject.all_states
-    )
-    if count > MOST_STATES:
+    _ = subject.states
+    every = space.states() if isinstance(space, Enumerable) else subject.all_states
+    if (count := len(list(islice(every, MOST_STATES + 1)))) > MOST_STATES:
         raise Untested(f"the space has over {MOST_STATES:,} states")
     if (claimed := space.least_log_size()) > math.log(count) + 1e-9:
         raise Violation(f"least_log_size() is {claimed:.6g}, but there are only {count:,} states")

@@ -17,7 +17,7 @@ from mixwell.results import WORST, Evidence, Result
 from mixwell.testing.subject import Untested, Violation
 
 EPSILONS = Fraction(1, 4), Fraction(1, 50), Fraction(3, 4)
-_SECONDS = 2.0
+_SECONDS = 0.5
 _MATRICES: dict[str, list[list[Any]]] = {
     "one-state": [[1]],
     "mixed-at-once": [[1, 1], [1, 1]],

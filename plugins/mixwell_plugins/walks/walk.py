@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from typing import Any
 
 import mixwell
-from mixwell import Draw, Graph, Vertices
+from mixwell import Array, Draw, Graph, Vertices
 from mixwell_plugins.walks.moves import Moves, moves_of
 
 
@@ -55,3 +55,14 @@ class Walk:
     def remedy(self) -> str:
         kind = "strongly connected" if self.directed else "connected"
         return f"walk on one {kind} component of the graph"
+
+    def resemblance(self, start: int, block: Array) -> Array:
+        """The nearer to the start, the more."""
+        return -self._distances_from(start)[block]
+
+    @cached_property
+    def _distances_from(self) -> Callable[[int], Array]:
+        from scipy.sparse.csgraph import dijkstra
+
+        links = self.graph.adjacency()
+        return cache(lambda start: dijkstra(links, indices=start).clip(max=self.graph.n))

@@ -1,0 +1,51 @@
+"""Times mixwell beside its peers, and prints the ratios, worst first. Linux only.
+
+pip install -e '.[benchmark]' && python tests/benchmarks/run.py [GROUP …]
+"""
+
+import os
+import sys
+from contextlib import nullcontext
+
+# One thread is compared with one thread, which BLAS must know before numpy loads.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def main(wanted):
+    import commands
+    import matrices
+    import reading
+    import stepping
+    from timing import one_core
+
+    alone = [stepping.steps, stepping.coupled, matrices.building, matrices.exact_times]
+    alone += [
+        matrices.linear_algebra,
+        matrices.transport,
+        reading.edge_lists,
+        commands.large_proofs,
+    ]
+    on_all = [
+        stepping.threads,
+        commands.starting,
+        commands.published_counts,
+        commands.every_command,
+    ]
+    groups = {group.__name__: group for group in [*alone, *on_all]}
+    if not groups.keys() >= set(wanted):
+        sys.exit(f"the groups are {', '.join(groups)}")
+    rows = []
+    for group in map(groups.get, wanted or groups):
+        print(f"{group.__name__} …", file=sys.stderr)
+        with one_core() if group in alone else nullcontext():
+            rows += group()
+    for row in sorted(rows, key=lambda row: row.ratio / row.target):
+        verdict = "ok  " if row.ratio >= row.target else "MISS"
+        print(
+            f"{verdict}{row.ratio:9.3g}× (target {row.target:.3g})  {row.work}: {row.ours}; {row.peer}"
+        )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
