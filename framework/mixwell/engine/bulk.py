@@ -49,18 +49,20 @@ class Sheet(NamedTuple):
         for k in range(len(x)):
             key += x[k] * self.factors[k]
         slot: int = ((key ^ key >> 32) * MIX >> 32) & mask
-        while self.slots[slot] >= 0:
-            same, row = True, self.rows[self.slots[slot]]
-            for k in range(len(x)):
-                same &= row[k] == x[k]
-            if same:
-                break
+        while self.slots[slot] >= 0 and not _same(x, self.rows[self.slots[slot]]):
             slot = (slot + 1) & mask
         return slot
 
     def load(self, state: int, x: Array) -> None:
         for k in range(len(x)):
             x[k] = self.rows[state, k]
+
+
+def _same(x: Array, row: Array) -> bool:
+    same = True
+    for k in range(len(x)):
+        same &= x[k] == row[k]
+    return same
 
 
 def _expand(
@@ -75,15 +77,17 @@ def _expand(
     for state in range(first, last):
         begin = at = counts[WRITTEN]
         draw.dial[DEPTH] = draw.dial[SET] = width = 0
-        more = True
+        more, here = True, sheet.rows[state]
         while more:
             sheet.load(state, x)
             y = chain.step(x, draw)
             width += 1
             if len(y) != len(x) or width > limits.BRANCHES_PER_STEP:
                 return state, STRAYED
-            slot = sheet.slot_of(y)
-            if sheet.slots[slot] < 0:
+            # Many branches hold, and need not be looked up.
+            moved = not _same(y, here)
+            slot = sheet.slot_of(y) if moved else 0
+            if moved and sheet.slots[slot] < 0:
                 if not grow:
                     return state, STRAYED
                 if counts[KNOWN] == len(sheet.rows):
@@ -92,8 +96,8 @@ def _expand(
                     sheet.rows[counts[KNOWN], k] = y[k]
                 sheet.slots[slot] = counts[KNOWN]
                 counts[INDEXED] = counts[KNOWN] = counts[KNOWN] + 1
-            target, chance = sheet.slots[slot], draw.chances[draw.dial[DEPTH]]
-            earlier = sheet.latest[target]
+            target = sheet.slots[slot] if moved else state
+            chance, earlier = draw.chances[draw.dial[DEPTH]], sheet.latest[target]
             if merge and begin <= earlier < at and sheet.targets[earlier] == target:
                 sheet.entries[earlier] += chance
             elif at == len(sheet.targets):

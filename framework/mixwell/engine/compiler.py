@@ -14,6 +14,7 @@ import numba
 from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
 
 from mixwell.engine.lowering import Lowering
+from mixwell.engine.pipelines import Separate
 from mixwell.errors import StepError
 
 
@@ -35,7 +36,12 @@ def _machine_code(function: FunctionType, key: str, signature: tuple[Any, ...]) 
         entry = FunctionType(function.__code__, function.__globals__)
         entry.__qualname__ = f"{function.__name__}_{key}_{allocates:d}"
         compiler = numba.njit(
-            signature, cache=True, nogil=True, _nrt=allocates, error_model="numpy"
+            signature,
+            cache=True,
+            nogil=True,
+            _nrt=allocates,
+            pipeline_class=Separate,
+            error_model="numpy",
         )
         try:
             with warnings.catch_warnings():

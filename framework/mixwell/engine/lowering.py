@@ -31,7 +31,14 @@ from mixwell.engine.methods import expose
 from mixwell.engine.primitives import Room
 from mixwell.numbers import Ball
 
-OPTIONS = {**native.INLINE, "boundscheck": True}
+# These modules index only by what they have made sure of. All other code has its bounds checked.
+_TRUSTED = {
+    *(
+        f"mixwell.engine.{name}"
+        for name in ("bulk", "float_odometer", "movers", "sampler", "shared", "sites", "tied")
+    ),
+    "mixwell.sampling.envelopes",
+}
 _KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numba", "numpy"}
 _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 _named_tuple: Any = namedtuple
@@ -146,13 +153,16 @@ class Lowering:
                     keys.append((name, key))
             cells = [self._constant(cell.cell_contents) for cell in function.__closure__ or ()]
             defaults = [self._constant(value) for value in function.__defaults__ or ()]
-        key = _digest(_code_key(code), keys, [key for _, key in cells + defaults])
+        checked = function.__module__ not in _TRUSTED
+        key = _digest(checked, _code_key(code), keys, [key for _, key in cells + defaults])
         if key not in _functions:
             closure = tuple(CellType(value) for value, _ in cells)
             copy = FunctionType(code, scope, None, tuple(value for value, _ in defaults), closure)
             # Libraries loaded from the cache are linked by name, so names must not be reused.
             copy.__qualname__ = f"{function.__name__.strip('<>')}_{key}"
-            overload(copy, jit_options=OPTIONS, strict=False)(lambda *_, **__: copy)
+            overload(copy, jit_options={**native.INLINE, "boundscheck": checked}, strict=False)(
+                lambda *_, **__: copy
+            )
             _functions[key] = copy
         return _functions[key], key
 
@@ -225,6 +235,6 @@ def _code_key(code: CodeType) -> object:
 @cache
 def _toolchain() -> object:
     here = Path(__file__)
-    plumbing = here.stem, "borrowing", "compiler", "methods", "native"
+    plumbing = here.stem, "pipelines", "compiler", "methods", "native"
     sources = b"".join(here.with_stem(name).read_bytes() for name in plumbing)
     return hashlib.sha256(sources).hexdigest(), numba.__version__, np.__version__, sys.version

@@ -8,15 +8,16 @@ import attrs
 
 from mixwell.engine.arrays import BoxedChain, BoxedCoupling, is_compilable
 from mixwell.engine.expand import branches
-from mixwell.engine.primitives import prefetch
+from mixwell.engine.primitives import neighbor_values, prefetch, prefetch_values
 from mixwell.engine.runs import SITES, Runner
 from mixwell.engine.sampler import sampler
-from mixwell.engine.sites import is_single_site
+from mixwell.engine.sites import is_single_site, site_at
 from mixwell.engine.watchdog import watching_steps
 from mixwell.errors import Declined
 from mixwell.protocols import Chain, Coupling, Draw, State
 
 _LOOKAHEAD = 8
+_STATE_LEAVES_CACHE = 2**18
 _PROBED_UP_TO = 1_000
 
 
@@ -34,6 +35,8 @@ class Walker:
 
 def store(row: Any, x: Any) -> None:
     """For steps that return another list than the one they were given."""
+    if len(x) != len(row):
+        raise ValueError("a kernel must return a state as long as the one that it was given")
     for k in range(len(row)):
         row[k] = x[k]
 
@@ -45,30 +48,64 @@ class SiteMover:
 
     chain: Any
 
-    def move(self, first: Any, last: Any, vertex: int, draw: Draw) -> None:
-        """`first` and `last` are the run's copies, which may be one and the same."""
-        first[vertex] = self.chain.update(self.chain.site(first, vertex), draw)
+    def move(self, first: Any, last: Any, vertex: int, draw: Draw) -> int:
+        """`first` and `last` are the run's copies, which may be one and the same. Returns the change
+        in `apart`."""
+        first[vertex] = self.chain.update(site_at(self.chain, first, vertex), draw)
+        return 0
 
-    def request(self, first: Any, last: Any, vertex: int) -> None:
-        prefetch(first, vertex)
+    def apart(self, first: Any, last: Any) -> int:
+        """The run stops when this reaches 0."""
+        return 1
 
     def run(self, copies: Any, draw: Draw, sites: Any, steps: int) -> int:
-        starts, ends = self.chain.graph.starts, self.chain.graph.ends
         first, last = copies[0], copies[len(copies) - 1]
-        ahead = SITES - 3 * _LOOKAHEAD if len(sites) == SITES else 0
-        for done in range(0, steps, len(sites)):
+        apart = self.apart(first, last)
+        for done in range(0, steps if apart else 0, len(sites)):
             for k in range(len(sites)):
                 sites[k] = draw.integer(len(first))
-            for k in range(min(len(sites), steps - done)):
-                if k < ahead:
-                    prefetch(starts, sites[k + 3 * _LOOKAHEAD])
-                    prefetch(ends, starts[sites[k + 2 * _LOOKAHEAD]])
-                    soon = sites[k + _LOOKAHEAD]
-                    self.request(first, last, soon)
-                    for at in range(starts[soon], starts[soon + 1]):
-                        self.request(first, last, ends[at])
-                self.move(first, last, sites[k], draw)
-        return steps
+            count = min(len(sites), steps - done)
+            ahead = min(count, SITES - 3 * _LOOKAHEAD) if len(sites) == SITES else 0
+            for k in range(ahead):
+                self.request(first, last, sites, k, len(copies) > 1)
+                if not (apart := apart + self.move(first, last, sites[k], draw)):
+                    return done + k + 1
+            for k in range(ahead, count):
+                if not (apart := apart + self.move(first, last, sites[k], draw)):
+                    return done + k + 1
+        return steps if apart else 0
+
+    def request(self, first: Any, last: Any, sites: Any, k: int, both: bool) -> None:
+        """Each request needs what an earlier one has brought."""
+        starts, ends = self.chain.graph.starts, self.chain.graph.ends
+        prefetch(starts, sites[k + 3 * _LOOKAHEAD])
+        prefetch(ends, starts[sites[k + 2 * _LOOKAHEAD]])
+        if len(first) >= _STATE_LEAVES_CACHE:
+            soon = sites[k + _LOOKAHEAD]
+            prefetch(first, soon)
+            prefetch_values(neighbor_values(first, ends, starts[soon], starts[soon + 1]))
+            if both:
+                prefetch(last, soon)
+                prefetch_values(neighbor_values(last, ends, starts[soon], starts[soon + 1]))
+
+
+@attrs.frozen
+class SitePair(SiteMover):
+    """Runs a coupling that updates the same vertex on both sides, and stops when they meet."""
+
+    coupling: Any
+
+    def move(self, first: Any, last: Any, vertex: int, draw: Draw) -> int:
+        sites = site_at(self.chain, first, vertex), site_at(self.chain, last, vertex)
+        one, other = self.coupling.update(sites[0], sites[1], draw)
+        first[vertex], last[vertex] = one, other
+        return int(one != other) - int(sites[0].value != sites[1].value)
+
+    def apart(self, first: Any, last: Any) -> int:
+        count = 0
+        for k in range(len(first)):
+            count += first[k] != last[k]
+        return count
 
 
 @attrs.frozen
@@ -113,12 +150,16 @@ def on_rows(chain: Chain, like: State) -> Any:
     return chain if is_compilable(chain, like) and type(like) is tuple else BoxedChain(chain)
 
 
+def _on_sites(chain: Any, like: State) -> bool:
+    return is_single_site(chain) and len(like) == chain.graph.n
+
+
 def walker(chain: Chain, like: State, compiled: bool | None = None) -> Runner:
     if not (isinstance(like, tuple) and len(like) > _PROBED_UP_TO):
         # Threads and compiled code cannot be stopped, so try a step here first.
         with watching_steps():
             next(branches(lambda _: chain.step(like, sampler(0))))
-    mover = SiteMover(chain) if is_single_site(chain) else Walker(on_rows(chain, like))
+    mover = SiteMover(chain) if _on_sites(chain, like) else Walker(on_rows(chain, like))
     return Runner(mover, chain, like, is_compilable(chain, like), compiled=compiled)
 
 
@@ -126,5 +167,7 @@ def pair_runner(coupling: Coupling, like: State, compiled: bool | None = None) -
     if not getattr(coupling, "all_pairs", False):
         raise Declined("the coupling is defined on adjacent pairs only, so it cannot be run")
     numeric = is_compilable(coupling, like)
-    mover = Pair(coupling if numeric and type(like) is tuple else BoxedCoupling(coupling))
+    mover: Any = Pair(coupling if numeric and type(like) is tuple else BoxedCoupling(coupling))
+    if numeric and getattr(coupling, "by_site", False) and _on_sites(coupling.chain, like):
+        mover = SitePair(coupling.chain, coupling)
     return Runner(mover, coupling.chain, like, numeric, effort=3, compiled=compiled)

@@ -16,7 +16,7 @@ from numba.extending import register_model as model_of
 
 from mixwell import numbers
 from mixwell.engine import primitives
-from mixwell.engine.borrowing import Borrowing
+from mixwell.engine.pipelines import Borrowing
 
 FORMS: list[Callable[..., Any]] = []
 INLINE = {"forceinline": True, "error_model": "numpy", "pipeline_class": Borrowing}
@@ -110,16 +110,54 @@ def _blank(room: Any) -> Any:
     return room
 
 
+def _following(builder: Any, position: Any) -> Any:
+    """The next position, through an empty instruction that LLVM cannot see into. It would otherwise
+    unroll and vectorise the loop, which at the usual degrees costs more than the loop itself."""
+    shape = ir.FunctionType(position.type, [position.type])
+    hidden = builder.asm(shape, "", "=r,0", [builder.add(position, position.type(1))], False)
+    hidden.attributes.add("readnone")
+    hidden.attributes.add("nounwind")
+    return hidden
+
+
+def _request(builder: Any, array: Any, position: Any) -> None:
+    pointer, flag = cgutils.voidptr_t, ir.IntType(32)
+    shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+    hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+    address = builder.bitcast(builder.gep(array, [position]), pointer)
+    builder.call(hint, [address, flag(0), flag(3), flag(1)])
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def _hint(_: Any, kind: Any, position: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.gep(_struct(context, builder, kind, arguments[0]).data, [arguments[1]])
-        pointer, flag = cgutils.voidptr_t, ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
-        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(hint, [builder.bitcast(address, pointer), flag(0), flag(3), flag(1)])
+        _request(builder, _struct(context, builder, kind, arguments[0]).data, arguments[1])
 
     return types.void(kind, types.int64), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _hint_all(_: Any, kind: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        around = _struct(context, builder, kind, arguments[0])
+        slot = cgutils.alloca_once_value(builder, around.size.type(0))
+        test, body, done = (builder.append_basic_block() for _ in range(3))
+        builder.branch(test)
+        builder.position_at_end(test)
+        position = builder.load(slot)
+        builder.cbranch(builder.icmp_signed("<", position, around.size), body, done)
+        builder.position_at_end(body)
+        _request(builder, around.x, builder.load(builder.gep(around.indices, [position])))
+        builder.store(_following(builder, position), slot)
+        builder.branch(test)
+        builder.position_at_end(done)
+
+    return types.void(kind), build
+
+
+@_compiles(primitives.prefetch_values)
+def _prefetch_values(around: Any) -> Any:
+    _hint_all(around)
 
 
 @_compiles(primitives.prefetch)
@@ -165,10 +203,7 @@ def _struct(context: Any, builder: Any, kind: Any, value: Any = None) -> Any:
 
 def _load(context: Any, builder: Any, kind: _Around, around: Any, position: Any) -> Any:
     vertex = builder.zext(builder.load(builder.gep(around.indices, [position])), ir.IntType(64))
-    # The weakest atomic load costs nothing, and stops LLVM from vectorising these short loops.
-    value = builder.load_atomic(
-        builder.gep(around.x, [vertex]), "unordered", kind.stored.bitwidth // 8
-    )
+    value = builder.load(builder.gep(around.x, [vertex]))
     return context.cast(builder, value, kind.stored, types.int64)
 
 
@@ -209,7 +244,7 @@ def _iterate(context: Any, builder: Any, signature: Any, arguments: Any, result:
     result.set_valid(more)
     with builder.if_then(more):
         result.yield_(_load(context, builder, kind.around, around, position))
-        builder.store(builder.add(position, position.type(1)), iterator.position)
+        builder.store(_following(builder, position), iterator.position)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -64,3 +64,7 @@ def blank(room: Room) -> list[Any]:
 
 def prefetch(array: Any, position: int) -> None:
     """Compiled, this asks the processor to start loading the entry."""
+
+
+def prefetch_values(around: Sequence[int]) -> None:
+    """The same, for all that `neighbor_values` would read."""

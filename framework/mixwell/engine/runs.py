@@ -27,7 +27,7 @@ COMPILE_FROM = 50_000
 # Work is cut into pieces of about this many seconds, between which it can be interrupted.
 PIECE_SECONDS = 0.05
 # Sites are drawn this many at a time, or `NEAR_SITES` where the whole graph stays in the cache.
-SITES, NEAR_SITES = 2**10, 2**5
+SITES, NEAR_SITES = 2**12, 2**6
 PREFETCH_FROM = 2**13
 _TAPE_CELLS = 2**20
 _compiling = threading.Lock()

@@ -11,6 +11,7 @@ import numpy as np
 
 from mixwell.engine.kernel import kernel
 from mixwell.engine.primitives import Room, blank, neighbor_values
+from mixwell.errors import StepError
 from mixwell.graph import Array, Graph
 from mixwell.protocols import Draw
 from mixwell.spaces import Assignments
@@ -58,6 +59,13 @@ class SiteChain(ABC):
         return np.zeros(self.graph.n, np.int8)
 
     @cached_property
+    def site_kinds(self) -> Array:
+        """`kinds`, once it is known to be safe to read unchecked."""
+        if (kinds := np.asarray(self.kinds)).shape != (self.graph.n,):
+            raise StepError("kinds must hold one whole number for each vertex")
+        return kinds
+
+    @cached_property
     def space(self) -> Assignments:
         return Assignments(self.graph, self.values)
 
@@ -66,15 +74,22 @@ class SiteChain(ABC):
         return Room(len(self.values))
 
     def site(self, x: Sequence[int], vertex: int) -> Site:
-        graph = self.graph
-        around = neighbor_values(x, graph.ends, graph.starts[vertex], graph.starts[vertex + 1])
-        return Site(x[vertex], around, int(self.kinds[vertex]), self.room)
+        if not 0 <= vertex < len(x) == self.graph.n:
+            raise IndexError("the state has no such vertex, or is not as long as the graph")
+        return site_at(self, x, vertex)
 
     @kernel
     def step(self, x: list[int], draw: Draw) -> list[int]:
         vertex = draw.integer(len(x))
         x[vertex] = self.update(self.site(x, vertex), draw)
         return x
+
+
+def site_at(chain: Any, x: Sequence[int], vertex: int) -> Site:
+    """For a vertex that is known to be there."""
+    graph = chain.graph
+    around = neighbor_values(x, graph.ends, graph.starts[vertex], graph.starts[vertex + 1])
+    return Site(x[vertex], around, int(chain.site_kinds[vertex]), chain.room)
 
 
 def is_single_site(chain: Any) -> bool:

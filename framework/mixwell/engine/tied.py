@@ -58,9 +58,9 @@ class Leader(NamedTuple):
 
     def weighted(self, weights: Sequence[Any]) -> int:
         outcome = self.source.weighted(weights)
-        law, total = self.note(WEIGHTED, len(weights), outcome), total_of(weights)
+        law, share = self.note(WEIGHTED, len(weights), outcome), ratio(1, total_of(weights))
         for k in range(len(weights)):
-            self.tape[law + k] = ratio(weights[k], total)
+            self.tape[law + k] = share * ratio(weights[k], 1)
         return outcome
 
     def choice(self, items: Sequence[Item]) -> Item:
@@ -110,15 +110,15 @@ class Follower(NamedTuple):
         if at == 0:
             return self.source.weighted(weights)
         size, outcome = int(self.tape[at + SIZE]), int(self.tape[at + OUTCOME])
-        total = total_of(weights)
+        share = ratio(1, total_of(weights))
         if outcome < len(weights):
-            mine = ratio(weights[outcome], total)
+            mine = share * ratio(weights[outcome], 1)
             if self.keeps(mine, self.tape[at + LAW + outcome]):
                 return outcome
         spare = int(self.tape[WRITE])
         reserve(self.tape, spare + len(weights))
         for k in range(len(weights)):
-            mine = ratio(weights[k], total)
+            mine = share * ratio(weights[k], 1)
             shared = smaller(mine, self.tape[at + LAW + k]) if k < size else 0
             self.tape[spare + k] = mine - shared
         return self.source.weighted(cells(self.tape, spare, len(weights)))

@@ -51,6 +51,10 @@ class FiniteChain:
         return state_text(self.chain.space, self.states[position])
 
     @cached_property
+    def transposed(self) -> Sparse:
+        return self.matrix.T.tocsr()
+
+    @cached_property
     def structure(self) -> Structure:
         return structure_of(self.matrix)
 
@@ -61,7 +65,10 @@ class FiniteChain:
             raise Declined("the chain has several stationary laws")
         if not math.isfinite(self.error):
             raise Declined("some moves are too unlikely for floating point (below 1e-290)")
-        return stationary_law(self.matrix, self.structure.closed[0], self.error, self.budget)
+        reverse = self.transposed if self.structure.irreducible else None
+        return stationary_law(
+            self.matrix, self.structure.closed[0], self.error, self.budget, reverse
+        )
 
     @cached_property
     def spectrum(self) -> Spectrum:

@@ -49,7 +49,10 @@ class Chances:
 
     def into(self, targets: Array) -> Array:
         """From each state, the chance that one step ends among the targets."""
-        return self.by_state(self.data * self.mask(targets)[self.heads])
+        data, marked = self.data, self.mask(targets)
+        return (
+            self.by_state(data * marked[self.heads]) if self.exact else self.finite.matrix @ marked
+        )
 
     def mask(self, members: Array) -> Array:
         inside = np.zeros(self.size, bool)

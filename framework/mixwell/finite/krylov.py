@@ -11,8 +11,8 @@ import numpy as np
 from mixwell.graph import Array
 
 Product = Callable[[Array], Array]
-_RESIDUAL = 1e-8
-_LOOK_EVERY = 8
+_RESIDUAL = 1e-7
+_LOOK_EVERY = 4
 
 
 def conjugate_gradients(
@@ -22,20 +22,23 @@ def conjugate_gradients(
 
     scipy's solver would need the matrix rescaled, and stops on another norm than the check uses.
     """
-    found, residual, goal = np.zeros(len(right)), right.copy(), _RESIDUAL * np.abs(right).max()
-    direction, weights = residual / diagonal, masses / diagonal
+    from scipy.linalg.blas import daxpy, idamax
+
+    # The residual is kept divided by the diagonal.
+    found, residual, weights = np.zeros(len(right)), right / diagonal, masses * diagonal
+    goal, direction = _RESIDUAL * np.abs(right).max() / diagonal.max(), residual.copy()
     size = residual @ (weights * residual)
     for _ in range(rounds):
-        if not max(residual.max(), -residual.min()) > goal:
+        if not abs(residual[idamax(residual)]) > goal:
             break
-        image = diagonal * direction
-        image -= moves @ direction
-        length = size / (direction @ (masses * image))
-        found += length * direction
-        residual -= length * image
+        image = moves @ direction
+        image /= diagonal
+        image -= direction
+        length = -size / (direction @ (weights * image))
+        found, residual = daxpy(direction, found, a=length), daxpy(image, residual, a=length)
         earlier, size = size, residual @ (weights * residual)
         direction *= size / earlier
-        direction += residual / diagonal
+        direction += residual
     return found
 
 

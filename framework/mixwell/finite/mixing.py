@@ -57,7 +57,8 @@ def mixing_time(
     ruler = Ruler(float(eps), offset + float(_spread(law, orbit)), 6 * finite.error)
     window, shortfall = Window.over(starts), None
     try:
-        _narrow_in_floats(finite, ruler, window, starts)
+        floats = Floats(law, ruler.summing(size), orbit, symmetries)
+        _narrow_in_floats(finite, ruler, floats, window, starts)
         if window.lower != window.upper:
             settle(finite, eps, window, orbit, symmetries)
     except Declined as error:
@@ -76,12 +77,12 @@ def _spread(law: Array, orbit: Array) -> float:
     return float((highest - lowest)[orbit].sum())
 
 
-def _narrow_in_floats(finite: FiniteChain, ruler: Ruler, window: Window, starts: Array) -> None:
-    floats = Floats(finite.stationary.probabilities, ruler.summing(len(finite)))
-
+def _narrow_in_floats(
+    finite: FiniteChain, ruler: Ruler, floats: Floats, window: Window, starts: Array
+) -> None:
     def squaring_seconds(steps: int) -> float:
         count = steps.bit_length() + 1
-        fits = (count + 4) * 8 * len(finite) ** 2 <= limits.ARRAY_BYTES
+        fits = (count + 5) * 8 * len(finite) ** 2 <= limits.ARRAY_BYTES
         return count * floats.seconds(len(finite)) if fits else math.inf
 
     small = len(finite) <= _ALWAYS_SQUARE_UP_TO

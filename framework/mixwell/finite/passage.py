@@ -164,7 +164,7 @@ class Passage:
             return float(np.abs(right - out + found @ moves).sum() + 2 * rounding * abs(out).sum())
         # By differences, which are far smaller than the times themselves.
         drops = moves.copy()
-        drops.data *= found.repeat(np.diff(moves.indptr)) - found[moves.indices]
+        drops.data *= found.repeat(np.diff(moves.indptr)) - found.take(moves.indices)
         ends = self.exits * found
         doubt = rounding * (abs(drops).sum(axis=1) + abs(ends) + right)
         return float((np.abs(right - ends - drops.sum(axis=1)) + doubt).max())

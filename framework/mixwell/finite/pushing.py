@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event, Lock
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
 
 LANES = 16  # as in `mixwell.engine.products`, which is too slow to import just for this
 _COMPILE_FROM_SECONDS = 0.8
-_UNCHECKED_STEPS = 4
+_UNCHECKED_STEPS, _LONGEST_STRIDE = 4, 32
 
 
 class Pusher:
     def __init__(self, finite: FiniteChain, ruler: Ruler, window: Window) -> None:
-        self.forward = finite.matrix.T.tocsr()
+        self.forward = finite.transposed
         self.law, self.window = finite.stationary.probabilities, window
         self.ruler = ruler.summing(int(np.diff(self.forward.indptr).max()))
         self._lock, self._stop = Lock(), Event()
@@ -41,9 +42,10 @@ class Pusher:
         self, starts: Array, limit: float, expected: float, progress: Callable[[float], None]
     ) -> bool:
         """Follow each start until it has mixed; False if one was cut off at `limit` steps."""
-        step = self._step
-        if self._uncompiled_seconds(len(starts), expected) > _COMPILE_FROM_SECONDS:
-            step = self._compiled_step
+        # Most of the compiler's cost is in loading it, which an earlier job may have paid.
+        waiting = _COMPILE_FROM_SECONDS / (20 if "numba" in sys.modules else 1)
+        slow = self._uncompiled_seconds(len(starts), expected) > waiting
+        step = self._compiled_step if slow else self._step
         blocks = np.split(starts, range(LANES, len(starts), LANES))
 
         def follow(number: int) -> bool:
@@ -81,7 +83,10 @@ class Pusher:
             if t >= limit:
                 break
             # Before the slowest start so far has mixed, these can only be confirmed as quicker.
-            steps = max(1, min(_UNCHECKED_STEPS, self.window.lower - t))
+            lower = self.window.lower
+            steps = max(
+                1, min(max(_UNCHECKED_STEPS, lower // 3 - t, t // 4), lower - t, _LONGEST_STRIDE)
+            )
             distances = step(laws, t % 2, steps)[: len(starts)]
             t += steps
             report(t)

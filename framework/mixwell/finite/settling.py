@@ -111,6 +111,9 @@ class _Balls:
         product = flint().arb_mat(left.tolist()) * flint().arb_mat(right.tolist())
         return np.array(product.tolist(), object)
 
+    def square(self, matrix: Array) -> Array:
+        return self.multiply(matrix, matrix)
+
     def judge(self, rows: Array, t: int) -> tuple[Array, Array]:
         distances = np.abs(rows - self.law).sum(axis=1) / 2
         return np.array([d > self.eps for d in distances]), ~np.array(

@@ -44,7 +44,7 @@ class Spectrum:
             raise Declined("the chain has transient states, so its spectrum gives no upper bound")
         scaled, logs = self.finite.matrix.copy(), self.law.logs
         if self.symmetric:
-            scaled.data = np.sqrt(scaled.data) * np.sqrt(scaled.T.tocsr().data)
+            scaled.data = np.sqrt(scaled.data) * np.sqrt(self.finite.transposed.data)
         else:
             scaled.data *= np.exp((logs[tails_of(scaled)] - logs[scaled.indices]) / 2)
         return scaled
@@ -61,7 +61,8 @@ class Spectrum:
 
     def _deflated(self, vectors: Array, *, transposed: bool = False) -> Array:
         product = (self.scaled.T if transposed else self.scaled) @ vectors
-        return product - np.multiply.outer(self._top, self._top @ vectors)  # type: ignore[no-any-return]
+        product -= np.multiply.outer(self._top, self._top @ vectors)
+        return product  # type: ignore[no-any-return]
 
     def _dense(self) -> Array:
         dense = self.scaled.toarray()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Protocol
 
 import attrs
@@ -18,6 +19,8 @@ class Arithmetic(Protocol):
 
     def multiply(self, left: Array, right: Array) -> Array: ...
 
+    def square(self, matrix: Array) -> Array: ...
+
     def judge(self, rows: Array, t: int) -> tuple[Array, Array]:
         """Which rows are surely further than ε, and which are not surely within it."""
 
@@ -29,8 +32,35 @@ class Arithmetic(Protocol):
 
 @attrs.frozen(eq=False)
 class Floats:
+    """If the matrix has `symmetries`, only one row of each `orbit` is multiplied out."""
+
     law: Array
     ruler: Ruler
+    orbit: Array
+    symmetries: list[Array]
+
+    @cached_property
+    def _leaders(self) -> Array:
+        return np.unique(self.orbit)
+
+    @cached_property
+    def _sources(self) -> Array:
+        """For each entry of a power, where the same number stands among the leaders' rows."""
+        size, queue = len(self.law), self._leaders.tolist()
+        sources, known = np.empty((size, size), np.intp), set(queue)
+        sources[queue] = np.arange(len(queue) * size).reshape(-1, size)
+        for state in queue:
+            for permutation in self.symmetries:
+                if (image := int(permutation[state])) not in known:
+                    sources[image, permutation] = sources[state]
+                    known.add(image)
+                    queue.append(image)
+        return sources
+
+    def square(self, matrix: Array) -> Array:
+        if not self.symmetries:
+            return self.multiply(matrix, matrix)
+        return self.multiply(matrix[self._leaders], matrix).take(self._sources)
 
     def multiply(self, left: Array, right: Array) -> Array:
         product: Array = left @ right
@@ -47,7 +77,7 @@ class Floats:
         return self.ruler.error(t) >= 1
 
     def seconds(self, size: int) -> float:
-        return 3e-11 * size**3 + 1e-8 * size**2
+        return 3e-11 * len(self._leaders) * size**2 + 1e-8 * size**2
 
 
 def narrow_by_squaring(
@@ -81,11 +111,11 @@ def narrow_by_squaring(
         while look(powers[-1][starts], starts, t := 2 ** (len(powers) - 1))[1].any():
             if arithmetic.exhausted(t):
                 break
-            memory = (len(powers) + 4) * matrix.nbytes
+            memory = (len(powers) + 5) * matrix.nbytes
             budget.require(
                 len(powers) * arithmetic.seconds(size), "squaring the matrix", memory=memory
             )
-            powers.append(arithmetic.multiply(powers[-1], powers[-1]))
+            powers.append(arithmetic.square(powers[-1]))
             progress(0.75 * len(powers) / (len(powers) + 6))
         bisect(lambda verdicts: verdicts[1])
         if window.lower != window.upper:

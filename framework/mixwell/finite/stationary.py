@@ -44,10 +44,13 @@ class Stationary:
         return np.exp(self.logs)
 
 
-def stationary_law(matrix: Sparse, closed: Array, error: float, budget: Budget) -> Stationary:
+def stationary_law(
+    matrix: Sparse, closed: Array, error: float, budget: Budget, reverse: Sparse | None = None
+) -> Stationary:
+    """On one closed class. `reverse` is the transpose of its part of the matrix, if that is at hand."""
     inner = matrix if len(closed) == matrix.shape[0] else matrix[closed][:, closed]
     inner.sort_indices()
-    law = _by_detailed_balance(inner, error)
+    law = _by_detailed_balance(inner, inner.T.tocsr() if reverse is None else reverse, error)
     if law is None and len(closed) <= _ELIMINATE_UP_TO:
         law = _by_elimination(inner, error, budget)
     if law is None:
@@ -66,22 +69,24 @@ def _normalised(logs: Array, log_error: float, *, reversible: bool) -> Stationar
     return Stationary(logs, log_error, math.expm1(min(log_error, 1)), reversible)
 
 
-def _by_detailed_balance(matrix: Sparse, error: float) -> Stationary | None:
+def _by_detailed_balance(matrix: Sparse, reverse: Sparse, error: float) -> Stationary | None:
     """Multiply ratios along a spanning tree, then test every other move."""
-    size, reverse = matrix.shape[0], matrix.T.tocsr()
+    size = matrix.shape[0]
     if not all(
         np.array_equal(getattr(matrix, a), getattr(reverse, a)) for a in ("indptr", "indices")
     ):
         return None
+    if np.array_equal(matrix.data, reverse.data):
+        return _normalised(np.zeros(size), 2 * size * (8 * ROUNDOFF + 2 * error), reversible=True)
     ratios, tails = np.log(matrix.data / reverse.data), tails_of(matrix)
     parents = breadth_first_order(matrix, 0)[1]
-    on_tree = parents[matrix.indices] == tails
+    on_tree = parents.take(matrix.indices) == tails
     logs = np.zeros(size)
     logs[matrix.indices[on_tree]] = ratios[on_tree]
     parents[0] = 0
     while parents.any():
         logs, parents = logs + logs[parents], parents[parents]
-    imbalance = float(np.abs(logs[tails] + ratios - logs[matrix.indices]).max())
+    imbalance = float(np.abs(logs.take(tails) + ratios - logs.take(matrix.indices)).max())
     rounding = 8 * ROUNDOFF * (1 + float(np.abs(logs).max())) + 2 * error
     if imbalance > 1000 * rounding:
         return None

@@ -17,12 +17,11 @@ from mixwell.engine.primitives import (
     blank,
     neighbor_values,
     next_word,
-    prefetch,
     unit_interval,
 )
 from mixwell.engine.runs import Runner
 from mixwell.engine.shared import Shared
-from mixwell.engine.sites import Site
+from mixwell.engine.sites import Site, site_at
 from mixwell.errors import Declined, StepError
 from mixwell.graph import Array
 from mixwell.numbers import log, upper
@@ -69,19 +68,16 @@ class Intervals(SiteMover):
     attracts: bool
 
     def seen(self, own: Any, others: Any, vertex: int) -> Site:
-        site = self.chain.site(others, vertex)
+        site = site_at(self.chain, others, vertex)
         return Site(own[vertex], site.around, site.kind, site.room)
 
-    def move(self, first: Any, last: Any, vertex: int, draw: Any) -> None:
+    def move(self, first: Any, last: Any, vertex: int, draw: Any) -> int:
         lowering, raising = (first, last) if self.attracts else (last, first)
         uniforms = _refill(self.uniforms, draw)
         first[vertex] = self.chain.update(self.seen(first, lowering, vertex), Shared(uniforms))
         uniforms[0] = 0
         last[vertex] = self.chain.update(self.seen(last, raising, vertex), Shared(uniforms))
-
-    def request(self, first: Any, last: Any, vertex: int) -> None:
-        prefetch(first, vertex)
-        prefetch(last, vertex)
+        return 0
 
 
 @attrs.frozen
@@ -103,7 +99,7 @@ class Sets(SiteMover):
     spoils: int
     soonest: Room
 
-    def move(self, first: Any, last: Any, vertex: int, draw: Any) -> None:
+    def move(self, first: Any, last: Any, vertex: int, draw: Any) -> int:
         graph, count = self.chain.graph, len(self.activities)
         around = neighbor_values(first, graph.ends, graph.starts[vertex], graph.starts[vertex + 1])
         spoilt = 0
@@ -129,6 +125,7 @@ class Sets(SiteMover):
                 if ahead <= spoilt:
                     possible |= 1 << value
         first[vertex] = possible
+        return 0
 
     def reach(self, value: int, held: int) -> tuple[float, float]:
         """The least and greatest factor that a neighbour with this set gives to the value."""

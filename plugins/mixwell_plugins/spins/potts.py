@@ -39,6 +39,15 @@ class Potts(mixwell.SiteChain):
         return range(self.colors)
 
     @cached_property
+    def gain(self) -> Number:
+        return exp(self.beta)  # type: ignore[no-any-return]
+
+    @cached_property
+    def safe_degree(self) -> int:
+        """Past this a product of gains might leave the floats, so only ratios are formed."""
+        return min(16, int(600 / (abs(self.beta) + 1)))
+
+    @cached_property
     def sign(self) -> int:
         return -1 if self.beta < 0 else 1
 
@@ -49,12 +58,16 @@ class Potts(mixwell.SiteChain):
 
     def update(self, site: Site, draw: Draw) -> int:
         weights = site.blank_weights()
+        if len(site.around) <= self.safe_degree:
+            for color in range(len(weights)):
+                weights[color] = 1
+            for color in site.around:
+                weights[color] *= self.gain
+            return draw.weighted(weights)
         for color in site.around:
             weights[color] += self.sign
-        best = weights[0]
-        for color in range(1, self.colors):
-            best = max(best, weights[color])
-        for color in range(self.colors):
+        best = max(weights)
+        for color in range(len(weights)):
             weights[color] = self.decay[int(best - weights[color])]
         return draw.weighted(weights)
 

@@ -1,8 +1,4 @@
-"""Lets a compiled helper return a view of an array, such as a vertex's neighbours.
-
-Without reference counts numba refuses that, lest the array be a new one. But such code cannot
-allocate, so every array in it is borrowed from the driver's caller, and outlives the call.
-"""
+"""numba pipelines that know two things about a driver's arrays which numba cannot."""
 
 from __future__ import annotations
 
@@ -27,6 +23,12 @@ class _Inference(NopythonTypeInference):  # type: ignore[misc]
 
 
 class Borrowing(CompilerBase):  # type: ignore[misc]
+    """Lets a helper return a view of an array, such as a vertex's neighbours.
+
+    Without reference counts numba refuses that, lest the array be a new one. But such code cannot
+    allocate, so every array in it is borrowed from the driver's caller, and outlives the call.
+    """
+
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [
@@ -35,3 +37,15 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
         ]
         manager.finalize()
         return [manager]
+
+
+class Separate(CompilerBase):  # type: ignore[misc]
+    """For a driver, none of whose arrays that are written to overlaps another.
+
+    Otherwise each write to the state might have changed the generator, which could then not stay
+    in registers.
+    """
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return [DefaultPassBuilder.define_nopython_pipeline(self.state)]
