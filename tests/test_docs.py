@@ -1,9 +1,11 @@
 """The manual's examples run."""
 
 import re
+import shutil
 
 import pytest
 
+import mixwell
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,10 +21,15 @@ def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     scope = {"__name__": "manual"}
     for block in blocks(page, "python"):
+        if included := re.fullmatch(r'--8<-- "(.*)"\n', block):
+            block = (ROOT / "docs" / included[1]).read_text(encoding="utf-8")
+            if "/src/" not in included[1]:
+                shutil.copy(ROOT / "docs" / included[1], tmp_path)
         exec(compile(block, page.name, "exec"), scope)
     for line in "".join(blocks(page, "sh")).splitlines():
-        if line.startswith("mixwell "):
-            result = cli(line.removeprefix("mixwell "))
+        # .ci/installs runs the lines that need another package, and test_processes.py a cluster's.
+        if line.startswith("mixwell ") and not re.search("linear-extensions|--scheduler", line):
+            result = cli(line.removeprefix("mixwell ").partition(" # ")[0])
             assert result.status == 0, (line, result.err)
 
 
@@ -33,3 +40,9 @@ def test_the_readme_shows_the_real_output(cli):
 
 def test_ci_runs_the_readme_test_command():
     assert blocks(PAGES[0], "sh")[1].strip() in (ROOT / ".ci/run").read_text()
+
+
+def test_the_catalogue_is_complete():
+    text = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("chains.md", "bounds.md"))
+    bundled = mixwell.discover(only_bundled=True).entries
+    assert [entry.name for entry in bundled if f"`{entry.name}" not in text] == []

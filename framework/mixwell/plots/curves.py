@@ -90,7 +90,7 @@ def distance(result: Any) -> Figure:
         )
     bottom.set_xscale("symlog", linthresh=1, linscale=0.3)
     least = min(n for row in rows for n in (row.lower, row.upper) if n is not None) if rows else 0
-    bottom.set_xlim(left=0 if curve else float(min(least, 1e300)) / 2)
+    bottom.set_xlim(0 if curve else float(min(least, 1e300)) / 2, 1.5 * bottom.dataLim.x1 + 1)
     bottom.set_xlabel("steps" + "  (▶ τ is at least this, ◀ at most this)" * bool(rows))
     return figure
 
@@ -164,10 +164,9 @@ def sweep(found: Any) -> Figure:
     if not heights:
         raise Declined("no row has an answer")
     figure, axes = canvas()
-    for label, line in lines.items():
-        axes.plot(
-            *zip(*line, strict=True), ".--" if label.startswith("lower") else "o-", label=label
-        )
+    for k, (label, line) in enumerate(lines.items()):
+        style = f"C{k % (len(lines) // len(columns)) % 10}{'.--' if label.startswith('lower') else 'o-'}"
+        axes.plot(*zip(*line, strict=True), style, label=label)
     if min(heights) > 0 and max(heights) > 50 * min(heights):
         axes.set_yscale("log")
     axes.set(xlabel=across, ylabel="steps" if found.run in ("analyze", "prove") else columns[0])

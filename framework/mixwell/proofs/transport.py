@@ -107,15 +107,15 @@ class Transport:
             costs = distances[batch.sources[:, :, None], batch.sinks[:, None, :]]
             # In a standard order, problems that differ only in their numbering become identical.
             rough = np.asarray(costs, float)
-            rows = np.argsort(rough.sum(axis=2) + batch.supply / self.rows.unit, kind="stable")
+            lines = np.argsort(rough.sum(axis=2) + batch.supply / self.rows.unit, kind="stable")
             each = np.arange(len(costs))[:, None]
-            rough = rough[each, rows]
+            rough = rough[each, lines]
             tilt = np.linspace(1, 1.001, rough.shape[1])
             columns = np.argsort(tilt @ rough + batch.demand / self.rows.unit, kind="stable")
             rough = rough.transpose(0, 2, 1)[each, columns].transpose(0, 2, 1)
-            flows = cheapest_flows(batch.supply[each, rows], batch.demand[each, columns], rough)
+            flows = cheapest_flows(batch.supply[each, lines], batch.demand[each, columns], rough)
             k, i, j = np.nonzero(flows)
-            ends = batch.sources[k, rows[k, i]], batch.sinks[k, columns[k, j]]
+            ends = batch.sources[k, lines[k, i]], batch.sinks[k, columns[k, j]]
             parts = batch.owners[k], *ends, flows[k, i, j]
             found.append(np.array(parts))
             if progress:

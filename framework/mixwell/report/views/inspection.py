@@ -89,7 +89,7 @@ def _by_class(facts: Facts) -> Iterator[Table]:
     if laws := facts.get("stationary_laws"):
         most = max(1, _ROWS // len(laws))
         each = ((k, *entry) for k, law in enumerate(laws[:_ROWS], 1) for entry in law.largest(most))
-        rows = [(str(k), _number(p), state) for k, state, p in each]
+        rows = [(str(k), _number(p), str(state)) for k, state, p in each]
         cut = ": some of them; --json has all" * (len(rows) < sum(map(len, laws)))
         headers = "closed class", "probability", "state"
         yield Table(headers, rows, headers[:2], "The extreme stationary laws" + cut)
