@@ -165,7 +165,8 @@ def sweep(found: Any) -> Figure:
         raise Declined("no row has an answer")
     figure, axes = canvas()
     for k, (label, line) in enumerate(lines.items()):
-        style = f"C{k % (len(lines) // len(columns)) % 10}{'.--' if label.startswith('lower') else 'o-'}"
+        color = k % (len(lines) // len(columns)) % 10
+        style = f"C{color}{'.--' if label.startswith('lower') else 'o-'}"
         axes.plot(*zip(*line, strict=True), style, label=label)
     if min(heights) > 0 and max(heights) > 50 * min(heights):
         axes.set_yscale("log")
