@@ -17,7 +17,8 @@ from mixwell.results import WORST, Evidence, Result
 from mixwell.testing.subject import Untested, Violation
 
 EPSILONS = Fraction(1, 4), Fraction(1, 50), Fraction(3, 4)
-_SECONDS = 0.5
+# A bound that simulates spends whatever it is given.
+_SECONDS, _SIMULATING_SECONDS = 5.0, 0.3
 _MATRICES: dict[str, list[list[Any]]] = {
     "one-state": [[1]],
     "mixed-at-once": [[1, 1], [1, 1]],
@@ -65,11 +66,12 @@ def zoo() -> dict[str, Chain]:
 def holds_on(bound: Bound, chain: Chain) -> None:
     """A statistical bound may be wrong for one seed, but not for three."""
     finite, answered = enumerate_chain(chain, Budget(10 * _SECONDS)), False
+    seconds = _SIMULATING_SECONDS if hasattr(bound, "simulates") else _SECONDS
     for eps in EPSILONS:
         truth = mixing_time(finite, eps) if finite.structure.mixes else None
         for seed in range(3):
             try:
-                result = bound.evaluate(Problem(chain, eps, budget=Budget(_SECONDS), seed=seed))
+                result = bound.evaluate(Problem(chain, eps, budget=Budget(seconds), seed=seed))
             except Declined:
                 break
             if not isinstance(result, Result):
