@@ -13,7 +13,7 @@ class InputError(MixwellError, ValueError):
 
 
 class StepError(MixwellError):
-    """A chain's or coupling's step breaks a law of its protocol, or cannot be compiled."""
+    """A chain's or coupling's step breaks a law of its protocol."""
 
 
 class ContradictionError(MixwellError):
@@ -34,3 +34,7 @@ class OverBudget(Declined):
 
 class Undecided(Declined):
     """Two irrational numbers are too close to tell apart."""
+
+
+class CompileError(StepError):
+    """numba cannot compile a step."""

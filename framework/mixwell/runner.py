@@ -12,7 +12,7 @@ import attrs
 from mixwell.budget import DEFAULT_SECONDS, NAMED_SECONDS, SETTLED_SECONDS, Budget, Listener
 from mixwell.capabilities import Advising, Costed
 from mixwell.engine.wrappers import split_laziness
-from mixwell.errors import ContradictionError, Declined, InputError, MixwellError
+from mixwell.errors import CompileError, ContradictionError, Declined, InputError, MixwellError
 from mixwell.instance import describe_instance
 from mixwell.numbers import exact
 from mixwell.options import flag
@@ -136,6 +136,11 @@ def _run(name: str, bound: Any, problem: Problem) -> Finding:
             raise TypeError(f"evaluate returned {result!r}, not a Result")
     except Declined as reason:
         return Finding(name=name, declined=str(reason), details=reason.details)
+    except CompileError as error:
+        # Bounds that need no compiler may have answered already.
+        if problem.asked or problem.known.upper is None:
+            raise
+        return Finding(name=name, declined=str(error))
     except MixwellError:
         raise
     except Exception as error:

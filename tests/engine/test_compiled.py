@@ -126,3 +126,22 @@ def test_small_jobs_never_load_the_compiler():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+class Stubborn(mixwell.SiteChain):
+    graph, values, attraction = mixwell.as_graph("cycle:600"), (0, 1), 1
+
+    def update(self, site, draw):
+        return draw.weighted([Fraction(5 - sum(site.around), 9), Fraction(4, 9)])
+
+
+def test_an_update_that_cannot_be_compiled_may_stay_in_python():
+    with pytest.raises(mixwell.StepError, match=r"test_compiled.py:\d+.*compiles = False"):
+        mixwell.simulate(Stubborn(), 60_000)
+    assert mixwell.analyze(Stubborn()).mixing_time.upper
+
+    class Plain(Stubborn):
+        compiles = False
+
+    assert len(mixwell.simulate(Plain(), 60_000)) == 600
+    assert mixwell.sample(Plain(), algorithm="cftp").method == "perfect"

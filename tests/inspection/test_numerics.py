@@ -79,7 +79,7 @@ def test_one_state(cli, tmp_path):
 
 
 def test_solvers_that_do_not_converge_give_no_number(monkeypatch):
-    monkeypatch.setattr(passage, "conjugate_gradients", lambda moves, diagonal, right, *_: right)
+    monkeypatch.setattr(passage, "conjugate_gradients", lambda matrix, right, *_: right)
     monkeypatch.setattr(scipy.sparse.linalg, "gcrotmk", lambda system, right, **_: (right, 0))
     monkeypatch.setattr(spectrum, "lanczos_ends", lambda *_: None)
     chain = from_words("walk --graph regular:5,9000")

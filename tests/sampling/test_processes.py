@@ -89,6 +89,6 @@ def test_an_interrupt_leaves_the_old_file(tmp_path, line):
         )
         run.send_signal(signal.SIGINT)
         assert b"Traceback" not in run.communicate(timeout=30)[1]
-    assert run.returncode == 130
+    assert run.returncode == -signal.SIGINT
     assert (tmp_path / "kept.csv").read_text() == "precious"
     assert {path.name for path in tmp_path.iterdir()} <= {"kept.csv", "kept.csv.partial"}

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import importlib
 import io
+import signal
 import sys
 from collections.abc import Sequence
 
 import click
 
 from mixwell.errors import ContradictionError, Declined, MixwellError
+from mixwell.interrupts import stop_at_once
 
 COMMANDS = {
     "analyze": "Say how long a chain must run, and how that is known.",
@@ -52,6 +54,8 @@ def mixwell() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        stop_at_once()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -66,6 +70,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MixwellError as error:
         return _complain(error, BAD_INPUT)
     except click.Abort:
+        if arguments is None:
+            # An ordinary exit would wait for threads that are compiling.
+            signal.raise_signal(signal.SIGINT)
         return INTERRUPTED
 
 

@@ -49,6 +49,8 @@ class _Display:
             self.bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
             self.bar.add_task(label, total=None)
             self.bar.start()
+            # Ctrl-C leaves no time to bring it back.
+            self.bar.console.show_cursor(True)
         self.bar.update(
             self.bar.task_ids[0], description=label, completed=share, total=1 if share else None
         )

@@ -15,7 +15,7 @@ from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
 
 from mixwell.engine.lowering import Lowering
 from mixwell.engine.pipelines import Separate
-from mixwell.errors import StepError
+from mixwell.errors import CompileError
 
 
 def compile_driver(driver: Callable[..., Any], *arguments: Any) -> tuple[Any, list[Any]]:
@@ -50,7 +50,7 @@ def _machine_code(function: FunctionType, key: str, signature: tuple[Any, ...]) 
                 return compiler(entry)
         except (NumbaError, UnsupportedBytecodeError) as error:
             failure = error
-    raise StepError(_explain(str(failure))) from failure
+    raise CompileError(_explain(str(failure))) from failure
 
 
 def _explain(message: str) -> str:
@@ -65,4 +65,5 @@ def _explain(message: str) -> str:
     places = re.findall(r'File "([^"]+)", line (\d+)', message)
     blamed = [f" at {file}:{line}" for file, line in places if Path(file).name not in engine]
     where = blamed[0] if blamed else ""
-    return f"the step cannot be compiled{where}: {cause[:200]}; change it or remove @kernel"
+    advice = "change it, or else remove @kernel, or in a SiteChain set compiles = False"
+    return f"the step cannot be compiled{where}: {cause[:200]}; {advice}"

@@ -44,4 +44,5 @@ def kernel(step: Callable[..., Any]) -> Any:
 
 
 def is_kernel(step: object) -> bool:
-    return isinstance(getattr(step, "__func__", step), Kernel)
+    wanted = getattr(getattr(step, "__self__", None), "compiles", True)
+    return wanted and isinstance(getattr(step, "__func__", step), Kernel)

@@ -151,7 +151,7 @@ def on_rows(chain: Chain, like: State) -> Any:
 
 
 def _on_sites(chain: Any, like: State) -> bool:
-    return is_single_site(chain) and len(like) == chain.graph.n
+    return is_single_site(chain) and is_compilable(chain, like) and len(like) == chain.graph.n
 
 
 def walker(chain: Chain, like: State, compiled: bool | None = None) -> Runner:

@@ -49,6 +49,9 @@ class SiteChain(ABC):
         @property
         def values(self) -> Sequence[int]: ...
 
+    compiles = True
+    """False keeps an update that numba cannot take in Python."""
+
     @abstractmethod
     def update(self, site: Site, draw: Draw) -> int:
         """The vertex's new value. It must be defined for all assignments, allowed or not."""

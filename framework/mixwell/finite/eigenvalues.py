@@ -10,7 +10,7 @@ import numpy as np
 from mixwell.errors import Declined
 from mixwell.finite.chances import Chances
 from mixwell.graph import Array
-from mixwell.numbers import flint
+from mixwell.numbers import rational_matrix
 from mixwell.results import Evidence
 
 if TYPE_CHECKING:
@@ -37,10 +37,7 @@ def _roots(finite: FiniteChain) -> Array:
     size, entries = len(finite), Chances(finite, exact=True).dense(np.arange(len(finite)))
     bits = max(p.denominator for p in entries.flat).bit_length()
     finite.budget.require(2e-10 * size**4 * bits, "finding the eigenvalues exactly")
-    matrix = flint().fmpq_mat(
-        size, size, [flint().fmpq(*p.as_integer_ratio()) for p in entries.flat]
-    )
-    roots = matrix.charpoly().complex_roots()
+    roots = rational_matrix(entries).charpoly().complex_roots()
     return np.array([complex(root) for root, times in roots for _ in range(times)])
 
 

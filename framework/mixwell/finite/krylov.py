@@ -15,25 +15,25 @@ _RESIDUAL = 1e-7
 _LOOK_EVERY = 4
 
 
-def conjugate_gradients(
-    moves: Any, diagonal: Array, right: Array, masses: Array, rounds: int
-) -> Array:
-    """Solves diagonal × h − moves @ h = right, where that is symmetric under the masses.
+def conjugate_gradients(matrix: Any, right: Array, masses: Array, rounds: int) -> Array:
+    """Solves h − Ph = right where the mass is positive, with h = 0 elsewhere, for a reversible P.
 
-    scipy's solver would need the matrix rescaled, and stops on another norm than the check uses.
+    scipy's solver would need the matrix cut and rescaled, and stops on another norm than the check's.
     """
     from scipy.linalg.blas import daxpy, idamax
 
-    # The residual is kept divided by the diagonal.
-    found, residual, weights = np.zeros(len(right)), right / diagonal, masses * diagonal
-    goal, direction = _RESIDUAL * np.abs(right).max() / diagonal.max(), residual.copy()
+    # The residual is kept divided by the chance of moving.
+    moving = 1 - matrix.diagonal()
+    inverse, weights = np.where(masses > 0, 1 / moving, 0), masses * moving
+    found, residual = np.zeros(len(right)), right * inverse
+    goal, direction = _RESIDUAL * np.abs(right).max() / moving.max(), residual.copy()
     size = residual @ (weights * residual)
     for _ in range(rounds):
         if not abs(residual[idamax(residual)]) > goal:
             break
-        image = moves @ direction
-        image /= diagonal
+        image = matrix @ direction
         image -= direction
+        image *= inverse
         length = -size / (direction @ (weights * image))
         found, residual = daxpy(direction, found, a=length), daxpy(image, residual, a=length)
         earlier, size = size, residual @ (weights * residual)

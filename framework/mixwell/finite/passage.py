@@ -22,7 +22,7 @@ from mixwell.finite.chances import Chances
 from mixwell.finite.krylov import conjugate_gradients
 from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
-from mixwell.numbers import ROUNDOFF, flint
+from mixwell.numbers import ROUNDOFF, rational_matrix
 
 TOLERANCE = 1e-5
 _ELIMINATE_UP_TO = 400
@@ -116,11 +116,11 @@ class Passage:
     def _exact_system(self) -> Any:
         self.budget.require(1e-6 * self.size**2 + 1e-8 * self.size**3, f"{_LABEL} exactly")
         system = np.eye(self.size, dtype=object) - self.chances.dense(self.inside)
-        return _to_flint(system)
+        return rational_matrix(system)
 
     def _exactly(self, right: Array, *, left: bool) -> Array:
         system = self._exact_system.transpose() if left else self._exact_system
-        solved = system.solve(_to_flint(right[:, None])).entries()
+        solved = system.solve(rational_matrix(right[:, None])).entries()
         return np.array([Fraction(int(entry.p), int(entry.q)) for entry in solved], object)
 
     @cached_property
@@ -138,15 +138,15 @@ class Passage:
     def _candidates(self, right: Array, *, left: bool) -> Iterator[Array]:
         from scipy.sparse.linalg import gcrotmk, splu
 
-        moves, finite = self._moves, self.chances.finite
-        each = 2e-9 * moves.nnz + 4e-8 * self.size + 1e-4
+        finite = self.chances.finite
+        each = 2e-9 * finite.matrix.nnz + 4e-8 * self.size + 1e-4
         rounds = int(min(self.budget.seconds / 4 / each, 20 * math.sqrt(self.size)))
         if finite.structure.irreducible and finite.stationary.reversible:
-            # The system is symmetric in the inner product that π gives.
             masses = finite.stationary.probabilities[self.inside]
-            scaled = right / masses if left else right
-            found = conjugate_gradients(moves, self._leaving, scaled, masses, rounds)
-            yield found * masses if left else found
+            scaled = self._everywhere(right / masses if left else right)
+            found = conjugate_gradients(finite.matrix, scaled, self._everywhere(masses), rounds)
+            yield found[self.inside] * (masses if left else 1)
+        moves = self._moves
         system = csr_array(diags_array(self._leaving) - (moves.T if left else moves))
         rank = np.argsort(reverse_cuthill_mckee(moves))
         band = int(np.abs(rank[tails_of(moves)] - rank[moves.indices]).max(initial=1))
@@ -155,21 +155,25 @@ class Passage:
                 yield splu(system.tocsc()).solve(right)
         yield gcrotmk(system, right, rtol=1e-13, maxiter=1 + rounds // 20)[0]
 
+    def _everywhere(self, values: Array) -> Array:
+        spread = np.zeros(self.chances.size)
+        spread[self.inside] = values
+        return spread
+
     def _residual(self, found: Array, right: Array, *, left: bool) -> float:
-        moves = self._moves
-        widest = np.bincount(moves.indices, minlength=1) if left else np.diff(moves.indptr)
-        rounding = self.chances.finite.error + (int(widest.max()) + 4) * ROUNDOFF
+        finite, matrix = self.chances.finite, self.chances.finite.matrix
+        widths = np.diff((finite.transposed if left else matrix).indptr)
+        rounding = finite.error + (int(widths.max()) + 4) * ROUNDOFF
         if left:
             out = self._leaving * found
-            return float(np.abs(right - out + found @ moves).sum() + 2 * rounding * abs(out).sum())
+            return float(
+                np.abs(right - out + found @ self._moves).sum() + 2 * rounding * abs(out).sum()
+            )
         # By differences, which are far smaller than the times themselves.
-        drops = moves.copy()
-        drops.data *= found.repeat(np.diff(moves.indptr)) - found.take(moves.indices)
-        ends = self.exits * found
-        doubt = rounding * (abs(drops).sum(axis=1) + abs(ends) + right)
-        return float((np.abs(right - ends - drops.sum(axis=1)) + doubt).max())
-
-
-def _to_flint(matrix: Array) -> Any:
-    entries = [flint().fmpq(entry.numerator, entry.denominator) for entry in matrix.flat]
-    return flint().fmpq_mat(*matrix.shape, entries)
+        values = self._everywhere(found)
+        drops = values.repeat(widths)
+        drops -= values[matrix.indices]
+        drops *= matrix.data
+        net = np.add.reduceat(drops, matrix.indptr[:-1])[self.inside]
+        gross = np.add.reduceat(np.abs(drops, out=drops), matrix.indptr[:-1])[self.inside]
+        return float((np.abs(right - net) + rounding * (gross + right)).max())

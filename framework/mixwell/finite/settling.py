@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 Rows = list[dict[int, Any]]
 
 
-def is_rational(rows: Rows) -> bool:
+def is_rational(rows: Sequence[dict[Any, Any]]) -> bool:
     return not any(type(p) is Ball for row in rows for p in row.values())
 
 

@@ -42,6 +42,8 @@ class Spectrum:
         """diag(√π) P diag(1/√π). If the chain is reversible this is √(P ∘ Pᵀ)."""
         if not self.finite.structure.irreducible:
             raise Declined("the chain has transient states, so its spectrum gives no upper bound")
+        if np.array_equal(self.finite.matrix.data, self.finite.transposed.data) and self.symmetric:
+            return self.finite.matrix
         scaled, logs = self.finite.matrix.copy(), self.law.logs
         if self.symmetric:
             scaled.data = np.sqrt(scaled.data) * np.sqrt(self.finite.transposed.data)

@@ -6,11 +6,12 @@ import os
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from mixwell.errors import InputError
+from mixwell.interrupts import tidily
 from mixwell.io.files import PathName
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -28,7 +29,8 @@ def replacing(path: PathName) -> Iterator[BinaryIO]:
             return
         target = target.resolve()
         draft = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}.part")
-        try:
+        with tidily(), ExitStack() as stack:
+            stack.callback(draft.unlink, missing_ok=True)
             with draft.open("xb") as stream:
                 if target.exists():
                     draft.chmod(target.stat().st_mode)
@@ -36,8 +38,6 @@ def replacing(path: PathName) -> Iterator[BinaryIO]:
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {path}: {(error.strerror or str(error)).lower()}") from None
 

@@ -18,6 +18,7 @@ from mixwell.budget import Budget
 from mixwell.engine.expand import Row
 from mixwell.errors import OverBudget
 from mixwell.finite import FiniteChain
+from mixwell.finite.settling import is_rational
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, flint, lower, steps_to_shrink, upper
 from mixwell.proofs.joint import JointLaws, Pair, pair_seconds

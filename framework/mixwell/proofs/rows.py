@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from mixwell.budget import Budget
 from mixwell.engine.expand import Row, transitions
+from mixwell.finite.settling import is_rational
 from mixwell.finite.states import States
 from mixwell.numbers import Ball, Number, flint, lower, to_arb
 from mixwell.proofs.geometry import refuse
@@ -36,10 +37,6 @@ def exact_rows(chain: Chain, space: StateSpace, states: States, budget: Budget) 
             rows.append({positions[y]: p for y, p in row.items()})
             progress(len(rows) / len(states))
     return rows
-
-
-def is_rational(rows: Sequence[Row]) -> bool:
-    return not any(type(p) is Ball for row in rows for p in row.values())
 
 
 def power(rows: list[Row], block: int, budget: Budget) -> list[Row]:

@@ -175,6 +175,7 @@ class Envelope:
 def envelope_of(chain: Chain, compiled: bool | None = None) -> Envelope:
     """From the chain's checked declarations. Declines if it has none that serves."""
     make: Callable[..., Envelope]
+    compiled = compiled if getattr(chain, "compiles", True) else False
     if checks.attraction_of(chain):
         make = _intervals
     elif isinstance(chain, Monotone):

@@ -16,6 +16,7 @@ import attrs
 
 from mixwell.budget import Listener, cores
 from mixwell.errors import InputError
+from mixwell.interrupts import tidily
 from mixwell.io.plain import plain
 from mixwell.limits import SWEEP_ROWS
 from mixwell.options import did_you_mean, flag
@@ -173,7 +174,7 @@ def _work(
 def _spread(
     task: Task, points: list[Row], waiting: list[int], executor: Executor | None
 ) -> Iterator[tuple[int, Row]]:
-    with ExitStack() as stack:
+    with tidily(), ExitStack() as stack:
         if executor is None:
             # Unlike the standard pool, this needs no guard in the user's script.
             from loky import ProcessPoolExecutor
