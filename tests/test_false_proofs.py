@@ -8,6 +8,7 @@ import pytest
 
 import mixwell
 from mixwell_plugins.metrics import PathMetric
+from mixwell_plugins.spins import Ising
 from support import assert_brackets, finding, from_matrix, from_words
 
 
@@ -92,3 +93,23 @@ def test_top_and_bottom_meeting_says_nothing_of_the_rest():
     report = mixwell.analyze(mixwell.chain_from_step(step, states=range(101)))
     assert report.mixing_time.upper == 2
     assert_brackets(report, 2)
+
+
+class Majority(Ising):
+    def update(self, site, draw):
+        return -1 if draw.coin(0.02) == (sum(site.around) > 0) else 1
+
+
+def test_a_formula_is_not_inherited_by_another_update():
+    chain = Majority("complete:12", 0.01)
+    assert finding(chain, "influence").declined
+    with pytest.raises(mixwell.Declined, match="declares"):
+        mixwell.sample(chain, algorithm="cftp")
+
+
+def test_a_formula_is_tried_at_high_degrees_too():
+    class Claiming(Majority):
+        def influence(self, degree, kind):
+            return 0, Fraction(1, 100)
+
+    assert "formula gives" in finding(Claiming("complete:30", 0.01), "influence").declined

@@ -92,3 +92,17 @@ def test_an_endless_space_is_given_up():
 def test_wrong_components(options):
     with pytest.raises(InputError):
         mixwell.analyze(CUBE, **options)
+
+
+def test_a_constrained_space_is_not_taken_for_a_huge_one():
+    class Alike(mixwell.Assignments):
+        def compatible(self, first, second):
+            return first == second
+
+    space = Alike(mixwell.as_graph("path:40"), range(3))
+    assert mixwell.analyze(mixwell.chain_from_step(lambda x, draw: x, states=space)).states == 3
+
+
+def test_a_result_prints_as_its_command_does(cli):
+    cube = mixwell.create("hypercube", dimension=3)
+    assert f"{mixwell.analyze(cube)}\n" == cli("analyze hypercube --dimension 3").out

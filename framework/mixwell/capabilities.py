@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
 import attrs
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from mixwell.numbers import Number
     from mixwell.problem import Problem
     from mixwell.protocols import State, StateSpace
+
+Declared = TypeVar("Declared")
 
 
 @runtime_checkable
@@ -156,3 +158,36 @@ class Costed(Protocol):
 
     def cost(self, problem: Problem) -> float:
         """Seconds on one core, roughly."""
+
+
+# Overriding these leaves the step, and so every other declaration, as it was.
+_NOT_THE_STEP = {
+    *(
+        "attraction",
+        "extremes",
+        "precedes",
+        "influence",
+        "interaction",
+        "stand_in",
+        "from_stand_in",
+    ),
+    *("cooling", "factors", "total_weight", "textbook_limits", "remedy", "notes", "resemblance"),
+    *("compiles", "default_coupling", "default_metric", "canonical_path", "_abc_impl"),
+}
+
+
+def declares(chain: object, capability: Callable[..., Declared]) -> TypeGuard[Declared]:
+    """Whether the chain has the capability, and it was written for this very step.
+
+    What a class says of its own step is not said of a subclass that overrides any part of it.
+    """
+    if not isinstance(chain, capability):  # type: ignore[arg-type]
+        return False
+    members = {name for name in vars(capability) if not name.startswith("_")}
+    fields = {field.name for field in getattr(chain, "__attrs_attrs__", ())}
+    overridden: set[str] = set()
+    for owner in type(chain).__mro__:
+        if not members.isdisjoint(vars(owner)):
+            return not any(hasattr(owner, name) for name in overridden - fields - _NOT_THE_STEP)
+        overridden |= {name for name in vars(owner) if not name.startswith("__")}
+    return True

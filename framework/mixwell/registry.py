@@ -132,6 +132,10 @@ class Registry:
 
     def locate(self, kind: str, name: str) -> Entry:
         """As `find`, but `file.py:name` runs that file. Use it only for names that the user gave."""
+        if not isinstance(name, str):
+            raise InputError(
+                f"give the {kind} by its name, or as file.py:Class, so that it can be built"
+            )
         if not is_script(name):
             return self.find(kind, name)
         found, source = load_named(name), Plugin(name, name.rpartition(":")[0], "", dict)
@@ -141,7 +145,9 @@ class Registry:
         if not isinstance(found, type):
             return Entry(kind, name, type(found), source, found)
         if not attrs.has(found):
-            raise InputError(f"{name} is a plain class; mark it with @mixwell.component")
+            if found.__init__ is not object.__init__ or kind != "bound":  # type: ignore[misc]
+                raise InputError(f"{name} is a plain class; mark it with @mixwell.component")
+            return Entry(kind, name, found, source, found())
         return Entry(kind, name, found, source)
 
     def name_of(self, component: object) -> str:

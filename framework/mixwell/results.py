@@ -26,9 +26,14 @@ class Evidence(StrEnum):
 
 
 class Displayed:
-    """Base of the results that a notebook shows as a small report."""
+    """Base of the results that print as the command line shows them, and in a notebook as a report."""
 
     __slots__ = ()
+
+    def __str__(self) -> str:
+        import mixwell
+
+        return mixwell.to_text(self)
 
     def _repr_html_(self) -> str | None:
         import mixwell

@@ -91,6 +91,8 @@ def pose(
     progress: Listener | None,
 ) -> Problem:
     """Check the arguments that all analyses share."""
+    if isinstance(chain, type):
+        raise InputError(f"pass an instance of {chain.__name__} as the chain, not the class")
     if not isinstance(chain, Chain):
         raise InputError(
             "a chain needs a space and a step; make one with create or chain_from_step"

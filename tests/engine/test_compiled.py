@@ -1,6 +1,7 @@
 """The compiled readers against the same step run uncompiled."""
 
 import os
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -145,3 +146,64 @@ def test_an_update_that_cannot_be_compiled_may_stay_in_python():
 
     assert len(mixwell.simulate(Plain(), 60_000)) == 600
     assert mixwell.sample(Plain(), algorithm="cftp").method == "perfect"
+
+
+def keeps_a_slice(x, draw):
+    old = x[:]
+    x[draw.integer(len(x))] = draw.integer(2)
+    return old if sum(x) > 2 else x
+
+
+def joins_lists(x, draw):
+    x[:] = (x + x)[1 : len(x) + 1]
+    return x
+
+
+def stores_a_float(x, draw):
+    x[draw.integer(len(x))] = draw.integer(4) / 2
+    return x
+
+
+def overflows(x, draw):
+    x[0] = (x[0] + 2 + draw.integer(2)) * 2**62 % 7
+    return x
+
+
+def rotates(x, draw):
+    k = draw.integer(len(x) - sum(x[:1]))
+    for place, value in enumerate(list(x[k:]) + list(x[:k])):
+        x[place] = value
+    return x
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (keeps_a_slice, r"test_compiled.py:\d+: this slice would be a view"),
+        (joins_lists, "each entry"),
+        (stores_a_float, "float"),
+        (overflows, "another path"),
+    ],
+)
+def test_a_step_that_would_change_its_meaning_is_not_compiled(step, message):
+    chain = mixwell.chain_from_step(mixwell.kernel(step), start=[0, 0, 1, 0])
+    with pytest.raises(mixwell.StepError, match=message):
+        mixwell.sample(chain, 2, steps=60_000)
+
+
+def test_copies_of_slices_compile():
+    chain = mixwell.chain_from_step(mixwell.kernel(rotates), start=[0, 2, 1, 3])
+    assert len({mixwell.simulate(chain, 99, compiled=compiled) for compiled in (False, True)}) == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (mixwell.kernel(stores_a_float), "whole numbers"),
+        (lambda x, draw: [random.random()], "randomness"),
+        (lambda x, draw: [draw.random()], "draw has integer"),
+    ],
+)
+def test_short_runs_check_the_step_too(step, message):
+    with pytest.raises(mixwell.StepError, match=message):
+        mixwell.sample(mixwell.chain_from_step(step, start=[0, 0]), 20, steps=20)

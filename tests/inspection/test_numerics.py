@@ -112,3 +112,16 @@ def test_a_large_chain_that_is_not_reversible():
 def test_a_large_chain_needs_no_dense_matrix():
     found = mixwell.inspect(from_words("colorings --graph cycle:11 --colors 4"))
     assert (found.states, round(found.absolute_gap, 8)) == (177_144, 0.01979319)
+
+
+@pytest.mark.parametrize(("size", "odds", "state"), [(20, 10**20 - 1, 2), (700, 1, 60)])
+def test_tiny_masses_of_a_chain_that_is_not_reversible(size, odds, state):
+    def step(x, draw):
+        return (x + 1) % size * draw.weighted([odds, 1])
+
+    chain = mixwell.chain_from_step(step, states=range(size))
+    truth = (1 + odds) ** (state + 1) / odds
+    assert mixwell.inspect(chain).return_time(state) == pytest.approx(truth, rel=1e-9)
+    if size > 600:
+        with pytest.raises(mixwell.Declined, match="smallest"):
+            mixwell.inspect(chain, budget=0.15).return_time(state)

@@ -179,3 +179,12 @@ def test_a_large_matrix_is_taken_as_it_stands():
     matrix /= matrix.sum(axis=1, keepdims=True)
     chain = mixwell.create("matrix", file=matrix, lazy=0.5)
     assert finding(chain, "exact").upper == oracle.mixing_time(oracle.lazy(matrix, 0.5), 0.25)
+
+
+def test_weights_that_would_underflow_are_not_compiled():
+    tables = [(Fraction(1), Fraction(1, 10**50))] * 8 + [(Fraction(1, 10**50), Fraction(1))] * 9
+    model = mixwell.io.FactorModel((2,), ((0,),) * 17, tuple(tables))
+    chain = mixwell.create("spin-system", file=model)
+    assert mixwell.sample(chain, 60, steps=1).samples.all()
+    with pytest.raises(mixwell.InputError, match="can be compiled"):
+        mixwell.simulate(chain, 1, compiled=True)

@@ -3,10 +3,12 @@
 import math
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import mixwell
 import oracle
+from mixwell.counts import ratios
 from mixwell.sampling.coalescence import safe_rank
 from support import finding, from_matrix, from_words
 
@@ -142,3 +144,19 @@ def test_a_large_switch_chain_gets_what_can_honestly_be_given(cli):
     )
     # Each step removes an edge with probability 2/m, so the overlap fades near (m/2) ln m.
     assert 600 < rows["distinguishing"]["lower"] < rows["relaxation"]["upper"] < 4_000
+
+
+def test_no_sample_serves_two_factors_of_one_product(monkeypatch):
+    seen = {}
+
+    def spy(name, function):
+        def wrapper(*arguments):
+            seen[name] = arguments[-1]
+            return function(*arguments)
+
+        return wrapper
+
+    monkeypatch.setattr(ratios.Ladder, "_log_means", spy("down", ratios.Ladder._log_means))
+    monkeypatch.setattr(ratios, "_log_inverse_share", spy("last", ratios._log_inverse_share))
+    assert covers(from_words("independent-sets --graph empty:1"), math.log(2), error=0.02)
+    assert abs(np.corrcoef(seen["down"].ravel(), seen["last"].ravel())[0, 1]) < 0.2

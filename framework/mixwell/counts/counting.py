@@ -13,7 +13,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import NAMED_SECONDS, Budget, Listener
-from mixwell.capabilities import Targeted
+from mixwell.capabilities import Targeted, declares
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import Declined, InputError
 from mixwell.finite.enumeration import enumerate_chain, is_enumerable, list_states
@@ -82,7 +82,7 @@ def count(
     if method not in (None, *METHODS):
         raise InputError(f"unknown --method {method!r}; choose from {', '.join(METHODS)}")
     base, allowed = split_laziness(chain)[0], problem.budget
-    brief = Budget(allowed.seconds / 10, progress) if isinstance(base, Countable) else allowed
+    brief = Budget(allowed.seconds / 10, progress) if declares(base, Countable) else allowed
     ways: list[tuple[str, Callable[[], Found]]] = []
     if method != "sampling":
         brief = allowed if method else brief
@@ -120,7 +120,7 @@ def _within(logarithm: float, error: float, evidence: Evidence, how: str) -> Fou
 
 
 def _by_formula(chain: Chain) -> Found:
-    if not isinstance(chain, Totalled):
+    if not declares(chain, Totalled):
         raise Declined("the chain has no formula", {"applies": False})
     return _exactly(number(chain.total_weight()), "the chain's own formula")
 
@@ -165,7 +165,7 @@ def _by_sampling(
 ) -> Found:
     from mixwell.counts.ratios import Ladder
 
-    if not isinstance(problem.base, Countable):
+    if not declares(problem.base, Countable):
         raise Declined("the chain declares no path of laws to sample along")
     ladder = Ladder(
         problem.base.cooling(), problem, math.log1p(error), float(1 - confidence), workers

@@ -76,6 +76,10 @@ class Ladder:
                 seed = branch(self.problem.seed, 1, groups, k)
                 values = self._draw(self.rungs[k].sampler, seed, more * size, k).reshape(more, size)
                 up, down = self._log_means(k, values)
+                if math.isinf(self._steps(k)[0]):
+                    # A product is unbiased only if each of its factors has samples of its own.
+                    fresh = self._draw(self.rungs[k].sampler, branch(seed, 2**32), more * size, k)
+                    down += _log_inverse_share(fresh.reshape(more, size))
                 rises, falls = rises + up, falls + down
             groups += more
             low, high = (rises - self.penalty) / groups, (self.penalty - falls) / groups
@@ -102,11 +106,8 @@ class Ladder:
         size, totals = values.shape[1], [0.0, 0.0]
         for side, step in enumerate(self._steps(k)):
             if math.isinf(step):
-                # With S hits, (size + 1)/(S + 1) has a mean of at most 1/p.
-                hits = (values == 0).sum(axis=1)
                 with np.errstate(divide="ignore"):
-                    totals[0] += np.log(hits / size).sum()
-                totals[1] += np.log((size + 1) / (hits + 1)).sum()
+                    totals[0] += np.log((values == 0).mean(axis=1)).sum()
             elif step:
                 totals[side] += (logsumexp(step * values, axis=1) - math.log(size)).sum()
         return float(totals[0]), float(totals[1])
@@ -154,3 +155,9 @@ class Ladder:
         # A group with no hit at all would make the lower bound useless.
         sizes[-1] = max(sizes[-1], 40 * math.isinf(self.ends[1]))
         return np.ceil(sizes.clip(max=1e15)).astype(int)  # type: ignore[no-any-return]
+
+
+def _log_inverse_share(values: Array) -> float:
+    """For the step down from the infinite level: with S zeros in a group of size m, (m + 1)/(S + 1)
+    has a mean of at most 1/P(zero)."""
+    return float(np.log((values.shape[1] + 1) / ((values == 0).sum(axis=1) + 1)).sum())

@@ -166,7 +166,10 @@ def law(step: Callable[[Draw], Any], most: float = limits.BRANCHES_PER_STEP) -> 
             earlier = sums.get(outcome)
         except TypeError:
             kind = type(outcome).__name__
-            raise StepError(f"a step returned a {kind}, but states must be hashable") from None
+            advice = "; return a tuple, or give start= as a list" * (kind == "list")
+            raise StepError(
+                f"a step returned a {kind}, but states must be hashable{advice}"
+            ) from None
         if earlier is None:
             sums[outcome] = chance
         elif earlier[1] == chance[1]:

@@ -188,6 +188,13 @@ class Lowering:
                     elif not callable(member):
                         fields[name], key = self._value(member, frozen)
                         keys.append(key)
+                        if (
+                            not order
+                            and isinstance(fields[name], np.ndarray)
+                            and type(member) is not Room
+                        ):
+                            fields[name] = fields[name].view()
+                            fields[name].flags.writeable = False
         # numba cannot type an empty record.
         fields = fields or {"nothing": 0}
         record = self._record_class(type(owner), tuple(fields), methods)
@@ -235,6 +242,6 @@ def _code_key(code: CodeType) -> object:
 @cache
 def _toolchain() -> object:
     here = Path(__file__)
-    plumbing = here.stem, "pipelines", "compiler", "methods", "native"
+    plumbing = here.stem, "list_semantics", "pipelines", "compiler", "methods", "native"
     sources = b"".join(here.with_stem(name).read_bytes() for name in plumbing)
     return hashlib.sha256(sources).hexdigest(), numba.__version__, np.__version__, sys.version

@@ -7,18 +7,19 @@ from typing import Any
 import attrs
 
 from mixwell.engine.arrays import BoxedChain, BoxedCoupling, is_compilable
-from mixwell.engine.expand import branches
+from mixwell.engine.blame import explained
+from mixwell.engine.expand import FOREIGN_RANDOMNESS, law
 from mixwell.engine.primitives import neighbor_values, prefetch, prefetch_values
 from mixwell.engine.runs import SITES, Runner
 from mixwell.engine.sampler import sampler
 from mixwell.engine.sites import is_single_site, site_at
 from mixwell.engine.watchdog import watching_steps
-from mixwell.errors import Declined
+from mixwell.errors import Declined, MixwellError, StepError
 from mixwell.protocols import Chain, Coupling, Draw, State
 
 _LOOKAHEAD = 8
 _STATE_LEAVES_CACHE = 2**18
-_PROBED_UP_TO = 1_000
+_PROBED_UP_TO, _PROBE_STEPS = 1_000, 20
 
 
 @attrs.frozen
@@ -154,11 +155,29 @@ def _on_sites(chain: Any, like: State) -> bool:
     return is_single_site(chain) and is_compilable(chain, like) and len(like) == chain.graph.n
 
 
+@watching_steps()
+def _probe(chain: Chain, start: State) -> None:
+    """Threads and compiled code cannot be stopped, so the step is tried here first."""
+
+    def path() -> list[State]:
+        states, draw = [start], sampler(0)
+        for _ in range(_PROBE_STEPS):
+            # As the one branch of a function that draws nothing, it is watched and must be hashable.
+            states.extend(law(lambda _: chain.step(states[-1], draw)))
+        return states
+
+    try:
+        if path() != path():
+            raise StepError(FOREIGN_RANDOMNESS)
+    except MixwellError:
+        raise
+    except Exception as error:
+        raise StepError(f"the step failed in a run: {explained(error)}") from error
+
+
 def walker(chain: Chain, like: State, compiled: bool | None = None) -> Runner:
     if not (isinstance(like, tuple) and len(like) > _PROBED_UP_TO):
-        # Threads and compiled code cannot be stopped, so try a step here first.
-        with watching_steps():
-            next(branches(lambda _: chain.step(like, sampler(0))))
+        _probe(chain, like)
     mover = SiteMover(chain) if _on_sites(chain, like) else Walker(on_rows(chain, like))
     return Runner(mover, chain, like, is_compilable(chain, like), compiled=compiled)
 

@@ -8,6 +8,8 @@ from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.typed_passes import NopythonTypeInference
 
+from mixwell.engine.list_semantics import AsForLists
+
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Inference(NopythonTypeInference):  # type: ignore[misc]
@@ -35,6 +37,8 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
             (_Inference if step is NopythonTypeInference else step, text)
             for step, text in manager.passes
         ]
+        if self.state.flags.boundscheck:
+            manager.add_pass_after(AsForLists, _Inference)
         manager.finalize()
         return [manager]
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable
+from functools import partial
+from numbers import Real
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,9 +18,11 @@ import attrs
 import numpy as np
 
 from mixwell.engine.arrays import is_compilable
-from mixwell.engine.sampler import Sampler, words
+from mixwell.engine.blame import explained
+from mixwell.engine.sampler import Sampler, stream_of, words
 from mixwell.engine.sites import is_single_site
 from mixwell.engine.wrappers import split_laziness
+from mixwell.errors import CompileError, MixwellError, StepError
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
 
@@ -70,6 +74,7 @@ class Runner:
     compiled: bool | None = None
     """None to decide by the amount of work."""
     spent: int = 0
+    compared: bool = False
 
     @property
     def seconds(self) -> float:
@@ -122,7 +127,27 @@ class Runner:
         sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
         taken = np.zeros(len(runs), np.int64)
         drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
-        return drive, compiled, sites, taken
+        if compiled and not self.compared and runs.size:
+            self._compare(drive, runs[:1, :2], sites)
+        return partial(_blaming, drive), compiled, sites, taken
+
+    def _compare(self, machine: Callable[..., None], run: Array, sites: Array) -> None:
+        """A guarantee is about the step as Python runs it, so the compiled one must agree."""
+        seconds = self.effort * step_seconds(self.chain, self.like, compiled=False)
+        by_site = is_single_site(split_laziness(self.chain)[0])
+        steps = len(run[0]) * int((0.001 if by_site else 0.02) / seconds / len(run[0]) + 1)
+        ends = []
+        # An update never sees the state, so it cannot depend on its size.
+        for drive in (self._interpret, machine) if run.size < 2**15 or not by_site else ():
+            copy, stream, taken = run.copy(), stream_of(0), np.zeros(1, np.int64)
+            _blaming(drive, copy, stream, sites, taken, steps)
+            ends.append((copy.tobytes(), stream.tobytes()))
+        if len(set(ends)) > 1:
+            raise CompileError(
+                "compiled, the step takes another path than in Python. Its state is then an array of "
+                "fixed-width integers; mixwell check shows where they part, or remove @kernel"
+            )
+        self.compared = True
 
     def _interpret(
         self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
@@ -130,7 +155,10 @@ class Runner:
         for k in range(len(runs)):
             copies, state = runs[k].tolist(), streams[k].tolist()
             taken[k] += self.mover.run(copies, Sampler(words(state), None), sites.tolist(), steps)
-            runs[k] = np.fromiter(itertools.chain(*copies), runs.dtype).reshape(runs.shape[1:])
+            entries = itertools.chain(*copies)
+            if self.numeric and not all(map(_is_whole, set(itertools.chain(*copies)))):
+                raise StepError("a step marked @kernel must leave only whole numbers in its state")
+            runs[k] = np.fromiter(entries, runs.dtype).reshape(runs.shape[1:])
             streams[k] = state
 
     def _machine(self, *arrays: Array) -> Callable[..., None]:
@@ -143,6 +171,19 @@ class Runner:
                 code, (mover, *_) = compile_driver(_drive, self.mover, tape, *arrays, 0)
             machines[self] = lambda *rest: code(mover, tape, *rest)
         return machines[self]  # type: ignore[no-any-return]
+
+
+def _is_whole(value: Any) -> bool:
+    return isinstance(value, Real) and value == int(value)  # type: ignore[call-overload]
+
+
+def _blaming(drive: Callable[..., None], *arguments: Any) -> None:
+    try:
+        drive(*arguments)
+    except MixwellError:
+        raise
+    except Exception as error:
+        raise StepError(f"the step failed in a run: {explained(error)}") from error
 
 
 def _drive(

@@ -56,7 +56,7 @@ def chain_from_step(
     try:
         hash(space.member())
     except TypeError:
-        raise InputError("states must be hashable, or lists of hashable values") from None
+        raise InputError("states must be hashable, or flat lists of hashable values") from None
     if isinstance(start, list | np.ndarray) and not isinstance(step, InPlace):
         step = InPlace(step)
     return FunctionChain(step, space)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -58,6 +59,7 @@ def curves(
                 gaps = np.abs(laws - law)
                 with np.errstate(all="ignore"):
                     relative = (gaps.max(axis=0)[recurrent] / law[recurrent]).max()
+                relative = math.inf if relative != relative else relative
                 apart = max(abs(laws - laws[x]).sum(axis=1).max() for x in starts) if between else 0
                 found = [gaps.sum(axis=1).max() / 2, apart / 2, relative]
                 worst[:, t] = np.maximum(worst[:, t], found)

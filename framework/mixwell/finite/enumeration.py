@@ -16,6 +16,7 @@ from mixwell import limits
 from mixwell.budget import NAMED_SECONDS, Budget
 from mixwell.capabilities import BlockEnumerable, Enumerable, Sized
 from mixwell.engine.arrays import is_compilable
+from mixwell.engine.blame import explained
 from mixwell.engine.expand import FOREIGN_RANDOMNESS, branches, transitions
 from mixwell.engine.sites import is_single_site
 from mixwell.engine.watchdog import watching_steps
@@ -47,9 +48,10 @@ def require_listable(space: StateSpace) -> float:
     """A lower bound on the number of states. Refuses at once if it is past the limit."""
     log_size = space.least_log_size() if isinstance(space, Sized) else 0
     if log_size > math.log(limits.STATES):
+        power = int(log_size / math.log(10) - 1e-9)
+        size = f"10^{power:,}" if power > 8 else f"{int(math.exp(log_size) * (1 - 1e-9)):,}"
         raise OverBudget(
-            f"at least 10^{int(log_size / math.log(10) - 1e-9):,} states, "
-            f"past the limit of {limits.STATES:,} that can be listed"
+            f"at least {size} states, past the limit of {limits.STATES:,} that can be listed"
         )
     return math.exp(log_size)
 
@@ -151,8 +153,10 @@ def _blaming(space: StateSpace, state: State) -> Iterator[None]:
     except MixwellError:
         raise
     except Exception as error:
-        cause = f"{type(error).__name__}: {error}"
-        raise StepError(f"the step failed at {state_text(space, state)}: {cause}") from error
+        if state is None:
+            raise StepError("the step returned None; it must return the next state") from error
+        where = state_text(space, state)
+        raise StepError(f"the step failed at {where}: {explained(error)}") from error
 
 
 def _mean_width(chain: Chain, states: list[State], budget: Budget) -> float:

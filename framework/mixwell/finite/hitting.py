@@ -10,7 +10,7 @@ from mixwell.errors import Declined
 from mixwell.finite.chances import Chances
 from mixwell.finite.passage import Passage
 from mixwell.finite.settling import exact_stationary_law
-from mixwell.finite.stationary import stationary_law
+from mixwell.finite.stationary import TRUSTED_LOG_ERROR, stationary_law
 from mixwell.graph import Array
 
 
@@ -47,18 +47,22 @@ class Approach:
 
 
 def class_law(chances: Chances, closed: Array) -> Array:
-    """The stationary law on one closed class."""
+    """The stationary law on one closed class. Declines unless each mass has a small relative error."""
     finite = chances.finite
     if len(closed) == 1:
         return chances.full(1, 1)
     if not chances.exact:
-        if len(finite.structure.closed) == 1:
-            return np.asarray(finite.stationary.probabilities[closed])
-        _ = chances.data
-        inner = finite.matrix[closed][:, closed]
-        return stationary_law(
-            inner, np.arange(len(closed)), finite.error, finite.budget
-        ).probabilities
+        _, single = chances.data, len(finite.structure.closed) == 1
+        if single:
+            law = finite.stationary
+        else:
+            inner = finite.matrix[closed][:, closed]
+            law = stationary_law(inner, np.arange(len(closed)), finite.error, finite.budget)
+        if law.log_error > (1e-3 if law.reversible else TRUSTED_LOG_ERROR):
+            raise Declined(
+                "the smallest stationary masses cannot be found accurately; raise --budget"
+            )
+        return law.probabilities[closed] if single else law.probabilities
     _ = chances.data
     if len(finite.structure.closed) == 1:
         return np.array(exact_stationary_law(finite), object)[closed]

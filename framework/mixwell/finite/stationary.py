@@ -7,6 +7,7 @@ sum of products of N − 1 moves, so changing every move by a factor e^±η chan
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import attrs
@@ -15,7 +16,7 @@ from scipy.sparse import eye_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from mixwell.budget import Budget
-from mixwell.errors import Declined
+from mixwell.errors import Declined, OverBudget
 from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from mixwell.finite.chain import Sparse
 
 _ELIMINATE_UP_TO = 600
+_SUM_ROUNDINGS = 40
+TRUSTED_LOG_ERROR = 1e-5
 
 
 @attrs.frozen(eq=False)
@@ -54,7 +57,11 @@ def stationary_law(
     if law is None and len(closed) <= _ELIMINATE_UP_TO:
         law = _by_elimination(inner, error, budget)
     if law is None:
-        law = _by_iteration(inner, error, budget) or _by_elimination(inner, error, budget)
+        law = _by_iteration(inner, error, budget)
+        if law is None or law.log_error > TRUSTED_LOG_ERROR:
+            # Iterating bounds the total error only, and so says nothing of the smallest masses.
+            with suppress(*[OverBudget] * bool(law)):
+                law = _by_elimination(inner, error, budget) or law
     if law is None:
         raise Declined("the stationary law cannot be computed accurately in floating point")
     logs = np.full(matrix.shape[0], -np.inf)
@@ -64,7 +71,8 @@ def stationary_law(
 
 def _normalised(logs: Array, log_error: float, *, reversible: bool) -> Stationary:
     logs = logs - logs.max()
-    logs -= math.log(np.exp(logs).sum())
+    with np.errstate(under="ignore"):
+        logs -= math.log(np.exp(logs).sum())
     log_error += 8 * ROUNDOFF * (float(-logs.min()) + len(logs))
     return Stationary(logs, log_error, math.expm1(min(log_error, 1)), reversible)
 
@@ -96,21 +104,25 @@ def _by_detailed_balance(matrix: Sparse, reverse: Sparse, error: float) -> Stati
 def _by_elimination(matrix: Sparse, error: float, budget: Budget) -> Stationary | None:
     """Grassmann, Taksar and Heyman: remove one state at a time, and never subtract."""
     size = matrix.shape[0]
-    budget.require(size**3 * 6e-10, "finding the stationary law", memory=16 * size**2)
-    moves, weights = matrix.toarray(), np.ones(size)
-    try:
-        with np.errstate(all="raise"), budget.task("finding the stationary law") as progress:
+    # Most platforms have a slower float with a far wider range.
+    for kind, seconds in (np.float64, 6e-10), (np.longdouble, 3e-9):
+        budget.require(size**3 * seconds, "finding the stationary law", memory=32 * size**2)
+        moves, weights = matrix.toarray().astype(kind), np.ones(size, kind)
+        with (
+            suppress(FloatingPointError),
+            np.errstate(all="raise"),
+            budget.task("finding the stationary law") as progress,
+        ):
             for k in range(size - 1, 0, -1):
-                moves[:k, k] /= math.fsum(moves[k, :k].tolist())
+                moves[:k, k] /= moves[k, :k].sum()
                 moves[:k, :k] += np.outer(moves[:k, k], moves[k, :k])
                 progress(1 - (k / size) ** 3)
             for k in range(1, size):
-                weights[k] = math.fsum((weights[:k] * moves[:k, k]).tolist())
-    except (FloatingPointError, OverflowError):
-        return None
-    # Each removal changes the remaining moves by four roundings at most.
-    log_error = 2 * size * error + 8 * size * (size + 2) * ROUNDOFF
-    return _normalised(np.log(weights), log_error, reversible=False)
+                weights[k] = (weights[:k] * moves[:k, k]).sum()
+            # Each removal changes the remaining moves by three roundings and a pairwise sum.
+            log_error = 2 * size * error + 2 * _SUM_ROUNDINGS * size * (size + 2) * ROUNDOFF
+            return _normalised(np.log(weights).astype(float), log_error, reversible=False)
+    return None
 
 
 def _by_iteration(matrix: Sparse, error: float, budget: Budget) -> Stationary | None:

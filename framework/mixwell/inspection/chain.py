@@ -151,8 +151,9 @@ class Inspection(Displayed):
         single = len(self.finite.structure.closed) == 1
         if not self.exact and single and self.finite.stationary.reversible:
             return None
+        masses = self.finite.stationary.probabilities if single and not self.exact else self._masses
         tails, heads = self.chances.tails.astype(np.int64), self.chances.heads.astype(np.int64)
-        flows, keys = self._masses[tails] * self.chances.data, tails * self.states + heads
+        flows, keys = masses[tails] * self.chances.data, tails * self.states + heads
         mirrored = heads * self.states + tails
         back = keys.searchsorted(mirrored).clip(max=len(keys) - 1)
         returning = flows[back] * (keys[back] == mirrored)
@@ -269,8 +270,12 @@ class Inspection(Displayed):
         return None if self.asked.hitting is None else self.hitting_times(self.asked.hitting)
 
     def return_time(self, state: Any) -> Any:
-        mass = self._masses.item(self.names.locate(state))
-        return 1 / mass if mass else math.inf
+        position = self.names.locate(state)
+        if not any(position in members for members in self.finite.structure.closed):
+            return math.inf
+        if (mass := self._masses.item(position)) < 1e-300 and not self.exact:
+            raise Declined("the return time is too large for floating point; try --exact")
+        return 1 / mass
 
     def commute_time(self, one: Any, other: Any) -> Any:
         legs = (one, other), (other, one)

@@ -10,7 +10,7 @@ import attrs
 from mixwell.budget import Budget
 from mixwell.finite import enumerate_chain
 from mixwell.finite.naming import Names
-from mixwell.numbers import Ball, Number, number, surely_positive
+from mixwell.numbers import Ball, Number, lower, number, surely_positive
 from mixwell.protocols import Chain
 
 Kind = Literal["martingale", "submartingale", "supermartingale", "neither"]
@@ -32,8 +32,8 @@ class Drift:
 
     @classmethod
     def of(cls, values: Mapping[Any, Number]) -> Drift:
-        ups = {key: float(value) for key, value in values.items() if surely_positive(value)}
-        downs = {key: -float(value) for key, value in values.items() if surely_positive(-value)}
+        ups = {key: lower(value) for key, value in values.items() if surely_positive(value)}
+        downs = {key: lower(-value) for key, value in values.items() if surely_positive(-value)}
         kinds: list[Kind] = ["martingale", "submartingale", "supermartingale", "neither"]
         balls = [key for key, value in values.items() if isinstance(value, Ball)]
         return cls(

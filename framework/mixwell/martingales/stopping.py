@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -42,6 +42,8 @@ class Stopping:
     final: Any
     exits: dict[Any, Any]
     mean_time: Any
+    proved: bool
+    """False if an irrational drift could not be told from 0."""
 
 
 def optional_stopping(
@@ -72,6 +74,8 @@ def optional_stopping(
         raise InputError("a timed function can be checked only up to a limit; or use per_step")
     if limit is not None and limit < 0:
         raise InputError(f"the limit cannot be negative, as {limit} is")
+    if not (callable(stop) or isinstance(stop, Container)) or isinstance(stop, str):
+        raise InputError(f"stop must be a set of states or a test, as in {{{stop!r}}}")
     first = at_rest(start)
     if type(space.member()) is int and hasattr(space, "describe"):
         finite = enumerate_chain(chain, allowed)
@@ -113,7 +117,16 @@ def optional_stopping(
     final = sum(p * value(state, t) for (state, t), p in ends.items())
     final += slope * mean_time if limit is None else 0
     relation = _RELATIONS[found.kind]
-    return Stopping(found.kind, relation, condition, value(first, 0), final, dict(exits), mean_time)
+    return Stopping(
+        found.kind,
+        relation,
+        condition,
+        value(first, 0),
+        final,
+        dict(exits),
+        mean_time,
+        found.proved,
+    )
 
 
 Timed = tuple[State, int]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NoReturn
@@ -155,6 +155,10 @@ def _adjacent_lengths(metric: Metric, states: States) -> dict[tuple[int, int], F
     lengths = {}
     for i, x in enumerate(states):
         for y in metric.adjacent(x):
+            if not isinstance(y, Hashable):
+                raise Declined(
+                    f"adjacent must give states, but gives a {type(y).__name__}; use tuples"
+                )
             if y not in states:
                 refuse("the metric joins {x} to {y}, outside its space", metric.space, x, y)
             if x != y:
@@ -192,4 +196,6 @@ def _check_distances(metric: Metric, geometry: Geometry, budget: Budget) -> None
             "the metric is not the path metric of its adjacent pairs: from {x} to {y} it says "
             f"{show(distance)}, but the shortest path has length {show(path)}"
         )
+        if abs(distance - path) < path / 10**9:
+            reason += "; floats do not add up exactly, so round the weights to whole numbers"
         refuse(reason, metric.space, states[i], states[j], distance=distance, path_length=path)

@@ -7,6 +7,7 @@ form, where the chain has one, is tested against that and serves for the higher 
 
 from __future__ import annotations
 
+import random
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
@@ -17,7 +18,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.capabilities import InfluenceFormula
+from mixwell.capabilities import InfluenceFormula, declares
 from mixwell.engine.expand import Row, branches, law
 from mixwell.engine.sites import Site, SiteChain, is_single_site
 from mixwell.engine.watchdog import watching_steps
@@ -27,7 +28,7 @@ from mixwell.numbers import Ball, Number, lower, number, show, upper
 from mixwell.protocols import Chain
 from mixwell.spaces import Assignments
 
-_AUDIT_SECONDS = 0.05
+_AUDIT_SECONDS, _SPOT_CHECKS = 0.05, 100
 
 
 @attrs.frozen(eq=False)
@@ -72,13 +73,14 @@ def influences_of(chain: Chain, budget: Budget, audit: float = _AUDIT_SECONDS) -
     codes, group_of = np.unique(graph.degrees * np.int64(len(kinds)) + kind_of, return_inverse=True)
     groups = [(code // len(kinds), int(kinds[code % len(kinds)])) for code in codes.tolist()]
     seconds = [_deriving_seconds(chain, *group) for group in groups]
-    if isinstance(chain, InfluenceFormula):
+    if declares(chain, InfluenceFormula):
         deriving = (np.cumsum(seconds) <= audit).tolist()
     else:
         budget.require(sum(seconds), f"deriving influences up to degree {graph.max_degree}")
         deriving = [True] * len(groups)
 
     table: list[Number] = []
+    _spot_check(chain, list(compress(groups, (not derive for derive in deriving))), audit)
     firsts, strides = [], []
     with budget.task("deriving influences") as progress:
         for (degree, kind), derive in zip(groups, deriving, strict=True):
@@ -110,10 +112,40 @@ def _deriving_seconds(chain: SiteChain, degree: int, kind: int) -> float:
     return float(count ** (degree + 1) * (2e-5 + 6e-6 * width))
 
 
+def _spot_check(chain: Any, groups: list[tuple[int, int]], seconds: float) -> None:
+    """Where not every case can be tried, hold the formula against some."""
+    chance, values = random.Random(0), chain.values
+    for degree, kind in groups * _SPOT_CHECKS:
+        if (seconds := seconds - 2 * (1e-4 + 2e-5 * len(values) + 1e-6 * degree)) < 0:
+            return
+        some = chance.sample(values, min(len(values), chance.choice([2, len(values)])))
+        seen, place = chance.choices(some, k=degree + 1), chance.randint(0, min(1, degree))
+        changed = [*seen[:place], chance.choice(some), *seen[place + 1 :]]
+        laws = [
+            law(partial(chain.update, Site(s[0], s[1:], kind, chain.room))) for s in (seen, changed)
+        ]
+        _hold(number(chain.influence(degree, kind)[place]), _variation(*laws), degree, kind)
+
+
+def _hold(claimed: Number, true: Number, degree: int, kind: int) -> None:
+    if lower(true) > upper(claimed):
+        example = {"degree": degree, "kind": kind, "formula": claimed, "update": true}
+        raise Declined(
+            f"the chain's influence formula gives {show(claimed)} at degree {degree}, "
+            f"but its update has an influence of {show(true)}",
+            {"counterexample": example},
+        )
+
+
+def _variation(one: Row, other: Row) -> Any:
+    gaps = (abs(one.get(value, 0) - other.get(value, 0)) for value in one.keys() | other.keys())
+    return sum(gaps) * Fraction(1, 2)
+
+
 def _settle(chain: SiteChain, degree: int, kind: int, *, derive: bool) -> list[Number]:
     """The vertex's influence on itself, then that of each neighbour or one figure for them all."""
     derived = derive_influences(chain, degree, kind) if derive else []
-    if not isinstance(chain, InfluenceFormula):
+    if not declares(chain, InfluenceFormula):
         return derived
     own, neighbor = map(number, chain.influence(degree, kind))
     if min(upper(own), upper(neighbor)) < 0:
@@ -122,19 +154,7 @@ def _settle(chain: SiteChain, degree: int, kind: int, *, derive: bool) -> list[N
         return [own, neighbor]
     best = []
     for true, claimed in zip(derived, [own, *[neighbor] * degree], strict=True):
-        if lower(true) > upper(claimed):
-            raise Declined(
-                f"the chain's influence formula gives {show(claimed)} at degree {degree}, "
-                f"but its update has an influence of {show(true)}",
-                {
-                    "counterexample": {
-                        "degree": degree,
-                        "kind": kind,
-                        "formula": claimed,
-                        "update": true,
-                    }
-                },
-            )
+        _hold(claimed, true, degree, kind)
         best.append(true if upper(true) < lower(claimed) else claimed)
     return best
 
@@ -178,7 +198,5 @@ def _influence_along(
     distinct = set(map(tuple, np.sort(lines, axis=1).tolist()))
     pairs = {pair for line in distinct for pair in combinations(line, 2)}
     for pair in pairs - distances.keys():
-        one, other = laws[pair[0]], laws[pair[1]]
-        gaps = (abs(one.get(value, 0) - other.get(value, 0)) for value in one.keys() | other.keys())
-        distances[pair] = sum(gaps) * Fraction(1, 2)
+        distances[pair] = _variation(laws[pair[0]], laws[pair[1]])
     return max((distances[pair] for pair in pairs), key=upper)

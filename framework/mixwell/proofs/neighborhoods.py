@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.capabilities import InfluenceFormula, Interaction, Pairwise
+from mixwell.capabilities import InfluenceFormula, Interaction, Pairwise, declares
 from mixwell.engine.expand import law
 from mixwell.engine.sites import Site, SiteChain
 from mixwell.errors import Declined, Undecided
@@ -58,7 +58,7 @@ class Neighborhoods:
         self.highs, self.plain = self.lows + UNIT, np.tile([0, UNIT], (len(sizes), 1))
         self.cases: dict[int, Cases] = {}
         allowed = budget.seconds / 4
-        if isinstance(chain, InfluenceFormula):
+        if declares(chain, InfluenceFormula):
             allowed = min(budget.seconds / 25, 0.5)
         powers = np.minimum((degrees + 1) * math.log(self.count), 99)
         with budget.task("expanding the update") as self._progress:
@@ -86,7 +86,7 @@ class Neighborhoods:
             laws, reach = list(self.cases[group].values()), 0
         else:
             laws = [plain]
-            if isinstance(self.chain, InfluenceFormula) and (found := self.influences):
+            if declares(self.chain, InfluenceFormula) and (found := self.influences):
                 vertex, starts = self.firsts[group], self.chain.graph.indptr
                 entries = np.bincount(found.edges[starts[vertex] : starts[vertex + 1]])
                 total = sum(found.table[k] * int(entries[k]) for k in np.flatnonzero(entries))
@@ -143,13 +143,19 @@ class Neighborhoods:
 
     @cached_property
     def _declared(self) -> Interaction | None:
-        fits = isinstance(self.chain, Pairwise) and self.count <= _MOST_VALUES_PAIRED
+        fits = declares(self.chain, Pairwise) and self.count <= _MOST_VALUES_PAIRED
         return self.chain.interaction() if fits else None  # type: ignore[attr-defined]
 
     def _audit(self, declared: Interaction) -> None:
         """Declared weights face every neighbourhood that was tried, and a few more."""
         vertices = list(map(number, declared.activities))
         edges = _mirrored(self.count, lambda a, b: declared.table[a][b])
+        position = {value: k for k, value in enumerate(self.chain.values)}
+        start = np.array([position[value] for value in self.chain.space.member()])
+        ends = np.unique(start[self.chain.graph.edges()] @ [self.count, 1]).tolist()
+        weights = [edges[end // self.count][end % self.count] for end in ends]
+        if not all(map(surely_positive, [*weights, *(vertices[k] for k in set(start.tolist()))])):
+            raise Declined("the chain's interaction gives one of its states the weight 0")
         for group, around in self._audited():
             degree, kind = self.groups[group]
             known = self.cases.get(group)

@@ -22,7 +22,6 @@ from mixwell.finite.settling import is_rational
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, flint, lower, steps_to_shrink, upper
 from mixwell.proofs.joint import JointLaws, Pair, pair_seconds
-from mixwell.proofs.rows import is_rational
 from mixwell.protocols import Coupling
 
 if TYPE_CHECKING:

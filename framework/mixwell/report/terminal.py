@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 import rich.table
@@ -13,7 +14,7 @@ from rich.text import Text
 from mixwell.options import flag
 from mixwell.registry import Registry
 from mixwell.report.sentences import printable
-from mixwell.report.views import Numbered, Table, view_of
+from mixwell.report.views import Numbered, Table, View, view_of
 
 _UNATTENDED_WIDTH = 100
 _PROSE_WIDTH = 88
@@ -23,7 +24,16 @@ def say(text: object, style: str = "", *, stderr: bool = False) -> None:
     Console(stderr=stderr).print(Text(printable(text), style), soft_wrap=True)
 
 
-def print_table(content: Table) -> None:
+def _unattended() -> Console:
+    plain: dict[str, Any] = {"force_terminal": False, "force_jupyter": False}
+    return Console(width=_UNATTENDED_WIDTH, **plain)
+
+
+def _console() -> Console:
+    return console if (console := Console()).is_terminal else _unattended()
+
+
+def _table_text(content: Table, console: Console) -> str:
     """The last column wraps; the others are never cut."""
     table = rich.table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
@@ -38,14 +48,28 @@ def print_table(content: Table) -> None:
     table.add_column(headers[-1], overflow="fold", min_width=20)
     for row in cells:
         table.add_row(*row)
-    console = Console()
-    if not console.is_terminal:
-        console = Console(width=_UNATTENDED_WIDTH)
     with console.capture() as capture:
         console.print(table, crop=False)
-    if content.caption:
-        say(content.caption)
-    print("\n".join(line.rstrip() for line in capture.get().splitlines()))
+    lines = [printable(content.caption)] * bool(content.caption) + capture.get().splitlines()
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _paragraphs(view: View, console: Console) -> Iterator[str]:
+    for block in view.blocks:
+        if isinstance(block, Table):
+            yield _table_text(block, console)
+        elif isinstance(block, Numbered):
+            steps = (f"{k}. {printable(step)}" for k, step in enumerate(block.steps, 1))
+            yield "\n".join(textwrap.fill(s, _PROSE_WIDTH, subsequent_indent="   ") for s in steps)
+        else:
+            yield "\n".join(map(printable, block))
+
+
+def to_text(result: Any) -> str:
+    """What the command line prints."""
+    view = view_of(result)
+    opening = "\n".join(map(printable, [view.answer, *view.scope]))
+    return "\n\n".join([opening, *_paragraphs(view, _unattended())])
 
 
 def print_result(result: Any, *, stderr: bool = False, **style: Any) -> None:
@@ -53,18 +77,8 @@ def print_result(result: Any, *, stderr: bool = False, **style: Any) -> None:
     say(view.answer, "bold", stderr=stderr)
     for line in view.scope:
         say(line, stderr=stderr)
-    for block in view.blocks:
-        print()
-        if isinstance(block, Table):
-            print_table(block)
-        elif isinstance(block, Numbered):
-            for number, step in enumerate(map(printable, block.steps), 1):
-                first = f"{number}. "
-                print(
-                    textwrap.fill(step, _PROSE_WIDTH, initial_indent=first, subsequent_indent="   ")
-                )
-        else:
-            print("\n".join(map(printable, block)))
+    for paragraph in _paragraphs(view, _console()):
+        print(f"\n{paragraph}")
 
 
 def print_registry(registry: Registry) -> None:
@@ -73,6 +87,10 @@ def print_registry(registry: Registry) -> None:
         options = " ".join(flag(option.name) for option in entry.typeable_options)
         source = f"{entry.plugin.distribution} {entry.plugin.version}"
         rows.append((entry.kind, entry.name, source, f"{entry.summary} {options}".strip()))
-    print_table(Table(("kind", "name", "from", "what it is, and its options"), rows))
+    print(
+        _table_text(
+            Table(("kind", "name", "from", "what it is, and its options"), rows), _console()
+        )
+    )
     for fault in registry.faults:
         say(f"problem in {fault.distribution} (plugin {fault.plugin}): {fault.message}")

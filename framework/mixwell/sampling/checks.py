@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.capabilities import Enumerable, Interaction, Pairwise, Targeted
+from mixwell.capabilities import Enumerable, Interaction, Pairwise, Targeted, declares
 from mixwell.engine.expand import law
 from mixwell.engine.sampler import sampler
 from mixwell.engine.shared import Narrowing
@@ -64,21 +64,21 @@ def check_declarations(chain: Chain, cases: int = CASES) -> list[Checked]:
         found.append(check_attraction(base, cases))
     if interaction := interaction_of(base):
         found.append(check_interaction(base, interaction, cases))
-    if isinstance(base, Monotone):
+    if declares(base, Monotone):
         found.append(check_order(base, cases))
-    if isinstance(base, Replaceable) and (other := base.stand_in()) is not None:
+    if declares(base, Replaceable) and (other := base.stand_in()) is not None:
         found.append(check_stand_in(base, other))
     return found
 
 
 def attraction_of(chain: Chain) -> int:
-    return chain.attraction if is_single_site(chain) and isinstance(chain, Attracting) else 0
+    return chain.attraction if is_single_site(chain) and declares(chain, Attracting) else 0
 
 
 def interaction_of(chain: Chain) -> Interaction | None:
     """The weights that the chain says it draws from, if a site has few enough values."""
     sites: Any = chain
-    if is_single_site(chain) and isinstance(chain, Pairwise) and len(sites.values) <= MOST_VALUES:
+    if is_single_site(chain) and declares(chain, Pairwise) and len(sites.values) <= MOST_VALUES:
         found = chain.interaction()
         return found if found and found.heat_bath else None
     return None
@@ -190,7 +190,9 @@ def check_order(chain: Any, cases: int = CASES) -> Checked:
     space, (bottom, top) = chain.space, chain.extremes()
     text = partial(state_text, space)
     if bottom not in space or top not in space:
-        raise StepError("the chain's extremes are not among its states")
+        raise StepError(
+            f"the chain's extremes must be among its states, but are {bottom!r:.99} and {top!r:.99}"
+        )
     most = math.isqrt(cases)
     states = list(islice(space.states(), most + 1)) if _is_short(space, bottom) else []
     complete = 0 < len(states) <= most
@@ -201,7 +203,8 @@ def check_order(chain: Any, cases: int = CASES) -> Checked:
     for x in states:
         if not (chain.precedes(bottom, x) and chain.precedes(x, top)):
             raise StepError(f"{text(x)} does not lie between the chain's extremes")
-    for x, y in product(states, repeat=2):
+    nearby = () if complete else _nearby(chain, (bottom, top), cases)
+    for x, y in [*product(states, repeat=2), *nearby]:
         if x == y or not chain.precedes(x, y):
             continue
         if chain.precedes(y, x):
@@ -214,6 +217,23 @@ def check_order(chain: Any, cases: int = CASES) -> Checked:
                     f"they go to {text(after[0])} and {text(after[1])}, which breaks the order"
                 )
     return Checked("order", count, complete, mapper.draws)
+
+
+def _nearby(chain: Any, extremes: tuple[State, State], cases: int) -> list[tuple[State, State]]:
+    """Comparable pairs that are one move apart, along runs from each end. A false order nearly
+    always breaks on such a pair."""
+    draw, pairs = sampler(0), dict[tuple[State, State], None]()
+    width = len(extremes[0]) if isinstance(extremes[0], tuple) else 1
+    for state in extremes:
+        found = 0
+        for _ in range(cases):
+            state, before = chain.step(state, draw), state
+            pair = (before, state) if chain.precedes(before, state) else (state, before)
+            if before != state and pair not in pairs and chain.precedes(*pair):
+                pairs[pair], found = None, found + 1
+            if found * width**1.5 > cases:
+                break
+    return list(pairs)
 
 
 def _is_short(space: Any, state: State) -> bool:

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from mixwell.budget import Budget
-from mixwell.capabilities import Targeted
+from mixwell.capabilities import Targeted, declares
 from mixwell.engine.sites import is_single_site
 from mixwell.errors import Declined, OverBudget, StepError
 from mixwell.graph import Array, Graph
@@ -31,7 +31,7 @@ _LABEL = "summing out the vertices"
 
 
 def _factors_of(chain: Any) -> list[Factor]:
-    if is_single_site(chain) and isinstance(chain, Factored):
+    if is_single_site(chain) and declares(chain, Factored):
         return list(chain.factors())
     interaction = checks.interaction_of(chain)
     assert interaction is not None
@@ -53,7 +53,7 @@ class Elimination:
     @classmethod
     def of(cls, chain: Any, budget: Budget) -> Elimination:
         if not (
-            is_single_site(chain) and (isinstance(chain, Factored) or checks.interaction_of(chain))
+            is_single_site(chain) and (declares(chain, Factored) or checks.interaction_of(chain))
         ):
             raise Declined("the chain declares no factors", {"applies": False})
         graph: Graph = chain.graph
@@ -155,7 +155,7 @@ class Elimination:
 
     def sampler(self, budget: Budget) -> Backwards:
         budget.require(_CELL_SECONDS * self.cells, _LABEL, memory=16 * self.cells)
-        if isinstance(self.chain, Factored) and isinstance(self.chain, Targeted):
+        if declares(self.chain, Factored) and isinstance(self.chain, Targeted):
             self._unit()
         buckets = list(self._buckets(self._logs(), np.add, np.logaddexp, budget))[:-1]
         return Backwards(buckets, np.array(self.chain.values, self.chain.space.dtype))

@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.capabilities import Interaction
+from mixwell.capabilities import Interaction, declares
 from mixwell.engine.arrays import is_compilable
 from mixwell.engine.movers import SiteMover, on_rows, store
 from mixwell.engine.primitives import (
@@ -178,7 +178,7 @@ def envelope_of(chain: Chain, compiled: bool | None = None) -> Envelope:
     compiled = compiled if getattr(chain, "compiles", True) else False
     if checks.attraction_of(chain):
         make = _intervals
-    elif isinstance(chain, Monotone):
+    elif declares(chain, Monotone):
         make = _extremes
     elif interaction := checks.interaction_of(chain):
         return _sets(chain, interaction, compiled)

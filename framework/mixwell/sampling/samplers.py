@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.capabilities import Targeted
+from mixwell.capabilities import Targeted, declares
 from mixwell.engine.movers import walker
 from mixwell.engine.runs import Runner, Tick
 from mixwell.engine.sampler import Seed, streams_of
@@ -103,7 +103,7 @@ def _pick(states: Array, sums: Array, seed: Seed, count: int, tick: Tick) -> Arr
 def stand_in_of(chain: Chain) -> tuple[Chain, Callable[[Array], Array]]:
     """The chain through which its stationary law is best reached, and the way back."""
     base = split_laziness(chain)[0]
-    if isinstance(base, Replaceable) and (other := base.stand_in()) is not None:
+    if declares(base, Replaceable) and (other := base.stand_in()) is not None:
         check_stand_in(base, other)
         return other, getattr(base, "from_stand_in", np.asarray)
     return base, np.asarray

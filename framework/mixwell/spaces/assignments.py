@@ -20,8 +20,7 @@ from mixwell.spaces.search import depth_first, narrowest, rows_of
 class Assignments:
     """Tuples that give each vertex, in the graph's order, one of the whole numbers `values`.
 
-    A subclass adds hard constraints by overriding `compatible` and `member`, and sets
-    `least_log_size` to match.
+    A subclass adds hard constraints by overriding `compatible` and `member`.
     """
 
     graph: Graph
@@ -43,7 +42,10 @@ class Assignments:
         return (self.values[0],) * self.graph.n
 
     def least_log_size(self) -> float:
-        return self.graph.n * math.log(len(self.values))
+        """Nothing is known once a subclass forbids some assignments."""
+        rules = "compatible", "allowed", "blocks", "__contains__"
+        free = all(getattr(type(self), rule) is getattr(Assignments, rule) for rule in rules)
+        return free * self.graph.n * math.log(len(self.values))
 
     def describe(self, state: State) -> object:
         return dict(zip(self.graph.names, state, strict=False))

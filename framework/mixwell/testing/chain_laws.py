@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.capabilities import InfluenceFormula, Pairwise, Symmetric, Targeted
+from mixwell.capabilities import InfluenceFormula, Pairwise, Symmetric, Targeted, declares
 from mixwell.engine.arrays import is_compilable
 from mixwell.engine.expand import FOREIGN_RANDOMNESS, branches
 from mixwell.engine.runs import states_in
@@ -181,7 +181,11 @@ def symmetries_are_true(subject: Subject) -> None:
 
 def order_is_kept(subject: Subject) -> None:
     chain = _chain(subject)
-    (checks.check_attraction if checks.attraction_of(chain) else checks.check_order)(chain)
+    check = checks.check_attraction if checks.attraction_of(chain) else checks.check_order
+    if not (checked := check(chain)).complete:
+        raise Untested(
+            f"it holds in {checked.cases:,} cases, but only a smaller instance shows all"
+        )
 
 
 def interaction_is_true(subject: Subject) -> None:
@@ -209,11 +213,11 @@ def totals_are_right(subject: Subject) -> None:
     """Whatever `count` would take on trust."""
     chain, states, budget = _chain(subject), subject.all_states, Budget(SECONDS)
     true, claims = log(sum(number(chain.weight(x)) for x in states)), {}
-    if isinstance(chain, Totalled):
+    if declares(chain, Totalled):
         claims["total_weight() gives"] = log(number(chain.total_weight()))
-    if isinstance(chain, Factored):
+    if declares(chain, Factored):
         claims["its factors give"] = Elimination.of(chain, budget).total(budget)[1]
-    if isinstance(chain, Countable):
+    if declares(chain, Countable):
         claims["its cooling gives"] = _by_cooling(chain.cooling())
     for source, claimed in claims.items():
         if not abs(claimed - true) < 1e-9 * (1 + abs(true)):
@@ -247,11 +251,11 @@ def laws_of_chain(subject: Subject) -> Iterator[Callable[[Subject], None]]:
     # The framework's own spaces know no chain, so they only guess; each guess is checked before use.
     if isinstance(space, Symmetric) and not space.symmetries.__module__.startswith("mixwell."):
         yield symmetries_are_true
-    if checks.attraction_of(chain) or isinstance(chain, Monotone):
+    if checks.attraction_of(chain) or declares(chain, Monotone):
         yield order_is_kept
-    if is_single_site(chain) and isinstance(chain, Pairwise):
+    if is_single_site(chain) and declares(chain, Pairwise):
         yield interaction_is_true
-    if is_single_site(chain) and isinstance(chain, InfluenceFormula):
+    if is_single_site(chain) and declares(chain, InfluenceFormula):
         yield influences_are_not_understated
-    if isinstance(chain, Replaceable) and chain.stand_in() is not None:
+    if declares(chain, Replaceable) and chain.stand_in() is not None:
         yield stand_in_has_the_same_target

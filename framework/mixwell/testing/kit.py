@@ -164,7 +164,7 @@ def check(
     registry: Registry | None = None,
     progress: Listener | None = None,
 ) -> Conformance:
-    """Try every law on the chain, and on the other components that are named.
+    """Try every law on the chain, and on the other components that are named or are its defaults.
 
     >>> import mixwell
     >>> check(mixwell.chain_from_step(lambda x, draw: x + 1, states=range(3))).passed
@@ -172,12 +172,11 @@ def check(
     """
     problem = pose(chain, 0.25, coupling, metric, DEFAULT_SECONDS, 0, registry, progress)
     chosen = [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
-    if (
-        problem.metric is None
-        and (name := getattr(problem.base, "default_metric", None))
-        and coupling
-    ):
-        problem.metric = resolve("metric", name, problem)
+    for kind in "metric", "coupling":
+        if getattr(problem, kind) is None and (
+            name := getattr(problem.base, f"default_{kind}", None)
+        ):
+            setattr(problem, kind, resolve(kind, name, problem))
     others = [problem.coupling, problem.metric, *(resolve("bound", one, problem) for one in chosen)]
     every, outcomes = laws(chain, *(one for one in others if one is not None)), list[Outcome]()
     for law in every:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,7 +20,7 @@ from mixwell.protocols import Coupling, Metric, State
 from mixwell.testing.chain_laws import SECONDS, differ
 from mixwell.testing.subject import Subject, Violation, size_of
 
-_MOST_PAIRS = 2_000
+_MOST_PAIRS, _MOST_CELLS = 2_000, 300_000
 _STATES_PAIRED = 40
 
 
@@ -28,9 +29,10 @@ def _pairs(
 ) -> list[tuple[State, State]]:
     """Those on which it must be valid: adjacent ones, by default the chain's moves, or else all."""
     near = subject.row if metric is None else metric.adjacent
-    pairs = list(islice(((x, y) for x in subject.states for y in near(x)), _MOST_PAIRS))
+    most = min(_MOST_PAIRS, 4 + _MOST_CELLS // (1 + size_of(subject.states[0])[0]) ** 2)
+    pairs = list(islice(((x, y) for x in subject.states for y in near(x)), most))
     if getattr(coupling, "all_pairs", False):
-        pairs = [*pairs[: _MOST_PAIRS // 4], *product(subject.spread(_STATES_PAIRED), repeat=2)]
+        pairs = [*pairs[: most // 4], *product(subject.spread(max(2, math.isqrt(most))), repeat=2)]
     unequal = dict.fromkeys((x, y) for x, y in pairs if x != y)
     return sorted(unequal, key=lambda pair: sorted(map(size_of, pair), reverse=True))
 

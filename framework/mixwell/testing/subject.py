@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from mixwell.engine.blame import explained
 from mixwell.engine.expand import Row, transitions
 from mixwell.engine.runs import states_in
 from mixwell.errors import MixwellError, OverBudget
@@ -71,11 +72,7 @@ class Subject:
         except Exception as error:
             if isinstance(error, OverBudget) and "draws" not in str(error):
                 raise Untested(str(error)) from None
-            cause = (
-                str(error)
-                if isinstance(error, MixwellError)
-                else f"{type(error).__name__}: {error}"
-            )
+            cause = str(error) if isinstance(error, MixwellError) else explained(error)
             where = " and ".join(map(self.text, states))
             raise Violation(
                 f"at {where}, {cause}", **dict(zip("xy", states, strict=False))

@@ -13,7 +13,7 @@ import attrs
 import mixwell
 from mixwell import Array, Draw, Graph, Site, State
 from mixwell.compose import metropolis_odds
-from mixwell.numbers import log
+from mixwell.numbers import log, upper
 from mixwell_plugins.independent_sets.space import Independent
 
 if TYPE_CHECKING:
@@ -32,7 +32,12 @@ def fugacity_cooling(chain: Any, size: Callable[[Array], Array]) -> Cooling:
     from mixwell.sampling import Cooling
 
     return Cooling(
-        chain_at=lambda level: attrs.evolve(chain, fugacity=Fraction(math.exp(level))),
+        chain_at=lambda level: attrs.evolve(
+            chain,
+            fugacity=upper(mixwell.exp(Fraction(level)))
+            if abs(level) > 700
+            else Fraction(math.exp(level)),
+        ),
         statistic=size,
         known=-math.inf,
         log_known=0,

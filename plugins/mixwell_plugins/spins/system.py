@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, combinations
 from typing import Any
 
@@ -16,10 +16,12 @@ import numpy as np
 import mixwell
 from mixwell import Array, Declined, Draw, Graph, Site, State, ratio
 from mixwell.io import FactorModel, as_factors
+from mixwell.numbers import log
 from mixwell_plugins.spins.factor_space import Configurations
 
-# Compiled, weights are floats, so they are rescaled before they could underflow.
+# A sampled draw turns its weights into floats.
 _RESCALE_BELOW = 1e-100
+_WIDEST_LOG_SPAN = 650
 
 
 @attrs.frozen(eq=False)
@@ -84,18 +86,26 @@ class SpinSystem(mixwell.SiteChain):
         for value in range(local.sizes[site.kind]):
             weights[value] = 1
         for factor in range(local.firsts[site.kind], local.firsts[site.kind + 1]):
-            at, stride, largest = local.factors[factor, 0], local.factors[factor, 1], ratio(0, 1)
+            at, stride = local.factors[factor, 0], local.factors[factor, 1]
             for k in range(local.factors[factor, 2], local.factors[factor, 3]):
                 at += local.others[k, 1] * min(site.around[local.others[k, 0]], local.others[k, 2])
             for value in range(local.sizes[site.kind]):
                 weights[value] *= local.entries[at + stride * value]
-                largest = max(largest, weights[value])
-            if largest == 0:
-                return site.value
-            if largest < _RESCALE_BELOW:
-                for value in range(local.sizes[site.kind]):
-                    weights[value] /= largest
+        if (largest := max(weights)) == 0:
+            return site.value
+        if largest < _RESCALE_BELOW:
+            for value in range(len(weights)):
+                weights[value] = ratio(weights[value], largest)
         return draw.weighted(weights)
+
+    @cached_property
+    def compiles(self) -> bool:  # type: ignore[override]
+        """In floats, a weight that underflowed on the way could never catch up again."""
+        model, spans = self.file, np.zeros(len(self.file.cardinalities))
+        span = cache(lambda table: log(max(table) / min(filter(None, table))))
+        for scope, table in zip(model.scopes, model.tables, strict=True):
+            spans[list(scope)] += span(table)
+        return bool(spans.max() < _WIDEST_LOG_SPAN)
 
     def factors(self) -> Iterator[tuple[tuple[int, ...], Array]]:
         for variable, size in enumerate(self.file.cardinalities):

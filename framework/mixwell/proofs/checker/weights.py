@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from mixwell.capabilities import InfluenceFormula, declares
 from mixwell.engine.sites import Site, is_single_site
 from mixwell.engine.wrappers import split_laziness
 from mixwell.numbers import Number, lower, number, show, upper
@@ -87,7 +88,9 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
 def _influences(chain: Any, degree: int, kind: int, *, derive: bool) -> tuple[list[Fraction], bool]:
     """Of the vertex itself, then of each neighbour or of any; and whether every case was tried."""
     log_cases = (degree + 1) * math.log(len(chain.values))
-    formula = [*map(number, chain.influence(degree, kind))] if hasattr(chain, "influence") else None
+    formula = (
+        [*map(number, chain.influence(degree, kind))] if declares(chain, InfluenceFormula) else None
+    )
     if formula and not derive and log_cases > math.log(_ALWAYS_TRIED):
         need(min(map(upper, formula)) >= 0, "the chain's influence formula is negative")
         return [min(upper(value), Fraction(1)) for value in formula], False

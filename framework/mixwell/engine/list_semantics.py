@@ -1,0 +1,70 @@
+"""Refuses to compile what means one thing for a list and another for an array.
+
+A kernel is written, expanded and proved on lists, but compiled it gets an array. The state is told from
+the chain's tables by being writable.
+"""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from numba.core import ir, types
+from numba.core.compiler_machinery import AnalysisPass, register_pass
+from numba.core.errors import TypingError
+
+_ONLY_READ = sum, len, min, max, list, sorted, any, all
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class AsForLists(AnalysisPass):  # type: ignore[misc]
+    _name = "mixwell_list_semantics"
+
+    def __init__(self) -> None:
+        AnalysisPass.__init__(self)
+
+    def run_pass(self, state: Any) -> bool:
+        body = [line for block in state.func_ir.blocks.values() for line in block.body]
+        kinds, given = state.typemap, set(state.func_ir.arg_names)
+        for line in body:
+            copied = isinstance(line, ir.Assign) and isinstance(line.value, ir.Var)
+            if copied and line.value.unversioned_name in given:
+                given.add(line.target.unversioned_name)
+
+        def is_state(variable: Any) -> bool:
+            kind = kinds.get(variable.name)
+            row = isinstance(kind, types.Array) and kind.mutable and kind.ndim == 1
+            return (
+                row and isinstance(kind.dtype, types.Integer) and variable.unversioned_name in given
+            )
+
+        def only_reads(line: Any) -> bool:
+            if (op := _operation(line)) == "call":
+                return getattr(kinds[line.value.func.name], "typing_key", None) in _ONLY_READ
+            return op == "getiter" or (op == "binop" and line.value.fn is operator.contains)
+
+        def fault(line: Any) -> str | None:
+            op, stored = _operation(line), isinstance(line, ir.SetItem | ir.StaticSetItem)
+            if stored and is_state(line.target) and isinstance(kinds[line.value.name], types.Float):
+                return "a state holds whole numbers, and this is a float; use // or int()"
+            if op in ("getitem", "static_getitem") and is_state(line.value.value):
+                users = (use for use in body if use is not line and line.target in use.list_vars())
+                if isinstance(kinds[line.target.name], types.Array) and not all(
+                    map(only_reads, users)
+                ):
+                    return "this slice would be a view of the state, not a copy; write list(x[a:b])"
+            arithmetic = op in ("binop", "inplace_binop") and line.value.fn is not operator.contains
+            if arithmetic and (is_state(line.value.lhs) or is_state(line.value.rhs)):
+                return "this would act on each entry of the state; use list(x)"
+            return None
+
+        for line in body:
+            if message := fault(line):
+                raise TypingError(message, loc=line.loc)
+        return False
+
+
+def _operation(line: Any) -> str | None:
+    return (
+        line.value.op if isinstance(line, ir.Assign) and isinstance(line.value, ir.Expr) else None
+    )
