@@ -79,7 +79,7 @@ def test_a_reducible_chain_is_sampled_by_its_weights():
 
 @attrs.frozen
 class Sticky:
-    """A monotone form of [[3/4, 1/4], [1, 0]] would not exist, so this is its square."""
+    """Two steps of [[3/4, 1/4], [1, 0]], which are monotone although one is not."""
 
     space = mixwell.Listed([0, 1])
 
@@ -131,6 +131,8 @@ def test_any_monotone_chain():
 
 def test_a_false_order_is_refused():
     class Flipping(Sticky):
+        extremes = Sticky.extremes
+
         def step(self, x, draw):
             return draw.weighted((3, 1) if x == 0 else (1, 0))
 

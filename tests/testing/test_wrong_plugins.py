@@ -125,7 +125,7 @@ def test_a_wrong_plugin_fails_its_law(name):
 
 
 def test_a_coupling_that_compiles_to_something_else():
-    with pytest.raises(Violation, match="another (time|path)"):
+    with pytest.raises(Violation, match=r"another (time|path)"):
         laws(Careless(CUBE))[-1]()
 
 

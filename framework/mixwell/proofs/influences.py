@@ -8,7 +8,7 @@ form, where the chain has one, is tested against that and serves for the higher 
 from __future__ import annotations
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, compress, product
@@ -137,12 +137,12 @@ def _hold(claimed: Number, true: Number, degree: int, kind: int) -> None:
         )
 
 
-def _variation(one: Row, other: Row) -> Any:
+def _variation(one: Mapping[Any, Any], other: Mapping[Any, Any]) -> Any:
     gaps = (abs(one.get(value, 0) - other.get(value, 0)) for value in one.keys() | other.keys())
     return sum(gaps) * Fraction(1, 2)
 
 
-def _settle(chain: SiteChain, degree: int, kind: int, *, derive: bool) -> list[Number]:
+def _settle(chain: Any, degree: int, kind: int, *, derive: bool) -> list[Number]:
     """The vertex's influence on itself, then that of each neighbour or one figure for them all."""
     derived = derive_influences(chain, degree, kind) if derive else []
     if not declares(chain, InfluenceFormula):

@@ -86,7 +86,8 @@ class Neighborhoods:
             laws, reach = list(self.cases[group].values()), 0
         else:
             laws = [plain]
-            if declares(self.chain, InfluenceFormula) and (found := self.influences):
+            has_formula = declares(self.chain, InfluenceFormula)
+            if has_formula and (found := self.influences):
                 vertex, starts = self.firsts[group], self.chain.graph.indptr
                 entries = np.bincount(found.edges[starts[vertex] : starts[vertex + 1]])
                 total = sum(found.table[k] * int(entries[k]) for k in np.flatnonzero(entries))

@@ -248,9 +248,9 @@ def visited(chain: Chain, state: State, count: int) -> Iterator[State]:
         yield state
 
 
-def check_stand_in(chain: Chain, other: Chain) -> Checked:
+def check_stand_in(chain: Any, other: Chain) -> Checked:
     """Compares the two chains' weights along a short run of each."""
-    if not (isinstance(chain, Targeted) and isinstance(other, Targeted)):
+    if not (hasattr(chain, "weight") and isinstance(other, Targeted)):
         raise StepError("a chain and its stand-in must both declare their weights")
     start = other.space.member()
     count = 8 if not isinstance(start, tuple) or len(start) < 10_000 else 2

@@ -91,7 +91,8 @@ class SpinSystem(mixwell.SiteChain):
                 at += local.others[k, 1] * min(site.around[local.others[k, 0]], local.others[k, 2])
             for value in range(local.sizes[site.kind]):
                 weights[value] *= local.entries[at + stride * value]
-        if (largest := max(weights)) == 0:
+        largest = max(weights)
+        if largest == 0:
             return site.value
         if largest < _RESCALE_BELOW:
             for value in range(len(weights)):
