@@ -173,5 +173,6 @@ def _by_sampling(
     low, high = ladder.interval()
     how = f"a product of {max(0, len(ladder.rungs) - 1):,} ratios, from {ladder.samples:,} "
     how += " and ".join(sorted({rung.sampler.method for rung in ladder.rungs})) + " samples"
-    found = _within((low + high) / 2, (high - low) / 2, Evidence.STATISTICAL, how)
+    # Any width that is to spare goes to safety.
+    found = _within((low + high) / 2, max(ladder.half, (high - low) / 2), Evidence.STATISTICAL, how)
     return found | {"confidence": float(confidence), "samples": ladder.samples}
