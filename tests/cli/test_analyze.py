@@ -99,3 +99,9 @@ def test_the_listing(cli):
     colorings = next(entry for entry in components if entry["name"] == "colorings")
     assert colorings["options"] == ["--graph", "--colors", "--rule"]
     assert colorings["distribution"] == "mixwell"
+
+
+def test_bounds_share_an_option(cli):
+    bounds = "--bound coalescence --bound distinguishing --bound lagged"
+    rows = cli(f"analyze hypercube --dimension 20 {bounds} --runs 50 --json").json["bounds"]
+    assert [row["details"]["runs"] for row in rows] == [50] * 3

@@ -85,22 +85,25 @@ class ChainGroup(click.Group):
     def _command(self, entries: Sequence[Entry], *, explain: bool) -> click.Command:
         taken = {name for parameter in self.shared for name in parameter.opts} | {"--help"}
         parameters: list[click.Parameter] = []
-        owners: dict[str, tuple[Entry, str]] = {}
+        owners: dict[tuple[str, str], list[Entry]] = {}
         for entry in entries:
             texts = help_of(entry.component) if explain else {}
             for field in entry.typeable_options:
-                # The second to claim a flag gets its kind in front, as in --metric-weights.
-                name = flag(field.name)
-                name = flag(f"{entry.kind}_{field.name}") if name in taken else name
-                taken.add(name)
-                owners[key := f"field_{len(owners)}"] = entry, field.name
-                parameters.append(_parameter(name, key, field, texts.get(field.name, "")))
+                # Bounds share a flag. Another kind gets its name in front, as in --metric-weights.
+                if (claim := (entry.kind, field.name)) not in owners:
+                    name = flag(field.name)
+                    name = flag("_".join(claim)) if name in taken else name
+                    taken.add(name)
+                    key, text = f"field_{len(owners)}", texts.get(field.name, "")
+                    parameters.append(_parameter(name, key, field, text))
+                owners.setdefault(claim, []).append(entry)
 
         def callback(lazy: str, **values: Any) -> int | None:
             chosen: dict[tuple[str, str], dict[str, Any]] = {(e.kind, e.name): {} for e in entries}
-            for key, (entry, field) in owners.items():
-                if (value := values.pop(key)) is not None:
-                    chosen[entry.kind, entry.name][field] = value
+            for number, ((kind, field), takers) in enumerate(owners.items()):
+                if (value := values.pop(f"field_{number}")) is not None:
+                    for entry in takers:
+                        chosen[kind, entry.name][field] = value
             for kind in filter(values.__contains__, _COMPONENTS):
                 named = [(name, options) for (k, name), options in chosen.items() if k == kind]
                 if kind != "bound" and len(named) > 1:

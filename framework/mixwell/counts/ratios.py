@@ -17,6 +17,7 @@ import numpy as np
 from scipy.special import logsumexp
 
 from mixwell.budget import Budget
+from mixwell.engine.runs import as_numbers
 from mixwell.engine.sampler import Seed
 from mixwell.errors import Declined
 from mixwell.graph import Array
@@ -116,7 +117,9 @@ class Ladder:
         label = f"sampling level {k + 1} of {max(k + 1, len(self.rungs))}"
         blocks = self.workers.replicate(sampler.job, seed, count, sampler.cost, label)
         self.samples += count
-        return np.concatenate([self.cooling.statistic(block) for block in blocks]).astype(float)
+        return np.concatenate(
+            [self.cooling.statistic(as_numbers(block)) for block in blocks]
+        ).astype(float)
 
     def _climb(self) -> None:
         """Choose the levels from trial samples, which are then set aside."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -197,3 +198,12 @@ def states_in(block: Array) -> list[State]:
     """A block's states as they are in Python."""
     listed = block.tolist()
     return list(map(tuple, listed)) if block.ndim == 2 else listed
+
+
+def as_numbers(block: Array) -> Array:
+    """An uncompiled chain's block as whole numbers, a state to a row, if its states allow that."""
+    if block.dtype == object:
+        with suppress(ValueError):
+            if (array := np.array(block.tolist())).dtype.kind == "i" or not array.size:
+                return array.astype(np.int64, copy=False)
+    return block

@@ -14,7 +14,7 @@ import numpy as np
 
 import mixwell
 from mixwell.capabilities import Tabular
-from mixwell.engine.runs import states_in
+from mixwell.engine.runs import as_numbers, states_in
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.io.files import PathName
@@ -26,9 +26,13 @@ from mixwell.spaces import describe
 if TYPE_CHECKING:
     from mixwell.samples.drawing import Samples
 
+_NOT_AN_ARRAY = "these states are not equally long rows of whole numbers; write .csv or .jsonl"
+
 
 def _numeric(block: Array) -> Array:
-    return np.array(block.tolist(), np.int64) if block.dtype == object else block
+    if (array := as_numbers(block)).dtype == object:
+        raise InputError(_NOT_AN_ARRAY)
+    return array
 
 
 def tabulated(space: Tabular, block: Array) -> Array:
@@ -41,7 +45,7 @@ def check_target(path: PathName, chain: Chain) -> None:
         raise InputError(f"--out must end in .npy, .csv or .jsonl, as {path} does not")
     state = chain.space.member()
     if suffix == ".npy" and set(map(type, state if type(state) is tuple else [state])) - {int}:
-        raise InputError("these states are not whole numbers; write .csv or .jsonl")
+        raise InputError(_NOT_AN_ARRAY)
     check_writable(path)
 
 
@@ -63,6 +67,8 @@ def _npy(stream: BinaryIO, drawn: Samples, blocks: Iterator[Array]) -> None:
     header = {"descr": first.dtype.str, "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, header)
     for array in joined([first], arrays):
+        if array.shape[1:] != shape[1:]:
+            raise InputError(_NOT_AN_ARRAY)
         stream.write(array.astype(first.dtype, copy=False).tobytes())
 
 

@@ -16,7 +16,7 @@ import attrs
 import numpy as np
 
 from mixwell.engine.movers import walker
-from mixwell.engine.runs import Runner, Tick
+from mixwell.engine.runs import Runner, Tick, as_numbers
 from mixwell.engine.sampler import Seed, streams_of
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import Declined, OverBudget
@@ -32,11 +32,13 @@ _LOOK_SECONDS = 1e-8
 
 
 def _agreement(start: State, block: Array) -> Array:
-    if block.dtype == object and isinstance(start, tuple):
-        return np.array([sum(a == b for a, b in zip(x, start, strict=False)) for x in block])
-    if block.dtype == object:
-        return np.array([x == start for x in block], int)
-    return (block == start).sum(axis=1) if block.ndim == 2 else -np.abs(block - start)  # type: ignore[no-any-return]
+    if block.ndim == 1 and block.dtype != object and isinstance(start, int):
+        return -np.abs(block - start)
+    if not isinstance(start, tuple):
+        return np.array([x == start for x in block.tolist()], int)
+    if block.dtype != object and block.shape[1:] == (len(start),):
+        return np.asarray((block == start).sum(axis=1))
+    return np.array([sum(a == b for a, b in zip(x, start, strict=False)) for x in block.tolist()])
 
 
 def _watch(
@@ -51,7 +53,7 @@ def _watch(
     runs, streams = np.repeat(runner.rows(start)[None], count, axis=0), streams_of(seed, count)
     for before, now in pairwise([0, *times]):
         runner.advance(runs, streams, now - before, tick)
-        yield np.asarray(statistic(runner.block(runs[:, 0])), float)
+        yield np.asarray(statistic(as_numbers(runner.block(runs[:, 0]))), float)
 
 
 def _watched(*arguments: object) -> Array:

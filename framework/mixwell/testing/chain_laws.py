@@ -6,7 +6,6 @@ import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -229,11 +228,12 @@ def _by_cooling(cooling: Any) -> float:
     level = sum(finite) / len(finite)
     chain = cooling.chain_at(level)
     states = Subject(chain.space, chain).all_states
-    law = np.array([float(number(chain.weight(x)) * Fraction(1)) for x in states])
+    logs = np.array([log(number(chain.weight(x))) for x in states])
     values = np.asarray(cooling.statistic(np.array(states)), float)
 
     def total(end: float) -> float:
-        return math.log(law @ (values == 0 if math.isinf(end) else np.exp((end - level) * values)))
+        terms = logs[values == 0] if math.isinf(end) else logs + (end - level) * values
+        return float(np.logaddexp.reduce(terms))
 
     return float(cooling.log_known + total(cooling.wanted) - total(cooling.known))
 
