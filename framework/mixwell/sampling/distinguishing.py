@@ -33,7 +33,7 @@ _LOOK_SECONDS = 1e-8
 
 def _agreement(start: State, block: Array) -> Array:
     if block.ndim == 1 and block.dtype != object and isinstance(start, int):
-        return -np.abs(block - start)
+        return np.asarray(-np.abs(block - start))
     if not isinstance(start, tuple):
         return np.array([x == start for x in block.tolist()], int)
     if block.dtype != object and block.shape[1:] == (len(start),):
