@@ -105,3 +105,10 @@ def test_bounds_share_an_option(cli):
     bounds = "--bound coalescence --bound distinguishing --bound lagged"
     rows = cli(f"analyze hypercube --dimension 20 {bounds} --runs 50 --json").json["bounds"]
     assert [row["details"]["runs"] for row in rows] == [50] * 3
+
+
+@pytest.mark.parametrize("line", ["sample walk --out", "prove walk --out", "analyze walk --html"])
+def test_an_input_is_never_overwritten(cli, tmp_path, line):
+    (graph := tmp_path / "g.csv").write_text("a,b\nb,c\nc,a\n")
+    assert cli(line, graph, "--graph", graph).status == 2
+    assert graph.read_text() == "a,b\nb,c\nc,a\n"

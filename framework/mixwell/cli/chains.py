@@ -12,7 +12,7 @@ import click
 
 from mixwell.capabilities import Annotated
 from mixwell.cli.cluster import executor_at
-from mixwell.cli.output import check_html
+from mixwell.cli.output import check_html, refuse_to_overwrite
 from mixwell.cli.progress import note, progress_listener
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import InputError
@@ -109,6 +109,10 @@ class ChainGroup(click.Group):
                 if kind != "bound" and len(named) > 1:
                     raise InputError(f"--{kind} can be given only once")
                 values[kind] = named if kind == "bound" else next(iter(named), None)
+            given = [value for options in chosen.values() for value in options.values()]
+            refuse_to_overwrite(
+                map(values.get, ("out", "html")), [*given, *(e.name for e in entries)]
+            )
             check_html(values.get("html"))
             with executor_at(values.pop("scheduler", None)) as executor:
                 values |= {} if executor is None else {"executor": executor}

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
 from typing import Any
 
 from mixwell.cli.progress import note
+from mixwell.errors import InputError
 from mixwell.report.documents import to_json
 
 
@@ -16,6 +19,23 @@ def check_html(path: str | None) -> None:
 
         require_report_extra()
         check_writable(path)
+
+
+def refuse_to_overwrite(outputs: Iterable[str | None], inputs: Iterable[object]) -> None:
+    """Not an input, and not one output with another."""
+    names = [text for text in inputs if isinstance(text, str)]
+    taken = {_real(name) for text in names for name in (text, text.rpartition(":")[0])}
+    taken = set(filter(os.path.isfile, taken))
+    for output in filter(None, outputs):
+        if _real(output) in taken:
+            raise InputError(
+                f"writing {output} would replace another file of this command; rename it"
+            )
+        taken.add(_real(output))
+
+
+def _real(name: str) -> str:
+    return os.path.realpath(os.path.expanduser(name))
 
 
 def deliver(result: Any, *, as_json: bool, html: str | None = None, **style: Any) -> None:
