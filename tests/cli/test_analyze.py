@@ -111,4 +111,5 @@ def test_bounds_share_an_option(cli):
 def test_an_input_is_never_overwritten(cli, tmp_path, line):
     (graph := tmp_path / "g.csv").write_text("a,b\nb,c\nc,a\n")
     assert cli(line, graph, "--graph", graph).status == 2
+    assert cli(line, graph, "--graph", f"{graph}:edges:no-header").status == 2
     assert graph.read_text() == "a,b\nb,c\nc,a\n"

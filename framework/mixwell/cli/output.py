@@ -23,10 +23,13 @@ def check_html(path: str | None) -> None:
 
 def refuse_to_overwrite(outputs: Iterable[str | None], inputs: Iterable[object]) -> None:
     """Not an input, and not one output with another."""
-    names = [text for text in inputs if isinstance(text, str)]
-    taken = {_real(name) for text in names for name in (text, text.rpartition(":")[0])}
-    taken = set(filter(os.path.isfile, taken))
-    for output in filter(None, outputs):
+    if not (written := list(filter(None, outputs))):
+        return
+    from mixwell.io.files import split_hints
+
+    files = (split_hints(text)[0] for text in inputs if isinstance(text, str))
+    taken = {_real(str(file)) for file in files if os.path.isfile(file)}
+    for output in written:
         if _real(output) in taken:
             raise InputError(
                 f"writing {output} would replace another file of this command; rename it"
