@@ -126,10 +126,10 @@ def _by_formula(chain: Chain) -> Found:
 
 
 def _by_elimination(chain: Any, budget: Budget) -> Found:
-    other: Any
-    other, back = stand_in_of(chain)
     if not isinstance(chain, Targeted):
         raise Declined("the chain declares no weights", {"applies": False})
+    other: Any
+    other, back = stand_in_of(chain)  # type: ignore[arg-type]
     total, logarithm, error = Elimination.of(other, budget).total(budget)
     member = other.space.member()
     scale = number(chain.weight(tuple(back(np.array([member]))[0].tolist()))) * Fraction(1)

@@ -38,10 +38,6 @@ def is_compilable(component: Chain | Coupling, state: State) -> bool:
     return type(state) is int or (type(state) is tuple and set(map(type, state)) == {int})
 
 
-def to_row(state: State, dtype: Any = np.int64) -> Array:
-    return np.array(state, dtype, ndmin=1)
-
-
 def from_row(row: Array, like: State) -> State:
     return int(row[0]) if type(like) is int else tuple(row.tolist())
 

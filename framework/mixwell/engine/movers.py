@@ -7,14 +7,14 @@ from typing import Any
 import attrs
 
 from mixwell.engine.arrays import BoxedChain, BoxedCoupling, is_compilable
-from mixwell.engine.blame import explained
+from mixwell.engine.blame import blaming_the_step
 from mixwell.engine.expand import FOREIGN_RANDOMNESS, law
 from mixwell.engine.primitives import neighbor_values, prefetch, prefetch_values
 from mixwell.engine.runs import SITES, Runner
 from mixwell.engine.sampler import sampler
 from mixwell.engine.sites import is_single_site, site_at
 from mixwell.engine.watchdog import watching_steps
-from mixwell.errors import Declined, MixwellError, StepError
+from mixwell.errors import Declined, StepError
 from mixwell.protocols import Chain, Coupling, Draw, State
 
 _LOOKAHEAD = 8
@@ -166,13 +166,9 @@ def _probe(chain: Chain, start: State) -> None:
             states.extend(law(lambda _: chain.step(states[-1], draw)))
         return states
 
-    try:
+    with blaming_the_step():
         if path() != path():
             raise StepError(FOREIGN_RANDOMNESS)
-    except MixwellError:
-        raise
-    except Exception as error:
-        raise StepError(f"the step failed in a run: {explained(error)}") from error
 
 
 def walker(chain: Chain, like: State, compiled: bool | None = None) -> Runner:

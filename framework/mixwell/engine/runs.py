@@ -10,7 +10,6 @@ import itertools
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from numbers import Real
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -19,11 +18,11 @@ import attrs
 import numpy as np
 
 from mixwell.engine.arrays import is_compilable
-from mixwell.engine.blame import explained
+from mixwell.engine.blame import blaming_the_step
 from mixwell.engine.sampler import Sampler, stream_of, words
 from mixwell.engine.sites import is_single_site
 from mixwell.engine.wrappers import split_laziness
-from mixwell.errors import CompileError, MixwellError, StepError
+from mixwell.errors import CompileError, StepError
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
 
@@ -128,9 +127,10 @@ class Runner:
         sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
         taken = np.zeros(len(runs), np.int64)
         drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
+        drive = blaming_the_step()(drive)
         if compiled and not self.compared and runs.size:
             self._compare(drive, runs[:1, :2], sites)
-        return partial(_blaming, drive), compiled, sites, taken
+        return drive, compiled, sites, taken
 
     def _compare(self, machine: Callable[..., None], run: Array, sites: Array) -> None:
         """A guarantee is about the step as Python runs it, so the compiled one must agree."""
@@ -139,9 +139,13 @@ class Runner:
         steps = len(run[0]) * int((0.001 if by_site else 0.02) / seconds / len(run[0]) + 1)
         ends = []
         # An update never sees the state, so it cannot depend on its size.
-        for drive in (self._interpret, machine) if run.size < 2**15 or not by_site else ():
+        for drive in (
+            (blaming_the_step()(self._interpret), machine)
+            if run.size < 2**15 or not by_site
+            else ()
+        ):
             copy, stream, taken = run.copy(), stream_of(0), np.zeros(1, np.int64)
-            _blaming(drive, copy, stream, sites, taken, steps)
+            drive(copy, stream, sites, taken, steps)
             ends.append((copy.tobytes(), stream.tobytes()))
         if len(set(ends)) > 1:
             raise CompileError(
@@ -176,15 +180,6 @@ class Runner:
 
 def _is_whole(value: Any) -> bool:
     return isinstance(value, Real) and value == int(value)  # type: ignore[call-overload]
-
-
-def _blaming(drive: Callable[..., None], *arguments: Any) -> None:
-    try:
-        drive(*arguments)
-    except MixwellError:
-        raise
-    except Exception as error:
-        raise StepError(f"the step failed in a run: {explained(error)}") from error
 
 
 def _drive(

@@ -20,6 +20,8 @@ from mixwell.protocols import Chain
 from mixwell.spaces import state_text
 
 Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"
+# The least probability that floats are trusted with.
+TINY = 1e-290
 
 
 class FiniteChain:

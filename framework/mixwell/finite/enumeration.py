@@ -22,7 +22,7 @@ from mixwell.engine.sites import is_single_site
 from mixwell.engine.watchdog import watching_steps
 from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
-from mixwell.finite.chain import FiniteChain
+from mixwell.finite.chain import TINY, FiniteChain
 from mixwell.finite.states import States
 from mixwell.finite.tabulated import from_table
 from mixwell.numbers import ROUNDOFF, Ball
@@ -31,7 +31,6 @@ from mixwell.spaces import Listed, state_text
 
 # Uncompiled work that takes less than this ends about as soon as the compiler would have loaded.
 _COMPILE_FROM_SECONDS = 1.0
-_TINY = 1e-290
 
 
 def is_enumerable(space: StateSpace) -> bool:
@@ -192,7 +191,7 @@ def _expand_compiled(
             return None
     matrix = csr_array((found.entries, found.indices, found.indptr), shape=(len(states),) * 2)
     matrix.sort_indices()
-    error = found.error if found.entries.min() > _TINY else math.inf
+    error = found.error if found.entries.min() > TINY else math.inf
     return FiniteChain(chain, states, matrix, error, budget, whole=most is None)
 
 
@@ -221,9 +220,9 @@ def _expand_exactly(chain: Chain, states: States, most: int | None, budget: Budg
             indptr.append(len(indices))
             progress(len(indptr) / (len(listed) + 1))
     layout = np.array(indices, np.int32), np.array(indptr, np.int32)
-    matrix = csr_array((np.maximum(entries, _TINY), *layout), shape=(len(listed),) * 2)
+    matrix = csr_array((np.maximum(entries, TINY), *layout), shape=(len(listed),) * 2)
     matrix.sort_indices()
-    error = error if min(entries) > _TINY else math.inf
+    error = error if min(entries) > TINY else math.inf
     states = states if most is None else States(listed)
     return FiniteChain(chain, states, matrix, error, budget, whole=most is None)
 

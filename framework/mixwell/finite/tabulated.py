@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, eye_array
 
 from mixwell.budget import Budget
 from mixwell.engine.wrappers import split_laziness
-from mixwell.finite.chain import FiniteChain
+from mixwell.finite.chain import TINY, FiniteChain
 from mixwell.finite.states import States
 from mixwell.numbers import ROUNDOFF
 from mixwell.protocols import Chain
@@ -18,7 +18,6 @@ from mixwell.protocols import Chain
 if TYPE_CHECKING:
     from mixwell.io import TransitionMatrix
 
-_TINY = 1e-290
 # Smaller matrices are expanded from their step, like any other chain.
 _DIRECT_FROM = 2_000
 
@@ -37,10 +36,10 @@ def from_table(chain: Chain, budget: Budget) -> FiniteChain | None:
     if not isinstance(base, Tabulated) or len(base.transition_matrix.indices) < _DIRECT_FROM:
         return None
     table = base.transition_matrix
-    n, entries = len(table.labels), np.maximum(table.floats * float(moving), _TINY)
+    n, entries = len(table.labels), np.maximum(table.floats * float(moving), TINY)
     layout = table.indices.astype(np.int32), table.indptr.astype(np.int32)
     matrix = csr_array((entries, *layout), shape=(n, n))
     if moving < 1:
-        matrix = csr_array(matrix + max(float(1 - moving), _TINY) * eye_array(n, format="csr"))
-    error = 12 * ROUNDOFF if matrix.data.min() > _TINY else math.inf
+        matrix = csr_array(matrix + max(float(1 - moving), TINY) * eye_array(n, format="csr"))
+    error = 12 * ROUNDOFF if matrix.data.min() > TINY else math.inf
     return FiniteChain(chain, States(np.arange(n)), matrix, error, budget, whole=True)

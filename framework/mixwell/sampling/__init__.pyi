@@ -6,9 +6,6 @@ from .capabilities import Factored as Factored
 from .capabilities import Monotone as Monotone
 from .capabilities import Replaceable as Replaceable
 from .capabilities import Totalled as Totalled
-from .checks import Checked as Checked
-from .checks import check_declarations as check_declarations
-from .checks import random_map as random_map
 from .coalescence import coalescence_time as coalescence_time
 from .counters import sample_by_counting as sample_by_counting
 from .distinguishing import Fading as Fading

@@ -1,8 +1,8 @@
 """What a chain may declare to get perfect samples, worst-start simulation bounds and counts.
 
 The first two are about one *random map*: a step in which the k-th draw of every copy is the
-quantile of the same uniform number. `mixwell.sampling.random_map` expands it exactly, and
-`mixwell.sampling.check_declarations` holds the first three against the chain's own step.
+quantile of the same uniform number. `mixwell.sampling.checks` holds orders and stand-ins against
+the chain's own step before they are used.
 """
 
 from __future__ import annotations

@@ -16,14 +16,12 @@ import numpy as np
 from mixwell.capabilities import Enumerable, Interaction, Pairwise, Targeted, declares
 from mixwell.engine.expand import law
 from mixwell.engine.sampler import sampler
-from mixwell.engine.shared import Narrowing
-from mixwell.engine.shared import random_map as random_map
+from mixwell.engine.shared import Narrowing, random_map
 from mixwell.engine.sites import Site, is_single_site
-from mixwell.engine.wrappers import split_laziness
 from mixwell.errors import StepError
 from mixwell.numbers import Number, log, lower, upper
 from mixwell.protocols import Chain, Draw, State
-from mixwell.sampling.capabilities import Attracting, Monotone, Replaceable
+from mixwell.sampling.capabilities import Attracting
 from mixwell.spaces import state_text
 
 CASES = 6_000
@@ -48,27 +46,6 @@ class Checked:
         if self.complete:
             return f"{self.what} checked in all {self.cases:,} cases"
         return f"{self.what} checked in {self.cases:,} cases, and trusted in the others"
-
-
-def check_declarations(chain: Chain, cases: int = CASES) -> list[Checked]:
-    """Check each order, interaction and stand-in that the chain declares, in about so many cases.
-
-    Raises `StepError`, with the counterexample, if one is false.
-
-    >>> import mixwell
-    >>> check_declarations(mixwell.create("walk", graph="cycle:5"))
-    []
-    """
-    base, found = split_laziness(chain)[0], []
-    if attraction_of(base):
-        found.append(check_attraction(base, cases))
-    if interaction := interaction_of(base):
-        found.append(check_interaction(base, interaction, cases))
-    if declares(base, Monotone):
-        found.append(check_order(base, cases))
-    if declares(base, Replaceable) and (other := base.stand_in()) is not None:
-        found.append(check_stand_in(base, other))
-    return found
 
 
 def attraction_of(chain: Chain) -> int:
