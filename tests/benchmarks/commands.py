@@ -143,3 +143,49 @@ def published_counts():
             low <= truth <= high,
             1,
         )
+
+
+def python_only():
+    """Features with no command and no peer, each at a size and at ten times that."""
+    import random
+
+    import mixwell
+    from mixwell import distributions, martingales
+
+    def ring(n):
+        return mixwell.create("walk", graph=f"cycle:{n}")
+
+    line = mixwell.chain_from_step(lambda x, draw: x + draw.choice([-1, 1]), start=0)
+    magnet = mixwell.create("ising", graph="torus:8x8", beta=0.3)
+    jobs = {
+        "drift": (lambda n: martingales.drift(ring(n), abs), 2_000),
+        "optional stopping": (
+            lambda n: martingales.optional_stopping(line, int, start=0, stop={-n, n}),
+            30,
+        ),
+        "pattern wait": (lambda n: martingales.pattern_wait("HT" * n), 300),
+        "doob": (lambda n: martingales.Doob(sum, [[1 / n] * n, *[[0.5, 0.5]] * 8]).steps, 10),
+        "optimal coupling": (
+            lambda n: distributions.optimal_coupling([1 / n] * n, [2 / n] * (n // 2)).sample(n),
+            2_000,
+        ),
+        "audit": (
+            lambda n: mixwell.testing.audit_sampler(
+                lambda seed: random.Random(seed).randrange(50), range(50), samples=n
+            ),
+            5_000,
+        ),
+        "trajectory": (lambda n: mixwell.trajectory(magnet, n, thin=64), 10**6),
+        "cover time": (lambda n: mixwell.inspect(ring(n)).cover_time, 30),
+        "curves": (lambda n: mixwell.inspect(ring(61)).curves(n), 50),
+        "sampling from counts": (
+            lambda n: mixwell.sampling.sample_by_counting(
+                lambda x: 2 ** (9 - len(x)), (0, 1), 9, samples=n
+            ),
+            200,
+        ),
+    }
+    for name, (job, size) in jobs.items():
+        small, large = (seconds(lambda n=n, job=job: job(n), 1) for n in (size, 10 * size))
+        print(f"{small:9.3f} s{large:9.3f} s  {name}, at {size:,} and {10 * size:,}", flush=True)
+    return ()

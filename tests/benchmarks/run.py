@@ -31,6 +31,7 @@ def main(wanted):
         commands.starting,
         commands.published_counts,
         commands.every_command,
+        commands.python_only,
     ]
     groups = {group.__name__: group for group in [*alone, *on_all]}
     if not groups.keys() >= set(wanted):
