@@ -34,14 +34,18 @@ class Influences:
     """`tables[group_of[u]]` has u's influence on itself, then each neighbour's on it, or any one's."""
 
     def __init__(self, chain: SiteChain) -> None:
-        self.chain, graph, numbers = chain, chain.graph, dict[tuple[int, int], int]()
-        sorts = zip(graph.degrees.tolist(), chain.site_kinds.tolist(), strict=True)
-        self.group_of = np.array([numbers.setdefault(sort, len(numbers)) for sort in sorts])
-        self.groups, self.condition = list(numbers), None
+        self.chain, degrees, kinds = chain, chain.graph.degrees, chain.site_kinds
+        sorts = np.unique(kinds, return_inverse=True)[1] * (degrees.max() + np.int64(1)) + degrees
+        _, firsts, sort_of = np.unique(sorts, return_index=True, return_inverse=True)
+        # A certificate numbers the groups in the order in which they first turn up.
+        self.firsts, self.group_of = np.sort(firsts), np.argsort(np.argsort(firsts))[sort_of]
+        self.groups = list(
+            zip(degrees[self.firsts].tolist(), kinds[self.firsts].tolist(), strict=True)
+        )
+        self.condition: str | None = None
         if is_derived(chain):
-            bounds, firsts = TableBounds(chain), np.unique(self.group_of, return_index=True)[1]
-            self.tables = [bounds.at(vertex) for vertex in firsts.tolist()]
-            self.sources = ["from_tables"] * len(numbers)
+            self.tables = list(map(TableBounds(chain).at, self.firsts.tolist()))
+            self.sources = ["from_tables"] * len(self.groups)
             return
         formula = InfluenceFormula.of(chain).influence
         self.tables, self.sources = [], []
@@ -80,10 +84,9 @@ class Influences:
     def adopt(self, stated: list[list[Fraction]]) -> None:
         """Use a certificate's tables from here on, once they are seen to understate nothing."""
         need(len(stated) == len(self.tables) and all(stated), "a table of influences is missing")
-        firsts = np.unique(self.group_of, return_index=True)[1].tolist()
         for group, table in enumerate(stated):
             if _falls_short(table, self.tables[group]):
-                self.sharpen([firsts[group]])
+                self.sharpen([self.firsts[group]])
             degree = self.groups[group][0]
             need(
                 not _falls_short(table, self.tables[group]),

@@ -13,6 +13,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from mixwell.components import fields_of
 from mixwell.compose.lazy import split_laziness
@@ -26,6 +27,8 @@ from mixwell.spaces import Assignments
 
 _FINEST = 2**64
 _CHUNK = 2**18
+# A sum of up to 10⁹ positive floats is within this share of its true value.
+_FLOAT_DOUBT = 1e-6
 
 
 def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fraction) -> Facts:
@@ -41,7 +44,7 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
     need(len(listed) == graph.n, f"there must be a weight for each of the {graph.n:,} vertices")
     need(0 < min(listed) <= max(listed) < _FINEST, "every weight must be positive, and below 2⁶⁴")
     found, allowed = Influences(chain), 1 - (1 - claimed) * graph.n / moving
-    weights = np.array(listed, object)
+    weights = np.array(listed, np.uint64)
     if stated := "influences" in proof:
         _adopt_tables(proof, found, _edges_unless_stored(chain))
     heavy = _overloaded(graph, found, weights, allowed)
@@ -49,9 +52,8 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
         heavy = _overloaded(graph, found, weights, allowed)
     # Those sums were rounded up, so each is made again in fractions before it counts as too much.
     for v in heavy:
-        load = sum(found.between(u, v) * listed[u] for u in (v, *graph.neighbors(v))) / Fraction(
-            listed[v]
-        )
+        total = sum(found.between(u, v) * listed[u] for u in (v, *graph.neighbors(v)))
+        load = Fraction(total, listed[v])
         if load > allowed:
             raise Rejected(
                 f"the weighted influences of vertex {graph.names[v]} add up to {show(load, up=True)}, "
@@ -69,7 +71,7 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
         "strongest": max((value for table in found.tables for value in table[1:]), default=0),
         **{how: found.sources.count(how) for how in ("derived", "from_tables", "by_formula")},
         "condition": found.condition,
-        "classes": _classes(found, np.array(listed, np.uint64)),
+        "classes": _classes(found, weights),
         "tables": {
             "influences": [list(map(str, table)) for table in found.tables],
             "table_of": proof["table_of"] if stated else found.group_of.tolist(),
@@ -80,8 +82,7 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
 
 def _edges_unless_stored(chain: SiteChain) -> list[list[int]] | None:
     given = fields_of(chain).get("graph")
-    same = isinstance(given, Graph) and np.array_equal(given.indptr, chain.graph.indptr)
-    if same and np.array_equal(given.indices, chain.graph.indices):  # type: ignore[union-attr]
+    if isinstance(given, Graph) and given.digest == chain.graph.digest:
         return None
     return chain.graph.edges().tolist()  # type: ignore[no-any-return]
 
@@ -113,6 +114,7 @@ def _classes(found: Influences, weights: Array) -> list[dict[str, Any]]:
 
 
 def _overloaded(graph: Graph, found: Influences, weights: Array, allowed: Fraction) -> list[int]:
+    """Floats clear the vertices that are well within their load, and whole numbers the rest."""
     distinct = {id(value): value for table in found.tables for value in table}
     denominators = {value.denominator for value in distinct.values()}
     unit = min(_FINEST, math.lcm(*denominators)) if max(denominators) <= _FINEST else _FINEST
@@ -120,11 +122,19 @@ def _overloaded(graph: Graph, found: Influences, weights: Array, allowed: Fracti
     flat = np.array([units[id(value)] for table in found.tables for value in table], object)
     sizes = np.array(list(map(len, found.tables)))
     first, last = (np.cumsum(sizes) - sizes)[found.group_of], (np.cumsum(sizes) - 1)[found.group_of]
-    loads = flat[first] * weights
-    for begin in range(0, len(graph.indices), _CHUNK):
-        at = np.arange(begin, min(begin + _CHUNK, len(graph.indices)))
+    entries = np.arange(len(graph.indices)) + np.repeat(
+        first + 1 - graph.indptr[:-1], graph.degrees
+    )
+    np.minimum(entries, np.repeat(last, graph.degrees), out=entries)
+    floats, rough_weights = flat.astype(float) / unit, weights.astype(float)
+    across = csr_array((floats[entries], graph.indices, graph.indptr), (graph.n, graph.n))
+    rough = across.T @ rough_weights + floats[first] * rough_weights
+    unsure = rough * (1 + _FLOAT_DOUBT) >= rough_weights * float(max(allowed, Fraction(0)))
+    arcs, whole = np.flatnonzero(unsure[graph.indices]), weights.astype(object)
+    loads = np.zeros(graph.n, object)
+    loads[unsure] = flat[first[unsure]] * whole[unsure]
+    for at in np.split(arcs, range(_CHUNK, len(arcs), _CHUNK)):
         u = np.searchsorted(graph.indptr, at, "right") - 1
-        entry = np.minimum(first[u] + 1 + at - graph.indptr[u], last[u])
-        np.add.at(loads, graph.indices[at], flat[entry] * weights[u])
-    over = loads * allowed.denominator > weights * (allowed.numerator * unit)
-    return np.flatnonzero(over).tolist()
+        np.add.at(loads, graph.indices[at], flat[entries[at]] * whole[u])
+    over = loads[unsure] * allowed.denominator > whole[unsure] * (allowed.numerator * unit)
+    return np.flatnonzero(unsure)[over].tolist()  # type: ignore[no-any-return]
