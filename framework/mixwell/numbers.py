@@ -247,6 +247,8 @@ def ratio(top: Any, bottom: Any) -> Any:
     >>> ratio(1, 3)
     Fraction(1, 3)
     """
+    if type(bottom) is int and bottom == 1 and type(top) is Fraction:
+        return top
     return number(top) / (Fraction(bottom) if type(bottom) is int else number(bottom))
 
 

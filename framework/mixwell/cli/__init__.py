@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -59,6 +61,7 @@ def mixwell() -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         stop_at_once()
+        _collect_seldom()
         # A stream that was closed before the start is None.
         sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -72,6 +75,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 stream.flush()
             except OSError:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _collect_seldom() -> None:
+    """Imports make most of a command's objects, and none of them is garbage. To search them again
+    and again, and once more on the way out, would take a fifth of a short command's time."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def _run(arguments: Sequence[str] | None) -> int:

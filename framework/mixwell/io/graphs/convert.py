@@ -7,18 +7,7 @@ import os
 from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.io.files import split_hints
-from mixwell.io.graphs.files import read_graph
 from mixwell.io.graphs.generators import GENERATOR_FORMS, generate, is_generator
-from mixwell.io.graphs.objects import (
-    from_adjacency,
-    from_frame,
-    from_igraph,
-    from_networkx,
-    is_igraph,
-    is_networkx,
-)
-from mixwell.io.graphs.quadratic_models import from_quadratic_model, is_quadratic_model
-from mixwell.io.matrices.objects import is_frame
 
 
 def as_graph(value: object, *, biadjacency: bool = False) -> Graph:
@@ -33,20 +22,25 @@ def as_graph(value: object, *, biadjacency: bool = False) -> Graph:
         return value
     if isinstance(value, str) and is_generator(value):
         return generate(value)
+    # The readers take longer to load than a small graph takes to make.
+    from mixwell.io.graphs import objects
+    from mixwell.io.graphs.files import read_graph
+    from mixwell.io.matrices.objects import is_frame, is_networkx
+
     if isinstance(value, str) and not os.path.exists(split_hints(value)[0] if value else ""):
         raise InputError(f"{value!r} is neither a file nor one of {GENERATOR_FORMS}")
     if isinstance(value, str | os.PathLike):
         return read_graph(value, format="biadjacency" if biadjacency else None)
     if is_networkx(value):
-        return from_networkx(value)
-    if is_igraph(value):
-        return from_igraph(value)
+        return objects.from_networkx(value)
+    if objects.is_igraph(value):
+        return objects.from_igraph(value)
     if is_frame(value):
-        return from_frame(value, biadjacency=biadjacency)
-    if is_quadratic_model(value):
-        return from_quadratic_model(value)
+        return objects.from_frame(value, biadjacency=biadjacency)
+    if objects.is_quadratic_model(value):
+        return objects.from_quadratic_model(value)
     if hasattr(value, "shape") and hasattr(value, "dtype"):
-        return from_adjacency(value, biadjacency=biadjacency)
+        return objects.from_adjacency(value, biadjacency=biadjacency)
     raise InputError(
         f"a {type(value).__name__} is not a graph; give a networkx or igraph graph, a DataFrame, "
         f"a numpy or scipy adjacency matrix, a file, or one of {GENERATOR_FORMS}"

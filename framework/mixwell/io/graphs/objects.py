@@ -1,4 +1,4 @@
-"""Graphs from networkx, igraph, DataFrames and adjacency matrices."""
+"""Graphs from networkx, igraph, dimod, DataFrames and adjacency matrices."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 from mixwell.errors import InputError
-from mixwell.graph import Graph, check_size
+from mixwell.graph import Graph, Linear, check_size
 from mixwell.io.files import quoted
 from mixwell.io.graphs.presence import from_presence
 from mixwell.io.matrices import objects as matrix_objects
@@ -20,11 +20,6 @@ from mixwell.io.text.link_layout import choose_columns, named_ends
 from mixwell.io.text.rows import Row
 from mixwell.numbers import exact
 from mixwell.values import exact_numbers
-
-
-def is_networkx(value: object) -> bool:
-    """Whoever has such a graph has imported networkx, so this need not."""
-    return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
 
 
 def from_networkx(network: Any) -> Graph:
@@ -62,6 +57,22 @@ def from_igraph(network: Any) -> Graph:
     return Graph.from_arcs(
         names, *ends.T, weights=weights, directed=network.is_directed(), sides=sides
     )
+
+
+def is_quadratic_model(value: object) -> bool:
+    """Whether it looks like dimod's BinaryQuadraticModel. dimod itself is not needed."""
+    return all(hasattr(value, part) for part in ("to_numpy_vectors", "variables", "vartype"))
+
+
+def from_quadratic_model(model: Any) -> Graph:
+    """dimod states an energy, of which less is likelier, so every term changes its sign."""
+    names, kind = list(model.variables), getattr(model.vartype, "name", None)
+    if kind not in ("SPIN", "BINARY"):
+        raise InputError("a quadratic model's variables must all be spins, or all be binary")
+    terms, (tails, heads, weights), offset = model.to_numpy_vectors(variable_order=names)
+    graph = Graph.from_arcs(names, tails, heads, weights=exact_numbers(-weights))
+    linear = Linear(exact_numbers(-terms), -exact(offset), kind == "BINARY")
+    return attrs.evolve(graph, linear=linear)
 
 
 def from_frame(frame: Any, *, biadjacency: bool) -> Graph:

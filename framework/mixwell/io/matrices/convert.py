@@ -7,19 +7,7 @@ from functools import partial
 
 import attrs
 
-from mixwell.errors import InputError
 from mixwell.io.files import naming, split_hints
-from mixwell.io.graphs.objects import is_networkx
-from mixwell.io.matrices.entries import Entries
-from mixwell.io.matrices.files import read_entries
-from mixwell.io.matrices.objects import (
-    from_array,
-    from_frame,
-    from_lists,
-    from_network,
-    from_runs,
-    is_frame,
-)
 from mixwell.io.matrices.stochastic import TransitionMatrix, make_stochastic
 
 
@@ -44,26 +32,15 @@ def as_matrix(
     """
     if isinstance(value, TransitionMatrix):
         return value
+    # Every command loads this module with the plugins, and few need the readers.
+    from mixwell.io.matrices.files import read_entries
+    from mixwell.io.matrices.objects import entries_of, from_runs
+
     settle = partial(make_stochastic, normalize=normalize, transpose=transpose, absorbing=absorbing)
     if not isinstance(value, str | os.PathLike):
-        return settle(from_runs(value) if sequences else _entries(value))
+        return settle(from_runs(value) if sequences else entries_of(value))
     file, hints = split_hints(value)
     hints += ["sequences"] if sequences else []
     with naming(file):
         matrix = settle(read_entries(file, hints))
     return attrs.evolve(matrix, source=file.name, typed=":".join([str(file), *hints]))
-
-
-def _entries(value: object) -> Entries:
-    if is_networkx(value):
-        return from_network(value)
-    if is_frame(value):
-        return from_frame(value)
-    if hasattr(value, "shape") and hasattr(value, "dtype"):
-        return from_array(value)
-    if isinstance(value, list | tuple):
-        return from_lists(value)
-    raise InputError(
-        f"a {type(value).__name__} is not a transition matrix; give a file, a numpy or scipy "
-        "matrix, a list of rows, a DataFrame or a networkx graph"
-    )

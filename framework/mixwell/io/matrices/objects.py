@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -21,6 +22,21 @@ from mixwell.io.text.cells import Numbers, parse_numbers
 from mixwell.io.text.link_columns import coder
 from mixwell.io.text.link_layout import named_ends
 from mixwell.io.text.rows import Delimited
+
+
+def entries_of(value: object) -> Entries:
+    if is_networkx(value):
+        return from_network(value)
+    if is_frame(value):
+        return from_frame(value)
+    if hasattr(value, "shape") and hasattr(value, "dtype"):
+        return from_array(value)
+    if isinstance(value, list | tuple):
+        return from_lists(value)
+    raise InputError(
+        f"a {type(value).__name__} is not a transition matrix; give a file, a numpy or scipy "
+        "matrix, a list of rows, a DataFrame or a networkx graph"
+    )
 
 
 def from_array(matrix: Any, labels: Sequence[Hashable] | None = None) -> Entries:
@@ -57,6 +73,11 @@ def _observed(state: Any) -> Hashable:
     if not (math.isnan(state) or state.is_integer()):
         raise InputError(f"{state} is neither a state's number, nor in a square matrix")
     return None if math.isnan(state) else int(state)
+
+
+def is_networkx(value: object) -> bool:
+    """Whoever has such a graph has imported networkx, so this need not."""
+    return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
 
 
 def is_frame(value: object) -> bool:

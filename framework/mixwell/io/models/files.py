@@ -20,10 +20,7 @@ from mixwell.io.files import (
     refuse_foreign,
     split_hints,
 )
-from mixwell.io.models.bif import read_bif
-from mixwell.io.models.cnf import read_cnf
 from mixwell.io.models.factors import FactorModel
-from mixwell.io.models.uai import read_uai
 from mixwell.numbers import exact
 
 _CNF = re.compile(r"^[ \t]*p[ \t]+w?cnf\b", re.MULTILINE | re.IGNORECASE)
@@ -58,6 +55,10 @@ def as_factors(value: Any) -> FactorModel:
 
 def read_factors(path: PathName) -> FactorModel:
     """The model in a UAI, BIF or DIMACS CNF file."""
+    from mixwell.io.models.bif import read_bif
+    from mixwell.io.models.cnf import read_cnf
+    from mixwell.io.models.uai import read_uai
+
     file, hints = split_hints(path)
     with naming(file):
         if hints:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement, product
+from math import lgamma
 from typing import Any
 
 import attrs
@@ -137,13 +138,14 @@ class Patches:
         return self._branch_seconds * len(self.values)  # type: ignore[no-any-return]
 
     def _case_counts(self, degrees: Any, *, unordered: bool) -> Any:
-        from scipy.special import comb
-
         count = len(self.values)
         with np.errstate(over="ignore"):
-            return count * (
-                comb(degrees + count - 1, degrees) if unordered else np.power(float(count), degrees)
-            )
+            if not unordered:
+                return count * np.power(float(count), degrees)
+            # There are C(d + count − 1, d) multisets of d values.
+            distinct, which = np.unique(degrees, return_inverse=True)
+            logs = [lgamma(d + count) - lgamma(d + 1) - lgamma(count) for d in distinct.tolist()]
+            return count * np.exp(logs).round()[which]
 
     def _tallied(self, site: Site, draw: Draw) -> int:
         return by_tally(self._update, site, draw, choosing=self._choosing)

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NoReturn
 
 import attrs
 
 from mixwell.budget import Budget
-from mixwell.engine.draws.expand import Row, branches, joint_transitions, transitions
+from mixwell.capabilities import Pairing
+from mixwell.compose.sites import Site, SiteChain, is_single_site
+from mixwell.engine.draws.expand import Row, branches, joint_transitions, law, transitions
 from mixwell.finite.enumeration import branch_seconds
 from mixwell.finite.states import States
 from mixwell.numbers import Ball, Number, show_apart, surely_positive, upper
 from mixwell.proofs.path_coupling.path_metric import refuse
-from mixwell.protocols import Chain, Coupling, State, StateSpace
+from mixwell.protocols import Chain, Coupling, Draw, State, StateSpace
 from mixwell.spaces import describe, state_text
 
 Pair = tuple[int, int]
+_Update = Callable[[Site, Site, Draw], tuple[int, int]]
 
 
 def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
@@ -28,6 +32,22 @@ def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
     width = sum(1 for _ in branches(partial(chain.step, start), budget.seconds / each))
     irrational = any(isinstance(p, Ball) for p in transitions(chain, start).values())
     return width * each * (8 if irrational else 1)
+
+
+def _update_of_sites(coupling: Coupling) -> _Update | None:
+    """Its `update_sites`, unless a subclass has since given it another step."""
+    for kind in type(coupling).__mro__:
+        if "update_sites" in vars(kind):
+            return Pairing.of(coupling).update_sites
+        if "step" in vars(kind):
+            break
+    return None
+
+
+def _at_vertex(
+    update: _Update, chain: SiteChain, x: State, y: State, vertex: int, draw: Draw
+) -> tuple[int, int]:
+    return update(chain.site(x, vertex), chain.site(y, vertex), draw)
 
 
 @attrs.define(eq=False)
@@ -40,11 +60,16 @@ class JointLaws:
     states: States
     rows: list[Row]
     slack: Fraction = Fraction(0)
+    _at_sites: dict[Hashable, Row] = attrs.field(factory=dict, init=False)
+
+    @cached_property
+    def _update(self) -> _Update | None:
+        return _update_of_sites(self.coupling)
 
     def law(self, pair: Pair) -> Row:
         """Declines unless it couples the pair's rows."""
         x, y, positions = self.states[pair[0]], self.states[pair[1]], self.states.positions
-        moves = joint_transitions(self.coupling, x, y)
+        moves = self._moves(x, y)
         try:
             law = {(positions[a], positions[b]): p for (a, b), p in moves.items()}
         except KeyError as error:
@@ -52,6 +77,23 @@ class JointLaws:
             refuse(reason + state_text(self.space, error.args[0]), self.space, x, y)
         self._check_marginals(law, pair)
         return law
+
+    def _moves(self, x: State, y: State) -> Row:
+        """A coupling of single sites is expanded once for each pair of neighbourhoods."""
+        chain, update = self.coupling.chain, self._update
+        if update is None or x == y or not is_single_site(chain):
+            return joint_transitions(self.coupling, x, y)
+        moves: Row = {}
+        for v in range(len(x)):
+            one, other = chain.site(x, v), chain.site(y, v)
+            case = one.kind, one.value, other.value, *one.around, *other.around
+            if (row := self._at_sites.get(case)) is None:
+                row = law(partial(_at_vertex, update, chain, x, y, v))
+                row = self._at_sites[case] = {new: p * Fraction(1, len(x)) for new, p in row.items()}
+            for (a, b), p in row.items():
+                after = (*x[:v], a, *x[v + 1 :]), (*y[:v], b, *y[v + 1 :])
+                moves[after] = moves[after] + p if after in moves else p
+        return moves
 
     def _check_marginals(self, law: Row, pair: Pair) -> None:
         rows = self.rows[pair[0]], self.rows[pair[1]]
