@@ -289,17 +289,18 @@ def check_size(vertices: int, edges: int) -> None:
 
 def _simple_rows(n: int, tails: Array, heads: Array) -> tuple[Array, Array]:
     """Sorted neighbour lists without loops or repeats."""
-    keys = np.empty((2, len(tails)), np.int64)
-    for half, first, second in (keys[0], tails, heads), (keys[1], heads, tails):
-        half[:] = first
-        half <<= 32
-        half |= second
-        half[tails == heads] = -1
-    ordered = keys.reshape(-1)
-    ordered.sort()
-    fresh = ordered >= 0
-    fresh[1:] &= ordered[1:] != ordered[:-1]
-    if not fresh.all():
-        ordered = ordered[fresh]
-    indptr = np.searchsorted(ordered, np.arange(n + 1) << 32)
-    return indptr.astype(np.int32), ordered.astype(np.int32)
+    keys = np.concatenate([tails, heads], dtype=np.int64)
+    keys <<= 32
+    keys[: len(tails)] |= heads
+    keys[len(tails) :] |= tails
+    keys[np.tile(tails == heads, 2)] = -1
+    keys.sort()
+    dropped = keys < 0
+    dropped[1:] |= keys[1:] == keys[:-1]
+    indptr, indices = np.searchsorted(keys, np.arange(n + 1) << 32), keys.astype(np.int32)
+    # The keys are half of the memory at its peak, so they go before anything more is copied.
+    del keys
+    if dropped.any():
+        indptr -= np.flatnonzero(dropped).searchsorted(indptr)
+        indices = indices[~dropped]
+    return indptr.astype(np.int32), indices

@@ -1,6 +1,7 @@
 import gzip
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from mixwell.errors import InputError
@@ -143,3 +144,14 @@ def test_hints_are_keywords_in_python(write):
 def test_refusals_name_the_file_and_the_cause(text, cause, write):
     with pytest.raises(InputError, match=f"sample.txt.*{cause}"):
         as_graph(write(text))
+
+
+@pytest.mark.parametrize("multiplier", [0x9E3779B97F4A7C15, 0])
+@pytest.mark.parametrize("stem", ["v", "a rather long name ", "Łódź"])
+def test_names_keep_their_order_though_their_hashes_collide(write, monkeypatch, stem, multiplier):
+    monkeypatch.setattr("mixwell.io.text.link_columns._ODD_MULTIPLIER", np.uint64(multiplier))
+    ends = [f"{stem}{k}" for k in np.random.default_rng(0).integers(150, size=800)]
+    rows = "".join(f"{head},{tail}\n" for tail, head in zip(ends[::2], ends[1::2], strict=True))
+    graph = as_graph(write("target,source\n" + rows))
+    assert graph.names == list(dict.fromkeys(ends))
+    assert [graph.names[v] for v in np.c_[graph.arcs.tails, graph.arcs.heads].flat] == ends

@@ -27,8 +27,9 @@ def _cycle(n: int) -> _Built:
 
 def _complete(n: int) -> _Built:
     check_size(n, n * (n - 1) // 2)
-    tails, heads = np.triu_indices(n, 1)
-    return n, tails, heads
+    vertices = np.arange(n, dtype=np.int32)
+    later = [vertices[v + 1 :] for v in range(n)]
+    return n, np.repeat(vertices, vertices[::-1]), np.concatenate(later)
 
 
 def _star(n: int) -> _Built:

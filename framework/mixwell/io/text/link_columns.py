@@ -6,13 +6,14 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import count, islice
 from typing import Any
 
 import attrs
 import numpy as np
 
+from mixwell import limits
 from mixwell.graph import Array, check_size
 from mixwell.io.files import at_line, quoted
 from mixwell.io.text.cells import MISSING, Numbers, as_names, parse_weights, tidy, whole_number
@@ -22,6 +23,10 @@ from mixwell.values import Converted
 
 _PADDED_INTEGER = re.compile(r"0(?<![\d.eE+-]0)\d")
 _NOT_VERTICES = MISSING | {"null", "none", "total", "sum", "inf", *map(str.lower, SHEET_ERRORS)}
+_ROOM_FOR_NAMES = limits.ARRAY_BYTES // 4
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_Named = tuple[list[str], Array, Array, Array]
+"""The names as they are spelled, the tails and heads among them, and the weights' codes."""
 
 
 @attrs.frozen(eq=False)
@@ -64,54 +69,85 @@ def read_columns(table: Delimited, layout: Layout, exact_names: bool) -> Links:
     plain = all(table.text.find(mark, start) < 0 for mark in (*COMMENT_MARKS, '"'))
     if plain and not _PADDED_INTEGER.search(table.text, start):
         weights = coder()
-        if columns := _load(table, layout, None, weights):
+        if columns := _load(table, layout, "i8", weights):
             return number_links(*columns[:2], _weights(table, layout, columns[2], weights))
-    names, weights = coder(), coder()
-    columns = _load(table, layout, names, weights) if plain else None
-    if not columns or not all(name.strip() for name in names):
-        names, weights = coder(), coder()
-        columns = _load_by_row(table, layout, names, weights)
-    tails, heads, codes = columns
-    spelled = Links(list(names), tails, heads, _weights(table, layout, codes, weights), False)
+    found = _load_named(table, layout, weights := coder()) if plain else None
+    names, tails, heads, codes = found or _load_by_row(table, layout, weights := coder())
+    spelled = Links(names, tails, heads, _weights(table, layout, codes, weights), False)
     return _name_links(table, layout, spelled, exact_names)
 
 
 def _load(
-    table: Delimited, layout: Layout, names: dict[str, int] | None, weights: dict[str, int]
+    table: Delimited, layout: Layout, kind: str, weights: dict[str, int]
 ) -> tuple[Array, Array, Array] | None:
-    """None if any row is irregular. Without `names`, the ends must be integers."""
-    converters: dict[int | str, Any] = dict.fromkeys(range(layout.first.width), len)
-    if layout.first.width < layout.width or any(layout.first.cells[layout.width :]):
+    """The tails and heads, of this numpy type, and the weights' codes. None if a row is irregular."""
+    first, ends = layout.first, (layout.tail, layout.head)
+    if first.width < layout.width or any(first.cells[layout.width :]):
         return None
-    # A cell past the last column must be empty, and only the empty text is in this table.
-    converters |= dict.fromkeys(range(layout.width, layout.first.width), {"": 0}.__getitem__)
-    for end in layout.tail, layout.head:
-        if names is None:
-            del converters[end]
-        else:
-            converters[end] = names.__getitem__
+    # A cell past the last column must be empty, and only the empty text is in that table.
+    converters: dict[int | str, Callable[[str], int]] = {
+        k: len if k < layout.width else {"": 0}.__getitem__
+        for k in range(first.width)
+        if k not in ends
+    }
     if layout.weight is not None:
         converters[layout.weight] = weights.__getitem__
     try:
-        cells = np.loadtxt(
-            islice(lines(table.text), layout.first.line - 1, None),
-            dtype=np.int64,
+        rows = np.loadtxt(
+            islice(lines(table.text), first.line - 1, None),
+            dtype=[(str(k), kind if k in ends else "i4") for k in range(first.width)],
             delimiter=table.separator,
             comments=None,
             converters=converters,
-            ndmin=2,
+            ndmin=1,
         )
     except ValueError:
         return None
-    check_size(1, len(cells))
-    codes = cells[:0, 0] if layout.weight is None else cells[:, layout.weight]
-    return cells[:, layout.tail], cells[:, layout.head], codes.astype(np.int32)
+    check_size(1, len(rows))
+    codes = np.zeros(0, np.int32) if layout.weight is None else rows[str(layout.weight)].copy()
+    return rows[str(layout.tail)], rows[str(layout.head)], codes
 
 
-def _load_by_row(
-    table: Delimited, layout: Layout, names: dict[str, int], weights: dict[str, int]
-) -> tuple[Array, Array, Array]:
-    tails, heads, codes = array("i"), array("i"), array("i")
+def _load_named(table: Delimited, layout: Layout, weights: dict[str, int]) -> _Named | None:
+    """Each name gets the room of the longest line, unless that would take too much memory."""
+    letters = "S" if table.text.isascii() else "U"
+    kind = f"{letters}{max(map(len, lines(table.text)))}"
+    if 2 * np.dtype(kind).itemsize * table.text.count("\n") > _ROOM_FOR_NAMES:
+        return None
+    if not (columns := _load(table, layout, kind, weights)):
+        return None
+    longest = max(np.strings.str_len(column).max() for column in columns[:2])
+    ends, codes = np.stack(columns[:2], 1, dtype=f"{letters}{longest // 8 * 8 + 8}"), columns[2]
+    del columns
+    distinct, positions = by_first_appearance(ends.ravel())
+    names = distinct.astype(str).tolist()
+    return (names, positions[::2], positions[1::2], codes) if all(map(str.strip, names)) else None
+
+
+def by_first_appearance(texts: Array) -> tuple[Array, Array]:
+    """The distinct texts, whose width is a multiple of 8 bytes, and each one's position among them.
+
+    A dictionary of millions of names misses the cache at each look, so their hashes are sorted.
+    """
+    count, keys = len(texts), np.zeros(len(texts), np.uint64)
+    for word in texts.view(np.uint64).reshape(count, -1).T:
+        keys = (keys ^ keys >> 32 ^ word) * _ODD_MULTIPLIER
+    # The low bits give way to the position, so that the first of each hash is sorted to its front.
+    bits, places = count.bit_length(), np.arange(count, dtype=np.int32)
+    keys = np.sort(keys >> bits << bits | places.astype(np.uint64))
+    order, keys = (keys & (1 << bits) - 1).astype(np.int32), keys >> bits
+    fronts = np.maximum.accumulate(places * np.r_[True, keys[1:] != keys[:-1]])
+    first = np.empty(count, np.int32)
+    first[order] = order[fronts]
+    colliding: dict[object, int] = {}
+    for k in np.flatnonzero(texts[first] != texts).tolist():
+        first[k] = colliding.setdefault(texts[k], k)
+    fresh = first == places
+    return texts[fresh], (np.cumsum(fresh, dtype=np.int32) - 1)[first]
+
+
+def _load_by_row(table: Delimited, layout: Layout, weights: dict[str, int]) -> _Named:
+    names, tails, heads, codes = coder(), array("i"), array("i"), array("i")
     for line, cells, width in table.rows(layout.first.line):
         if len(cells) > layout.width or width < min(layout.width, len(layout.first.cells)):
             raise at_line(
@@ -128,7 +164,7 @@ def _load_by_row(
         heads.append(names[cells[layout.head]])
         if layout.weight is not None:
             codes.append(weights[cells[layout.weight]])
-    return np.asarray(tails), np.asarray(heads), np.asarray(codes)
+    return list(names), np.asarray(tails), np.asarray(heads), np.asarray(codes)
 
 
 def line_of_link(table: Delimited, layout: Layout, link: int) -> int:
@@ -161,18 +197,11 @@ def _name_links(table: Delimited, layout: Layout, spelled: Links, exact_names: b
             line_of_link(table, layout, link),
             f"{quoted(texts[code])} {cause}; correct it, or add :exact-names to the file's name",
         )
-    merged = coder()
-    position = np.array([merged[text] for text in texts], np.int32)
-    if layout.head < layout.tail:
-        return _reorder(list(merged), position[tails], position[heads], weights)
-    return Links(list(merged), position[tails], position[heads], weights, numbered=False)
-
-
-def _reorder(names: list[Hashable], tails: Array, heads: Array, weights: Numbers | None) -> Links:
-    """Put tails before heads in the order of appearance, whichever column stands first."""
-    order = np.argsort(np.unique(np.column_stack([tails, heads]), return_index=True)[1])
-    position = np.argsort(order)
-    return Links([names[k] for k in order], position[tails], position[heads], weights, False)
+    if texts != spelled.names:
+        merged = coder()
+        position = np.array([merged[text] for text in texts], np.int32)
+        texts, tails, heads = list(merged), position[tails], position[heads]
+    return Links(texts, tails, heads, weights, numbered=False)
 
 
 def _stray_word(texts: list[str]) -> tuple[int, str] | None:
@@ -186,10 +215,12 @@ def _stray_word(texts: list[str]) -> tuple[int, str] | None:
 
 def lookalike(texts: list[str]) -> tuple[int, str] | None:
     """A second spelling, such as ann for Ann or 07 for 7. Case counts in short names like Aa."""
+    keys = [unicodedata.normalize("NFKC", text).rstrip(".") for text in texts]
+    keys = [x.lstrip("0") if x.isdigit() else x.casefold() if len(x) > 2 else x for x in keys]
+    if keys == texts:
+        return None
     first: dict[str, str] = {}
-    for code, text in enumerate(texts):
-        key = unicodedata.normalize("NFKC", text).rstrip(".")
-        key = key.lstrip("0") if key.isdigit() else key.casefold() if len(key) > 2 else key
+    for code, (key, text) in enumerate(zip(keys, texts, strict=True)):
         if first.setdefault(key, text) != text:
             return code, f"may be a second spelling of {quoted(first[key])}"
     return None
