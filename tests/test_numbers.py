@@ -47,3 +47,16 @@ def test_rates_near_one_stay_visibly_below_it():
     rate = 1 - Fraction(1, 3 * 10**12)
     assert rate <= round_up(rate) < 1
     assert rate <= Fraction(show(rate, up=True)) < 1
+
+
+def test_a_float_stands_for_the_nearest_simple_fraction_that_rounds_to_it():
+    rng = random.Random(0)
+    simple = [
+        rng.randint(-(10**k), 10**k) / rng.randint(1, 1_100_000)
+        for k in range(14)
+        for _ in range(200)
+    ]
+    beside = [math.nextafter(value, 0) for value in simple]
+    for value in *simple, *beside, 0.0, 5e-324, 1e-6, 1 / 1_000_001, 2048.0, 1e300:
+        nearest = Fraction(value).limit_denominator(10**6)
+        assert exact(value) == (nearest if float(nearest) == value else Fraction(repr(value)))

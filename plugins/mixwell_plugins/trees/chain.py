@@ -46,7 +46,7 @@ class SpanningTrees:
     1/weight. On a sparse graph such a step is far quicker."""
 
     def __attrs_post_init__(self) -> None:
-        if self.graph.m and (least := min(self.strengths.levels)) <= 0:
+        if self.graph.m and (least := min(self.weights)) <= 0:
             raise InputError(
                 f"{self.graph.source or 'the graph'} has an edge of weight {show(least)}; "
                 "spanning trees need positive weights, or --no-weighted"
