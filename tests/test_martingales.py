@@ -1,3 +1,4 @@
+import math
 import random
 from fractions import Fraction
 
@@ -124,3 +125,28 @@ def test_exact_solutions_satisfy_their_equations(band, left):
 
 def test_an_exact_solution_with_a_zero_pivot():
     assert solve_exactly([{0: 1, 1: 1}, {0: 1}], [2, 3]) == [-5, -2]
+
+
+def test_pattern_waits_against_the_plain_sum():
+    rng, odds = random.Random(0), {"a": Fraction(3, 2), "b": Fraction(3)}
+    for length in [*range(12)] * 20:
+        word = "".join(rng.choices("ab", [4, 1], k=length))
+        borders = [word[:k] for k in range(1, length + 1) if word.endswith(word[:k])]
+        truth = sum(math.prod(map(odds.get, border)) for border in borders)
+        assert pattern_wait(word, {"a": "2/3", "b": "1/3"}) == truth
+    assert pattern_wait("HT" * 5_000) == (4**5_001 - 4) // 3
+
+
+@pytest.mark.parametrize(("budget", "kind"), [(5, Fraction), (0.2, float)])
+def test_stopping_in_a_strip_falls_back_on_floats(budget, kind):
+    def step(x, draw):
+        across, along = draw.choice([(1, 0), (-1, 0), (0, 1), (0, -1)])
+        return (x[0] + across) % 10, x[1] + along
+
+    strip = mixwell.chain_from_step(step, start=(0, 0))
+    found = optional_stopping(
+        strip, lambda x: x[1], start=(0, 0), stop=lambda x: x[1] in (-10, 20), budget=budget
+    )
+    assert (found.kind, found.proved, type(found.mean_time)) == ("martingale", True, kind)
+    assert found.mean_time == pytest.approx(2 * 10 * 20, rel=1e-9)
+    assert sum(p for x, p in found.exits.items() if x[1] > 0) == pytest.approx(1 / 3, rel=1e-9)

@@ -1,4 +1,4 @@
-"""Martingales of a chain, optional stopping, patterns and Doob's martingale. Answers are exact."""
+"""Martingales of a chain, optional stopping, patterns and Doob's martingale."""
 
 from mixwell.martingales.classics import Ruin, gamblers_ruin, pattern_wait
 from mixwell.martingales.doob import Doob, azuma, edge_exposure

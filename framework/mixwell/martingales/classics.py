@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from fractions import Fraction
-from itertools import accumulate
-from operator import mul
 from typing import NamedTuple
 
 from mixwell.distributions import as_law
@@ -51,5 +49,29 @@ def pattern_wait(pattern: Sequence[Hashable], letters: Collection[Hashable] = "H
     for letter in pattern:
         if letter not in law:
             raise InputError(f"the letter {letter!r} never comes up")
-    prefixes = enumerate(accumulate((law[letter] for letter in pattern), mul), 1)
-    return sum((1 / p for k, p in prefixes if pattern[:k] == pattern[-k:]), Fraction(0))
+    borders = _borders(pattern)
+
+    def stretch(first: int, end: int) -> tuple[Fraction, Fraction]:
+        """1/P of these letters, and their part of the sum. By halves, few numbers are long."""
+        if end - first == 1:
+            return (odds := 1 / law[pattern[first]]), odds if end in borders else Fraction(0)
+        middle = (first + end) // 2
+        (early, early_sum), (late, late_sum) = stretch(first, middle), stretch(middle, end)
+        return early * late, early_sum + early * late_sum
+
+    return stretch(0, len(pattern))[1] if len(pattern) else Fraction(0)
+
+
+def _borders(pattern: Sequence[Hashable]) -> set[int]:
+    """The lengths of the prefixes that are also suffixes, as Knuth, Morris and Pratt find them."""
+    # For each length of prefix, that of its longest shorter border.
+    shorter, length = [-1], -1
+    for letter in pattern:
+        while length >= 0 and pattern[length] != letter:
+            length = shorter[length]
+        shorter.append(length := length + 1)
+    borders, length = set(), len(pattern)
+    while length > 0:
+        borders.add(length)
+        length = shorter[length]
+    return borders

@@ -35,6 +35,7 @@ class Stopping:
     """By the theorem, under the `condition` that was checked, E M_T `relation` `initial`.
 
     `final` is E M_T computed directly, from the law `exits` of the last state and from `mean_time`.
+    Those three are floats if the chain's chances are irrational, or if fractions are over the budget.
     """
 
     kind: Kind
@@ -151,18 +152,24 @@ def _until_stopped(
             "too many states can come before the stop to show that M or E T is bounded, and a finite "
             "T alone is not enough; give a limit, or stop on every side"
         ) from None
-    states = list(finite.states)
     for members in finite.structure.closed:
-        if not stopped(trap := states[members[0]]):
+        if not stopped(trap := finite.states[members[0]]):
             trap = name_of(chain.space, trap)
             raise Declined(f"T may be infinite: the chain can reach {trap}, and then never stops")
-    chances = Chances(finite, exact=is_rational(finite.exact_rows))
+    try:
+        return _by_visits(Chances(finite, exact=is_rational(finite.exact_rows)))
+    except OverBudget:
+        return _by_visits(Chances(finite))
+
+
+def _by_visits(chances: Chances) -> Run:
+    finite, start = chances.finite, chances.full(chances.size)
     approach = Approach(chances, np.sort(np.concatenate(finite.structure.closed)))
-    start = chances.full(len(states))
     start[0] += 1
-    law = approach.arrivals(start)
-    ends = {(states[k], 0): law.item(k) for k in approach.targets.tolist()}
-    return [(states[k], 0) for k in approach.passage.inside], ends, approach.times().item(0)
+    visits = approach.visits(start)
+    law = chances.push(visits[None])[0] + start
+    ends = {(finite.states[k], 0): law.item(k) for k in approach.targets.tolist()}
+    return [(finite.states[k], 0) for k in approach.passage.inside], ends, sum(visits.tolist())
 
 
 def _until_limit(
