@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mixwell.engine.draws.sampler import Seed, streams_of
@@ -15,8 +17,18 @@ from mixwell.sampling.workers import branch
 _LOOKS = 50
 
 
-def closing_times(envelope: Envelope, limit: int, seed: Seed, count: int, tick: Tick) -> Array:
-    """For independent runs, a time by which each had closed, or infinity if it is past `limit`."""
+def closing_times(
+    envelope: Envelope,
+    limit: int,
+    seed: Seed,
+    count: int,
+    tick: Tick,
+    watch: Callable[[int, Array], None] | None = None,
+) -> Array:
+    """For independent runs, a time by which each had closed, or infinity if it is past `limit`.
+
+    Now and then `watch` gets the time and the open runs' `doubts`. It may raise, to give up.
+    """
     runs, streams = envelope.opened(count), streams_of(seed, count)
     times, pending, now = np.full(count, np.inf), np.arange(count), 0
     while True:
@@ -25,6 +37,8 @@ def closing_times(envelope: Envelope, limit: int, seed: Seed, count: int, tick: 
             runs, streams, pending = runs[~closed], streams[~closed], pending[~closed]
         if not len(pending) or now == limit:
             return times
+        if watch:
+            watch(now, envelope.doubts(runs))
         steps = min(limit - now, max(1, now // _LOOKS, envelope.shortest // 4))
         envelope.runner.advance(runs, streams, steps, tick)
         now += steps

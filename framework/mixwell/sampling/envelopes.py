@@ -164,12 +164,15 @@ class Envelope:
     def opened(self, count: int) -> Array:
         return np.repeat(self.everything[None], count, axis=0)
 
-    def closed(self, runs: Array) -> Array:
+    def doubts(self, runs: Array) -> Array:
+        """For each run, whether each of its entries still depends on the start."""
         low, high = runs[:, 0], runs[:, -1]
         if isinstance(self.runner.mover, Intervals) and (low > high).any():
             raise StepError("the update keeps no order: its least state passed its greatest")
-        single = low == high if self.values is None else low & (low - 1) == 0
-        return np.asarray(single.all(axis=1))
+        return np.asarray(low != high if self.values is None else low & (low - 1) != 0)
+
+    def closed(self, runs: Array) -> Array:
+        return np.asarray(~self.doubts(runs).any(axis=1))
 
     def block(self, runs: Array) -> Array:
         """The one state in each of these closed runs."""

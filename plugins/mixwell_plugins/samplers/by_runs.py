@@ -11,6 +11,7 @@ import numpy as np
 
 import mixwell
 from mixwell import Chain, Declined, Evidence, NotApplicable, Registry, proofs, rates, sampling
+from mixwell_plugins.samplers.stalling import Watch
 
 if TYPE_CHECKING:
     from mixwell import Finding, SampleRequest, SamplingPlan
@@ -99,8 +100,9 @@ class FromThePast:
         fallback = _quick_bound(request)
         patience, each = (fallback and fallback.upper) or math.inf, envelope.runner.seconds
         limit = int(min(patience, budget.seconds / each / max(4, 2 * request.count)))
+        watch = None if request.algorithms == ("cftp",) else Watch(limit, envelope.kind)
         with request.workers.watching("timing coupling from the past", 0) as tick:
-            times = sampling.closing_times(envelope, limit, request.seed, 1, tick)
+            times = sampling.closing_times(envelope, limit, request.seed, 1, tick, watch)
             if times[0] == math.inf:
                 raise Declined(f"a trial of its {envelope.kind} did not close in {limit:,} steps")
             if times[0] * each < _QUICK_TRIAL_SECONDS:

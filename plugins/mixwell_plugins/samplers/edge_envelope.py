@@ -24,8 +24,8 @@ class EdgeEnvelope(Envelope):
 
     magnet: Ferromagnet
 
-    def closed(self, runs: Array) -> Array:
-        return np.asarray((runs[:, 0] != DISPUTED).all(axis=1))
+    def doubts(self, runs: Array) -> Array:
+        return np.asarray(runs[:, 0] == DISPUTED)
 
     def block(self, runs: Array) -> Array:
         return np.asarray(runs[:, 0] == OPEN)

@@ -45,8 +45,8 @@ class _Sweeps:
 class _SweptEnvelope(Envelope):
     by_site: Envelope
 
-    def closed(self, runs: Array) -> Array:
-        return self.by_site.closed(runs)
+    def doubts(self, runs: Array) -> Array:
+        return self.by_site.doubts(runs)
 
     @property
     def shortest(self) -> int:
