@@ -120,3 +120,17 @@ def test_over_budget_it_keeps_the_lower_bound_that_it_has():
     assert partial.upper is None
     assert "--budget" in partial.how
     assert 1 < partial.lower <= tau(chain)
+
+
+@pytest.mark.parametrize("rarity", [295, 299])
+def test_moves_too_rare_for_floats_give_a_lower_bound(rarity):
+    """Here d(t) = (1 − 2a)ᵗ/2, so τ is ln 2/(2a) to many digits."""
+    row = finding(flip(F(1, 10**rarity)), "exact")
+    assert (row.evidence, row.upper) == ("proved", None)
+    assert 0.7 < row.lower / (math.log(2) / 2 * 10**rarity) < 1
+    assert finding(flip(F(1, 10**rarity)), "exact", eps=F(1, 2)).declined
+
+
+def test_one_trap_gives_no_lower_bound():
+    rare = F(1, 10**400)
+    assert finding(from_matrix([[1 - rare, rare], [F(1, 2), F(1, 2)]]), "exact").declined

@@ -15,3 +15,4 @@ from .mixing.worst_start import Mixing as Mixing
 from .mixing.worst_start import mixing_time as mixing_time
 from .orbits import true_symmetries as true_symmetries
 from .spectrum import Spectrum as Spectrum
+from .structure import structure_of as structure_of

@@ -40,6 +40,7 @@ def tails_of(matrix: Sparse) -> Array:
 
 
 def structure_of(matrix: Sparse) -> Structure:
+    """The communicating classes and the period of the moves that a matrix stores."""
     count, labels = connected_components(matrix, connection="strong")
     is_closed = np.ones(count, bool)
     if count > 1:

@@ -1,7 +1,21 @@
 """The mixing time itself."""
 
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
 import mixwell
-from mixwell import Declined, Evidence, Problem, Result
+from mixwell import Array, Declined, Evidence, Problem, Result, show
+from mixwell.numbers import upper
+
+if TYPE_CHECKING:
+    from mixwell.finite import FiniteChain
+
+_RARE = 1e-100
+# A larger bound would not fit in a float, for a plot or a table.
+_MOST_STEPS = 10**300
 
 
 @mixwell.component
@@ -25,6 +39,8 @@ class Exact:
         finite = problem.mixing
         from mixwell.finite import mixing_time
 
+        if finite.error == math.inf and (trapped := _between_traps(finite, problem.eps)):
+            return trapped
         found = mixing_time(finite, problem.eps, symmetry=self.symmetry)
         if found.upper is None and found.lower <= 1:
             raise Declined(str(found.shortfall))
@@ -41,3 +57,31 @@ class Exact:
             how=how,
             details={"slowest_start": slowest, "distinct_starts": found.starts},
         )
+
+
+def _between_traps(finite: FiniteChain, eps: Fraction) -> Result | None:
+    """For moves too rare for floats. Let each step leave two disjoint sets with a chance of at most
+    q. One of them has at most half of π, and from there d(t) ≥ ½ − tq."""
+    from mixwell.finite import structure_of
+
+    common = finite.matrix.copy()
+    common.data[common.data < _RARE] = 0
+    common.eliminate_zeros()
+    if len(traps := structure_of(common).closed) < 2 or 2 * eps >= 1:
+        return None
+
+    def leaving(trap: Array) -> Fraction:
+        inside = set(trap.tolist())
+        rows = (finite.exact_rows[x] for x in inside)
+        return max(
+            sum((upper(p) for y, p in row.items() if y not in inside), Fraction()) for row in rows
+        )
+
+    (_, one), (chance, other) = sorted((leaving(trap), int(trap[0])) for trap in traps)[:2]
+    x, y = finite.pair_text(one, other)
+    return Result(
+        evidence=Evidence.PROVED,
+        lower=min(_MOST_STEPS, math.ceil((Fraction(1, 2) - eps) / chance)),
+        how=f"some moves are too unlikely for floating point, but a step leaves the states around "
+        f"{x}, and those around {y}, with a chance of at most {show(chance, up=True)}",
+    )

@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import mixwell
-from mixwell import Evidence, Pairing, Problem, Result, show
-from mixwell.numbers import lower, steps_to_shrink, upper
+from mixwell import Evidence, NotApplicable, Pairing, Problem, Result, show
+from mixwell.numbers import ROUNDOFF, lower, steps_to_shrink, upper
 
 if TYPE_CHECKING:
     from mixwell_plugins.bounds.pair_chain import PairChain
@@ -51,6 +51,8 @@ class CouplingLemma:
     order = 1
 
     def evaluate(self, problem: Problem) -> Result:
+        if not problem.asked and (problem.known.lower or 0) > 1 / ROUNDOFF:
+            raise NotApplicable("floats cannot follow the pairs as far as the lower bound")
         pairs, name = _pair_chain(problem)
         if (stuck := pairs.never_meets()) is not None:
             _refuse(problem, name + " never brings {x} and {y} together", stuck)
@@ -94,7 +96,7 @@ class Variance:
             return Result(evidence=Evidence.PROVED, upper=0, how="there is one state")
         distance = self._whole_distances(problem, pairs)
         diameter, least = max(distance.values()), Fraction(1)
-        for pair, law in zip(pairs.pairs, pairs.laws, strict=True):
+        for pair, law in zip(pairs.pairs, pairs.each_law(), strict=True):
             changes = [(distance.get(cell, 0) - distance[pair], p) for cell, p in law.items()]
             drift = upper(sum(change * p for change, p in changes)) + pairs.slack * diameter
             if drift > 0:

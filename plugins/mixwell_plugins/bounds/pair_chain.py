@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import permutations
@@ -40,16 +40,26 @@ class PairChain:
     def __init__(self, finite: FiniteChain, coupling: Coupling, budget: Budget) -> None:
         count, self.budget = len(finite) * (len(finite) - 1), budget
         each = 1.5 * pair_seconds(finite.chain, finite.states[0], budget)
-        what = f"coupling all {count:,} pairs"
-        budget.require(count * each, what, memory=count * 200 * finite.matrix.nnz / len(finite))
-        joint = JointLaws(coupling, finite.chain.space, finite.states, finite.exact_rows)
+        self._label, entries = f"coupling all {count:,} pairs", finite.matrix.nnz / len(finite)
+        budget.require(count * each, self._label, memory=count * 200 * entries)
+        self._joint = JointLaws(coupling, finite.chain.space, finite.states, finite.exact_rows)
         self.pairs: list[Pair] = list(permutations(range(len(finite)), 2))
-        self.laws: list[dict[Pair, Number]] = []
-        with budget.task(what) as progress:
-            for pair in self.pairs:
-                self.laws.append(joint.law(pair))
-                progress(len(self.laws) / count)
-        self.slack = joint.slack
+
+    def each_law(self) -> Iterator[dict[Pair, Number]]:
+        """For a check that may end at the first pair."""
+        with self.budget.task(self._label) as progress:
+            for done, pair in enumerate(self.pairs):
+                yield self._joint.law(pair)
+                progress(done / len(self.pairs))
+
+    @cached_property
+    def laws(self) -> list[dict[Pair, Number]]:
+        return list(self.each_law())
+
+    @property
+    def slack(self) -> Fraction:
+        """The doubt in the marginals of the laws that have been worked out."""
+        return self._joint.slack
 
     @cached_property
     def _apart(self) -> list[dict[int, Fraction]]:
