@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from scipy.sparse import csr_array
+import numpy as np
+from scipy.sparse import csr_array, eye_array
 
 from mixwell import rates
 from mixwell.budget import Budget, Budgeted
@@ -24,6 +26,14 @@ Sparse: TypeAlias = "csr_array[Any, tuple[int, int]]"
 """The type of a listed chain's matrix: a scipy array in compressed rows."""
 # The least probability that floats are trusted with.
 TINY = 1e-290
+
+
+def held(matrix: Sparse, moving: Fraction) -> Sparse:
+    """For a lazy chain, which gets to move with this chance. It takes four more roundings."""
+    holds = float(1 - moving) * eye_array(matrix.shape[0], format="csr")
+    moves = float(moving) * matrix
+    moves.data, holds.data = np.maximum(moves.data, TINY), np.maximum(holds.data, TINY)
+    return csr_array(moves + holds) if moving < 1 else moves
 
 
 class FiniteChain(Budgeted):

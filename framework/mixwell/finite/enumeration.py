@@ -6,10 +6,11 @@ import math
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 
+import attrs
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -25,6 +26,7 @@ from mixwell.engine.running.step_errors import explained, watching_steps
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
 from mixwell.finite.chain import TINY, FiniteChain
 from mixwell.finite.states import States
+from mixwell.finite.sweeps import Swept, visits_of
 from mixwell.finite.tabulated import from_table
 from mixwell.numbers import ROUNDOFF, Ball
 from mixwell.protocols import Chain, Draw, State, StateSpace
@@ -122,44 +124,89 @@ def enumerate_chain(
     if compiled is None and (finite := from_table(chain, budget)):
         return finite
     start = space.member()
-    compilable = is_compilable(chain, start) and compiled is not False
-    if is_single_site(split_laziness(chain)[0]):
-        moves = len(start) * branch_seconds(start)
-        budget.require(moves, "listing the moves from one state", at_least=True)
-    slower = _slowness(chain, start)
-    if not is_single_site(split_laziness(chain)[0]):
-        slower = max(slower, (reads_per_step(chain) or 0) / _ORDINARY_READS)
-    slow = slower * branch_seconds(start)
-    quick = slower * branch_seconds(start, compiled=compilable)
+    if is_enumerable(space) and (visits := visits_of(chain)):
+        each = branch_seconds(start, compiled=is_compilable(chain, start))
+        states, share = list_states(space, budget, 2 * len(visits) * each), 1 / len(visits)
+        # If one update fails or leaves the space, the whole sweep shows whether that matters.
+        with suppress(StepError):
+            return Swept(
+                chain,
+                visits,
+                lambda visit: _Expansion.of(visit, budget, compiled).on(states, share),
+                budget,
+            )
+    expansion = _Expansion.of(chain, budget, compiled)
+    if not is_enumerable(space):
+        return expansion.from_the_start()
     # A walk's first vertex says little about the rest, and whole numbers are cheap to list.
-    width = 1.0 if type(start) is int else _mean_width(chain, [start], budget, slow)
-    if is_enumerable(space):
-        states, most = list_states(space, budget, width * quick), None
-        spread = np.random.default_rng(0).integers(len(states), size=4)
-        width = _mean_width(chain, [states[k] for k in spread], budget, slow)
-        budget.require(len(states) * width * quick, f"expanding {len(states):,} states")
-        work = len(states) * width * slow
-    else:
-        width = _mean_width(chain, [start], budget, slow)
-        states, most, work = States([start]), _most_states(space, budget, width * quick), 0
-        if compilable and not compiled:
-            try:
-                few = int(_COMPILE_FROM_SECONDS / 4 / (width * slow))
+    width = 1.0 if type(start) is int else expansion.width([start])
+    return expansion.on(list_states(space, budget, width * expansion.quick))
+
+
+@attrs.frozen
+class _Expansion:
+    """One branch takes about `slow` seconds in Python, and `quick` ones at best. The step is
+    `compiled` always, never, or if None where that pays."""
+
+    chain: Chain
+    budget: Budget
+    compiled: bool | None
+    slow: float
+    quick: float
+
+    @classmethod
+    def of(cls, chain: Chain, budget: Budget, compiled: bool | None) -> _Expansion:
+        start, by_site = chain.space.member(), is_single_site(split_laziness(chain)[0])
+        if by_site:
+            moves = len(start) * branch_seconds(start)
+            budget.require(moves, "listing the moves from one state", at_least=True)
+        slower = slower_at_best = _slowness(chain, start)
+        compiled = compiled if is_compilable(chain, start) else False
+        if not by_site and (reads := reads_per_step(chain)):
+            by_reads = max(1, reads / _ORDINARY_READS)
+            slower = max(slower, by_reads)
+            slower_at_best = slower if compiled is False else by_reads
+        quick = slower_at_best * branch_seconds(start, compiled=compiled is not False)
+        return cls(chain, budget, compiled, slower * branch_seconds(start), quick)
+
+    def width(self, states: list[State]) -> float:
+        """Branches per state. Each is expanded several times, to catch outside randomness."""
+        total, most = 0, max(1_000, self.budget.seconds / 5 / self.slow)
+        for state in states:
+            step, label = partial(self.chain.step, state), "listing the moves from one state"
+            with self.budget.clock(label), _blaming(self.chain.space, state):
+                first = [outcome for outcome, _ in branches(step, most)]
+                for _ in range(64 // len(first)):
+                    if first != [outcome for outcome, _ in branches(step)]:
+                        raise StepError(FOREIGN_RANDOMNESS)
+            total += len(first)
+        return total / len(states)
+
+    def on(self, states: States, share: float = 1) -> FiniteChain:
+        """On every state of the space, where that is this share of all the work."""
+        chain, budget, label = self.chain, self.budget, f"expanding {len(states):,} states"
+        spread = np.random.default_rng(0).integers(len(states), size=math.ceil(4 * share))
+        count = len(states) * self.width([states[k] for k in spread]) / share
+        budget.require(count * self.quick, label)
+        large = count * self.slow > min(_COMPILE_FROM_SECONDS, budget.seconds)
+        compiles = large if self.compiled is None else self.compiled
+        if compiles and (finite := _expand_compiled(chain, states, None, budget)):
+            return finite
+        budget.require(count * self.slow, f"{label} exactly")
+        return _expand_exactly(chain, states, None, budget)
+
+    def from_the_start(self) -> FiniteChain:
+        chain, budget, states = self.chain, self.budget, States([self.chain.space.member()])
+        width = self.width(list(states))
+        most = _most_states(chain.space, budget, width * self.quick)
+        if self.compiled is None:
+            with suppress(OverBudget):
+                few = int(_COMPILE_FROM_SECONDS / 4 / (width * self.slow))
                 return _expand_exactly(chain, states, min(few, most), budget)
-            except OverBudget:
-                work = math.inf
-    large = work > min(_COMPILE_FROM_SECONDS, budget.seconds)
-    if (
-        compilable
-        and (compiled or large)
-        and (finite := _expand_compiled(chain, states, most, budget))
-    ):
-        return finite
-    if most is None:
-        budget.require(work, f"expanding {len(states):,} states exactly")
-    else:
-        most = _most_states(space, budget, width * slow)
-    return _expand_exactly(chain, states, most, budget)
+        if self.compiled is not False and (finite := _expand_compiled(chain, states, most, budget)):
+            return finite
+        most = _most_states(chain.space, budget, width * self.slow)
+        return _expand_exactly(chain, states, most, budget)
 
 
 @contextmanager
@@ -188,19 +235,6 @@ def _slowness(chain: Chain, state: State) -> float:
         for _ in range(2):
             list(islice(branches(timed), 3))
     return slowness(min(times), branch_seconds(state), _TOLERATED)
-
-
-def _mean_width(chain: Chain, states: list[State], budget: Budget, seconds_each: float) -> float:
-    """Branches per state. Each is expanded several times, to catch outside randomness."""
-    total, most = 0, max(1_000, budget.seconds / 5 / seconds_each)
-    for state in states:
-        with budget.clock("listing the moves from one state"), _blaming(chain.space, state):
-            first = [outcome for outcome, _ in branches(partial(chain.step, state), most)]
-            for _ in range(64 // len(first)):
-                if first != [outcome for outcome, _ in branches(partial(chain.step, state))]:
-                    raise StepError(FOREIGN_RANDOMNESS)
-        total += len(first)
-    return total / len(states)
 
 
 def _expand_compiled(
@@ -233,7 +267,8 @@ def _expand_exactly(chain: Chain, states: States, most: int | None, budget: Budg
             for target, chance in row.items():
                 if target not in positions:
                     if most is None or target not in space:
-                        raise _left(space, state, target)
+                        x, y = pair_text(space, state, target)
+                        raise StepError(f"the step leaves the space: it goes from {x} to {y}")
                     if len(listed) >= most:
                         raise _too_many(most, budget)
                     positions[target] = len(listed)
@@ -250,11 +285,6 @@ def _expand_exactly(chain: Chain, states: States, most: int | None, budget: Budg
     error = error if min(entries) > TINY else math.inf
     states = states if most is None else States(listed)
     return FiniteChain(chain, states, matrix, error, budget, whole=most is None)
-
-
-def _left(space: StateSpace, state: State, target: State) -> StepError:
-    x, y = pair_text(space, state, target)
-    return StepError(f"the step leaves the space: it goes from {x} to {y}")
 
 
 def _relative_error(chance: Ball) -> float:

@@ -184,6 +184,15 @@ class Powers:
                 rows, starts, t = later[kept], starts[kept], t + 2**level
 
 
+def pushed(law: Mapping[int, Number], rows: Rows) -> dict[int, Number]:
+    """The law after one step by these rows."""
+    moved: dict[int, Number] = {}
+    for state, amount in law.items():
+        for target, p in rows[state].items():
+            moved[target] = moved.get(target, 0) + amount * p
+    return moved
+
+
 def is_rational(rows: Sequence[Mapping[Any, Number]]) -> bool:
     """Whether every entry of these exact rows is a fraction, and none is a `Ball`."""
     return not any(type(p) is Ball for row in rows for p in row.values())

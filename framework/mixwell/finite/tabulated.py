@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Listing
 from mixwell.compose.lazy import split_laziness
 from mixwell.compose.tables import matrix_behind
-from mixwell.finite.chain import TINY, FiniteChain
+from mixwell.finite.chain import TINY, FiniteChain, held
 from mixwell.finite.states import States
 from mixwell.numbers import ROUNDOFF
 from mixwell.protocols import Chain
@@ -28,10 +28,7 @@ def from_table(chain: Chain, budget: Budget) -> FiniteChain | None:
         return None
     if not np.array_equal(np.concatenate(list(blocks())), np.arange(len(table.labels))):
         return None
-    n, entries = len(table.labels), np.maximum(table.floats * float(moving), TINY)
-    layout = table.indices.astype(np.int32), table.indptr.astype(np.int32)
-    matrix = csr_array((entries, *layout), shape=(n, n))
-    if moving < 1:
-        matrix = csr_array(matrix + max(float(1 - moving), TINY) * eye_array(n, format="csr"))
+    n, layout = len(table.labels), (table.indices.astype(np.int32), table.indptr.astype(np.int32))
+    matrix = held(csr_array((table.floats, *layout), shape=(n, n)), moving)
     error = 12 * ROUNDOFF if matrix.data.min() > TINY else math.inf
     return FiniteChain(chain, States(np.arange(n)), matrix, error, budget, whole=True)

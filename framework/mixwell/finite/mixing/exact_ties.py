@@ -12,7 +12,7 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.errors import OverBudget
-from mixwell.finite.linalg import flint_matrix, is_rational, solve_exactly
+from mixwell.finite.linalg import flint_matrix, is_rational, pushed, solve_exactly
 from mixwell.finite.mixing.dense_squaring import narrow_by_squaring
 from mixwell.finite.mixing.error_bounds import Window
 from mixwell.graph import Array
@@ -145,9 +145,5 @@ def _push_exactly(finite: FiniteChain, law: list[Number], eps: Fraction, window:
                         window.mixed_by[start] = t
                     elif lower(distance) > eps:
                         window.saw_unmixed(start, t)
-                moved: dict[int, Number] = {}
-                for state, amount in mass.items():
-                    for target, p in rows[state].items():
-                        moved[target] = moved.get(target, 0) + amount * p
-                mass, t = moved, t + 1
+                mass, t = pushed(mass, rows), t + 1
                 progress(count / len(starts))
