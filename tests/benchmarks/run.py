@@ -14,6 +14,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 def main(wanted):
     import commands
+    import growth
     import matrices
     import reading
     import sampling_jobs
@@ -26,6 +27,7 @@ def main(wanted):
         matrices.transport,
         reading.edge_lists,
         commands.large_proofs,
+        growth.growth,
     ]
     alone += sampling_jobs.GROUPS
     on_all = [
@@ -33,7 +35,6 @@ def main(wanted):
         commands.starting,
         commands.published_counts,
         commands.every_command,
-        commands.python_only,
     ]
     groups = {group.__name__: group for group in [*alone, *on_all]}
     if "sampling" in wanted:
