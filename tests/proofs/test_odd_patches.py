@@ -8,6 +8,8 @@ import pytest
 
 import mixwell
 from mixwell.graph import Strengths
+from mixwell.proofs import region_costs
+from mixwell.proofs.checker.influences import Influences as CheckersInfluences
 from mixwell.proofs.local.target_costs import TargetCosts
 from support import finding, from_words
 
@@ -26,7 +28,7 @@ def test_patches_with_many_symmetries_are_sorted_within_the_budget():
 
 def test_symmetries_of_the_boundary_do_not_crowd_out_those_of_the_cells():
     chain = from_words("potts --graph torus:6x6x6 --colors 3 --beta 0.1 --region star")
-    (shaped,) = TargetCosts(chain, chain.base, mixwell.Budget()).shapes()
+    (shaped,) = TargetCosts(chain, chain.base, mixwell.Budget()).shapes
     # A cube has 48 symmetries, of which 8 keep one face in its place.
     turns = {tuple(images[:7]) for images in shaped.shape.isomorphisms(shaped.shape, (1, 1))}
     assert len(turns) == 8
@@ -97,3 +99,80 @@ def test_an_authors_best_coupling_passes_a_check_that_rounds_long_fractions():
     proof = mixwell.prove(Maximal.chain, coupling=Maximal())
     assert proof.steps == mixwell.prove(Maximal.chain).steps
     assert mixwell.verify(proof, chain=Maximal.chain).proved
+
+
+@attrs.frozen
+class NoTwoOnes(mixwell.Assignments):
+    def compatible(self, first, second):
+        return first + second < 2
+
+
+class Sticking(mixwell.SiteChain):
+    """The hard-core update, but two neighbours that both hold 1 keep it for ever."""
+
+    graph, values, compiles = mixwell.as_graph("cycle:40"), (0, 1), False
+
+    def __init__(self, ruled):
+        self.space = NoTwoOnes(ruled, self.values)
+
+    def update(self, site, draw):
+        return site.value if 1 in site.around else int(draw.coin(Fraction(1, 5)))
+
+
+@pytest.mark.parametrize("bound", [("local-coupling", {"window": 1}), "local-coupling"])
+def test_a_space_that_is_ruled_by_other_edges_rules_no_case_out(bound):
+    options = {"metric": "hamming"} if bound == "local-coupling" else {}
+    assert finding(Sticking(Sticking.graph), bound, **options).upper
+    # This space has states with a 1 at both ends of the path, and from those the chain never mixes.
+    assert finding(Sticking(mixwell.as_graph("path:40")), bound, **options).upper is None
+
+
+class Turning(mixwell.SiteChain):
+    """Each vertex copies its last neighbour, so a ring that agrees never changes."""
+
+    graph, values, compiles = mixwell.as_graph("cycle:40"), (0, 1), False
+
+    def update(self, site, draw):
+        last, site.around[-1] = site.around[-1], 0
+        return draw.choice([last] * 10)
+
+
+def test_an_update_that_edits_its_list_of_neighbours_is_read_as_it_runs():
+    assert mixwell.transitions(Turning(), (1,) * 40) == {(1,) * 40: 1}
+    assert finding(Turning(), "influence").upper is None
+    assert max(CheckersInfluences(Turning()).tables[0]) == 1
+
+
+class Peeking(mixwell.RegionChain):
+    """Only the first region ever changes."""
+
+    graph, values, region, compiles = mixwell.as_graph("cycle:40"), (0, 1), "edge", False
+
+    def redraw(self, patch, draw):
+        for cell in range(patch.size if patch.first == 0 else 0):
+            patch.set(cell, draw.integer(2))
+
+
+def test_an_update_that_asks_which_region_it_has_gets_no_proof():
+    assert "reads patch.first" in finding(Peeking(), "local-coupling").declined
+
+
+def test_an_update_that_only_counts_has_a_theorem_at_a_high_degree():
+    class Faint(mixwell.SiteChain):
+        graph, values, compiles = mixwell.all_graphs(30), (0, 1), False
+
+        def update(self, site, draw):
+            return int(draw.coin(Fraction(1 + sum(site.around), 60)))
+
+    assert mixwell.prove(Faint()).formula == "d(t) ≤ n (1 − 1/(2n))^t"
+
+
+def test_costs_see_an_order_that_matters_in_only_one_case():
+    class Late(mixwell.SiteChain):
+        graph, values, compiles = mixwell.as_graph("complete:5"), (0, 1), False
+
+        def update(self, site, draw):
+            return site.around[-1] if sum(site.around) == 3 and site.value else 0
+
+    (costs,) = region_costs(Late(), mixwell.Budget()).costs
+    assert [(cost.total, cost.cases) for cost in costs] == [(1, 16)] * 5

@@ -11,7 +11,7 @@ import numpy as np
 
 from mixwell.compose.targets import Pairwise, Target
 from mixwell.errors import InputError
-from mixwell.graph import Array
+from mixwell.graph import Array, Graph
 from mixwell.numbers import upper
 from mixwell.protocols import State
 from mixwell.spaces import Assignments, first_row
@@ -133,13 +133,13 @@ def is_support(space: object, target: Target) -> bool:
     return all(getattr(type(space), rule) is getattr(derived, rule) for rule in rules)
 
 
-def safe_constraint(space: Assignments) -> Array | None:
-    """Which pairs of values an edge allows, if there are two values, one may stand beside either,
-    and that is the space's only rule. Hamming distance is then a path metric on the space itself."""
+def safe_constraint(space: Assignments, graph: Graph) -> Array | None:
+    """Which pairs of values an edge of the graph allows, if there are two values, one may stand
+    beside either, and that is the space's only rule. Hamming distance is then a path metric on the
+    space itself."""
     rules = "allowed", "blocks", "__contains__"
-    if len(space.values) != 2 or any(
-        getattr(type(space), r) is not getattr(Assignments, r) for r in rules
-    ):
+    by_edges = all(getattr(type(space), rule) is getattr(Assignments, rule) for rule in rules)
+    if len(space.values) != 2 or not by_edges or space.graph.digest != graph.digest:
         return None
     values = np.array(space.values, np.int64)
     allowed = np.broadcast_to(space.compatible(values[:, None], values), (2, 2)).astype(bool)

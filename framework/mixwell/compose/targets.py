@@ -64,6 +64,11 @@ class Target(ABC):
         """Whether a vertex is sure to treat all its neighbours alike."""
         return False
 
+    @property
+    def treats_values_alike(self) -> bool:
+        """Whether its values are 0, 1, …, and to rename them is sure to change no weight."""
+        return False
+
     def weight(self, state: State) -> Number:
         positions, total = (
             np.searchsorted(self.values, np.array(state)),
@@ -170,6 +175,10 @@ class Pairwise(Target):
     @property
     def exchangeable(self) -> bool:
         return not self.weighted
+
+    @property
+    def treats_values_alike(self) -> bool:
+        return self.alike is not None
 
     @cached_property
     def alike(self) -> Number | None:

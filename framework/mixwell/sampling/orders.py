@@ -24,7 +24,8 @@ from mixwell.engine.draws.sampler import sampler
 from mixwell.engine.running.batches import step_seconds
 from mixwell.errors import NotApplicable, OverBudget, StepError
 from mixwell.limits import DRAWS_PER_STEP
-from mixwell.proofs.local.patches import Line, Patches
+from mixwell.proofs.local.cases import Case, Line
+from mixwell.proofs.local.patches import Patches
 from mixwell.protocols import Chain, Draw, State
 from mixwell.spaces import pair_text, state_text
 
@@ -68,12 +69,16 @@ class _Mapper:
 def attraction_of(chain: Chain, budget: Budget) -> KeptOrder:
     """For a single-site chain, from its cases. Larger rises follow from those to the next value."""
     patches = Patches(chain, budget, choosing=False)
-    mapper, signs = _Mapper(patches.chain.update, budget.seconds), {1, -1}
+
+    def update(at: tuple[int, Case], draw: Draw) -> int:
+        return patches.chain.update(patches.site(*at), draw)
+
+    mapper, signs = _Mapper(update, budget.seconds), {1, -1}
 
     def check(lines: Iterable[tuple[int, Line]]) -> None:
         for group, (place, line) in lines:
-            for sites in pairwise(patches.site(group, case) for case in line):
-                for before, after in mapper.images(*sites):
+            for pair in pairwise((group, case) for case in line):
+                for before, after in mapper.images(*pair):
                     if place and before != after:
                         signs.discard(1 if after < before else -1)
                     if not signs or (not place and after < before):

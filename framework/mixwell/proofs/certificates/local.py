@@ -30,14 +30,9 @@ from mixwell.proofs.checker.fields import (
     wholes,
 )
 from mixwell.proofs.local.bounded_degree import DegreeCosts, degree_costs, degree_gains
+from mixwell.proofs.local.gains import HEAVIEST, PatchCosts, least_gain
 from mixwell.proofs.local.patches import Patches
-from mixwell.proofs.local.region_costs import (
-    HEAVIEST,
-    PatchCosts,
-    RegionCosts,
-    least_gain,
-    region_costs,
-)
+from mixwell.proofs.local.region_costs import RegionCosts, region_costs
 from mixwell.proofs.local.windows import WINDOW_UNIT, Windows, units_of, windows_of
 from mixwell.protocols import Chain
 
@@ -80,7 +75,8 @@ class LocalSupport:
 
 def _window_tables(found: Windows) -> dict[str, Any]:
     laws = [
-        [*case, {str(a): units_of(p) for a, p in law.items()}] for case, law in found.laws.items()
+        [*case, {str(a): units_of(p) for (a,), p in law.items()}]
+        for case, law in found.laws.items()
     ]
     return {
         "sides": list(found.sides),
@@ -184,7 +180,7 @@ def _patch(entry: Any, true: RegionCosts, *, even: bool) -> PatchCosts:
         each = [
             _costs(row, cells) for row in _list(entry.get("cell_costs"), size, "the cells' costs")
         ]
-    for shaped, costs in zip(true.shapes, true.costs, strict=True):
+    for shape, (shaped, costs) in enumerate(zip(true.shapes, true.costs, strict=True)):
         _, theirs, mine = np.intersect1d(regions, shaped.regions, return_indices=True)
         if not len(mine):
             continue
@@ -203,7 +199,7 @@ def _patch(entry: Any, true: RegionCosts, *, even: bool) -> PatchCosts:
                     each[place][k] >= min(1, cost.each[order[k]]) for k in range(cells)
                 )
                 if totals[place] < cost.total or not by_cell:
-                    example = true.example(shaped, cost.worst, cost) if cost.worst else None
+                    example = true.example(shape, cost) or None
                     raise Rejected(
                         f"a patch's cost is understated: it is {show(cost.total, up=True)} in all, "
                         f"where the certificate has {show(totals[place])}",
@@ -291,5 +287,5 @@ def _check_degrees(certificate: Mapping[str, Any], whole_chain: Chain, known: An
         "neighbor": neighbor,
         "redraws_neighbors": true.redraws_neighbors,
         "gains": degree_gains(own, neighbor, true.redraws_neighbors),
-        "cases": [sum(row["cases"] for row in true.found.table([k])) for k in true.shape_of],
+        "cases": [sum(cost.cases for cost in true.found.costs[k]) for k in true.shape_of],
     }

@@ -97,7 +97,10 @@ class Influences:
     def _law(
         self, update: Callable[[Site, Any], int], kind: int, case: tuple[int, ...]
     ) -> dict[int, Number]:
-        law = outcomes(partial(update, Site(case[0], list(case[1:]), kind, self.chain.room)))
+        # An update may edit its list of neighbours, so each run has a new one.
+        law = outcomes(
+            lambda draw: update(Site(case[0], list(case[1:]), kind, self.chain.room), draw)
+        )
         need(
             all(a in self.chain.values for a in law), "the update returns a value that it must not"
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
-from typing import Any
 
 from mixwell import limits
 from mixwell.budget import Budget
@@ -17,7 +16,8 @@ from mixwell.compose.supports import is_support
 from mixwell.compose.targets import Target
 from mixwell.errors import Declined, NotApplicable
 from mixwell.numbers import Number, exp, ratio, upper
-from mixwell.proofs.local.patches import Case, Law, Patches
+from mixwell.proofs.local.cases import Case, Law, gap_between
+from mixwell.proofs.local.patches import Patches
 from mixwell.protocols import Chain
 
 TOLERANCE = Fraction(1, 10**66)
@@ -25,11 +25,11 @@ TOLERANCE = Fraction(1, 10**66)
 _SHARE_TO_SAMPLE = 1 / 10
 
 
-def in_balance(values: Sequence[int], weights: Sequence[Any], laws: Sequence[Law]) -> bool:
+def in_balance(values: Sequence[int], weights: Sequence[Number], laws: Sequence[Law]) -> bool:
     """Whether detailed balance holds, given each value's weight and the update's law from it."""
     for a, b in combinations(range(len(values)), 2):
-        there, back = laws[a].get(values[b], 0), laws[b].get(values[a], 0)
-        excess = abs(weights[a] * there - weights[b] * back)
+        there, back = laws[a].get((values[b],), 0), laws[b].get((values[a],), 0)
+        excess = gap_between(weights[a] * there, weights[b] * back)
         if any(upper(weights[k]) and upper(ratio(excess, weights[k])) > TOLERANCE for k in (a, b)):
             return False
     return True
@@ -51,10 +51,8 @@ def stationary_target(chain: Chain, budget: Budget) -> tuple[Target, str | None]
         raise NotApplicable(
             "the chain has a step of its own, which cannot be held against its target"
         )
-    patches, conditional = (
-        Patches(model, budget, tallies=target.exchangeable),
-        conditional_of(target),
-    )
+    patches = Patches(model, budget, tallies=target.exchangeable)
+    conditional = conditional_of(target)
 
     def check(group: int, line: list[Case], laws: list[Law]) -> None:
         values, site = [case[0] for case in line], patches.site(group, line[0])
@@ -69,9 +67,8 @@ def stationary_target(chain: Chain, budget: Budget) -> tuple[Target, str | None]
 
     patches.try_within(budget.seconds)
     for group, cases in patches.known.items():
-        for place, line in cases.lines():
-            if place == 0:
-                check(group, line, [cases.laws[case] for case in line])
+        for line in cases.walk.lines_at(0):
+            check(group, line, list(map(cases.law, line)))
     if patches.complete:
         return target, None
     for group, (_, line) in patches.sampled_lines(budget.seconds * _SHARE_TO_SAMPLE):

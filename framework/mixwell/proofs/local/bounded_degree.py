@@ -7,7 +7,6 @@ Edges among the neighbours can only rule cases out.
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
 
 import attrs
 
@@ -35,14 +34,11 @@ class DegreeCosts:
     def gains(self) -> list[Fraction]:
         return degree_gains(self.own, self.neighbor, self.redraws_neighbors)
 
-    def example(self) -> dict[str, Any]:
+    def example(self) -> dict[str, object]:
         """The pair of patches that costs most."""
         degree = max(range(len(self.own)), key=lambda d: (self.neighbor[d], self.own[d], d))
         costs = self.found.costs[shape := self.shape_of[degree]]
-        worst = max(costs[1:] or costs, key=lambda cost: cost.total)
-        return (
-            self.found.example(self.found.shapes[shape], worst.worst, worst) if worst.worst else {}
-        )
+        return self.found.example(shape, max(costs[1:] or costs, key=lambda cost: cost.total))
 
 
 def degree_gains(

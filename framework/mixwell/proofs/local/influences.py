@@ -20,7 +20,8 @@ from mixwell.compose.model import Model, is_derived
 from mixwell.errors import Declined, OverBudget
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Ball, Number, lower, number, show, upper
-from mixwell.proofs.local.patches import Cases, Patches, variation
+from mixwell.proofs.local.cases import Cases, variation
+from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.table_bounds import general_bounds, has_sharp_bounds, sharp_bounds
 
 # To lay the influences out along the edges, and to check weights against them.
@@ -176,10 +177,10 @@ def _hold(claimed: Number, true: Number, patches: Patches, group: int) -> None:
 def influences_in(cases: Cases) -> list[Number]:
     """The influence of the vertex itself, and then that of each neighbour or of any."""
     laws = {id(law): law for law in cases.laws.values()}
-    places = 2 if cases.unordered or not cases.degree else cases.degree + 1
+    places = max(2, len(cases.walk.twins))
     lines = [set[frozenset[int]]() for _ in range(places)]
     for place, line in cases.lines():
-        lines[place].add(frozenset(id(cases.laws[case]) for case in line))
+        lines[place].add(frozenset(id(cases.law(case)) for case in line))
     pairs = [{pair for line in some for pair in combinations(sorted(line), 2)} for some in lines]
     moved = {}
     for a, b in set().union(*pairs):

@@ -1,7 +1,4 @@
-"""Sorts a chain's regions into shapes of patch, so that each shape is studied once.
-
-A patch has *places*: first its region's cells, and then the boundary that the update may read.
-"""
+"""Sorts a chain's regions into shapes of patch, so that each shape is studied once."""
 
 from __future__ import annotations
 
@@ -158,8 +155,7 @@ def shapes_of(
         codes != codes[starts[example_of][owners] + offsets]
     ).any():
         raise Declined("two shapes of patch could not be told apart")
-    seconds = 10 * rates.ARRAY_ROUND * len(examples)
-    budget.require(seconds, f"studying {len(examples):,} shapes of patch", at_least=True)
+    require_studying(len(examples), budget)
     members = np.split(np.argsort(shape_of, kind="stable"), np.cumsum(np.bincount(shape_of))[:-1])
     found = []
     for some in sorted(members, key=lambda some: some[0]):
@@ -210,3 +206,8 @@ def merged(
 def require_sorting(mentions: float, budget: Budget) -> None:
     """Decline unless patches that mention so many vertices in all can be sorted by shape."""
     budget.require(2.5 * rates.SORT * mentions, "sorting the patches", memory=100 * mentions)
+
+
+def require_studying(shapes: int, budget: Budget) -> None:
+    seconds = 10 * rates.ARRAY_ROUND * shapes
+    budget.require(seconds, f"studying {shapes:,} shapes of patch", at_least=True)

@@ -20,7 +20,8 @@ from mixwell.compose.model import Model
 from mixwell.compose.targets import Pairwise, Target
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Logarithm, Number, exp, lower, to_arb, to_ball, upper
-from mixwell.proofs.local.patches import Patches, variation
+from mixwell.proofs.local.cases import variation
+from mixwell.proofs.local.patches import Patches
 from mixwell.values import MANY
 
 # Many couplings are rounded up to 8 bits after the leading one, and to this share of the largest.

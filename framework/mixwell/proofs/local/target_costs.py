@@ -1,16 +1,14 @@
 """Costs of an update that is derived from a target, for many cases at once.
 
-Weights are products and sums of positive floats, so each probability comes with a known relative
-error. Every bound below allows for it.
+A case holds positions among the values here. Every bound allows for the error of the floats.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cache
-from itertools import islice, product
+from functools import cache, cached_property
+from itertools import islice
 
 import attrs
 import numpy as np
@@ -21,11 +19,11 @@ from mixwell.compose.local import LocalChain
 from mixwell.compose.model import Model
 from mixwell.compose.region_updates import RegionHeatBath
 from mixwell.compose.regions import spans
-from mixwell.compose.targets import Pairwise
-from mixwell.errors import Declined
 from mixwell.graph import Array
-from mixwell.numbers import ROUNDOFF, identity_of, lower, ratio, upper
-from mixwell.proofs.local.pairs import Case, Cost, count_pairs, optimally, pairs_at
+from mixwell.numbers import identity_of, lower, upper
+from mixwell.proofs.local.cases import Pair, Walk
+from mixwell.proofs.local.costs import Cost, optimally
+from mixwell.proofs.local.fillings import Fillings
 from mixwell.proofs.local.shapes import (
     FURTHER,
     Shape,
@@ -37,18 +35,18 @@ from mixwell.proofs.local.shapes import (
 from mixwell.proofs.path_coupling.rows import FINEST_UNIT
 
 _BATCH_ENTRIES = 2**18
-_LEAST_LOG_WEIGHT = -600
 
 
 class TargetCosts:
     def __init__(self, chain: LocalChain, model: Model, budget: Budget) -> None:
         self.chain, self.regions, self.budget, target = chain, chain.regions, budget, model.stated
-        self.values, self.metropolis = list(target.values), model.rule == "metropolis"
+        self.values, self.metropolis = np.array(target.values), model.rule == "metropolis"
         # A term's label counts only the tables that some term has.
         self.tables = [table for scopes, table in target.factors if len(scopes)]
-        self.relabel = isinstance(target, Pairwise) and target.alike is not None
+        self.relabel = target.treats_values_alike
         self._classes = cache(self._place_classes)
 
+    @cached_property
     def shapes(self) -> list[ShapedRegions]:
         update = self.chain.region_update
         assert isinstance(update, RegionHeatBath)
@@ -99,16 +97,20 @@ class TargetCosts:
                 sizes[place] = size
         return sizes
 
-    def _groups(self, shape: Shape, place: int) -> list[list[int]]:
-        cells = [[cell] for cell in range(shape.cells) if self.metropolis and cell != place]
-        return cells + shape.twins([p for p in range(shape.cells, shape.size) if p != place])
+    def _walk(self, shape: Shape) -> Walk:
+        """Heat-bath does not look at the cells."""
+        cells = [[cell] for cell in range(shape.cells) if self.metropolis]
+        twins = shape.twins(list(range(shape.cells, shape.size)))
+        return Walk(list(map(range, self._sizes(shape))), cells + twins, self.relabel)
 
-    def seconds(self, shaped: ShapedRegions) -> float:
-        shape, total = shaped.shape, 0.0
-        sizes = self._sizes(shape)
-        fillings = len(_Weights(shape, sizes, self.tables, everything=self.metropolis).fillings)
+    def _fillings(self, shape: Shape) -> Fillings:
+        return Fillings(shape, self._sizes(shape), self.tables, metropolis=self.metropolis)
+
+    def seconds(self, group: int) -> float:
+        shape, total = self.shapes[group].shape, 0.0
+        walk, fillings = self._walk(shape), len(self._fillings(shape).rows)
         for place in self._studied(shape):
-            pairs = count_pairs(sizes, place, self._groups(shape, place), relabel=self.relabel)
+            pairs = walk.count_pairs(place)
             total += pairs * (100 * rates.PYTHON + 1.6 * rates.CELL * fillings * (shape.size + 2))
             if not self._is_monotone(shape, place):
                 plans = pairs / 4 if self.relabel else pairs
@@ -130,9 +132,8 @@ class TargetCosts:
             if (table := self.tables[label]).shape != (2, 2):
                 return False
             along, across = table[0, 0] * table[1, 1], table[0, 1] * table[1, 0]
-            if not (
-                sign := 1 if lower(along) >= upper(across) else -(upper(along) <= lower(across))
-            ):
+            sign = 1 if lower(along) >= upper(across) else -1
+            if sign < 0 and upper(along) > lower(across):
                 return False
             pulls[inner[0]].append((inner[1], sign))
             pulls[inner[1]].append((inner[0], sign))
@@ -147,15 +148,15 @@ class TargetCosts:
                     return False
         return True
 
-    def costs(self, shaped: ShapedRegions, tick: Callable[[], None]) -> list[Cost]:
-        shape = shaped.shape
-        weights = _Weights(shape, self._sizes(shape), self.tables, everything=self.metropolis)
-        studied = {place: self._cost(shape, weights, place, tick) for place in self._studied(shape)}
+    def costs(self, group: int, tick: Callable[[], None]) -> list[Cost]:
+        shape = self.shapes[group].shape
+        fillings = self._fillings(shape)
+        studied = {p: self._cost(shape, fillings, p, tick) for p in self._studied(shape)}
         found = []
         for place, (first, images) in enumerate(self._classes(shape)):
             if first not in studied:
                 # Heat-bath forgets the cells, unless no filling has any weight and it must hold.
-                kept = Fraction(weights.may_hold)
+                kept = Fraction(fillings.may_hold)
                 found.append(Cost([kept * (cell == place) for cell in range(shape.cells)], kept))
             elif first == place:
                 found.append(studied[first])
@@ -164,35 +165,34 @@ class TargetCosts:
                 found.append(attrs.evolve(studied[first], each=each, cases=0))
         return found
 
-    def _cost(self, shape: Shape, weights: _Weights, place: int, tick: Callable[[], None]) -> Cost:
+    def _cost(self, shape: Shape, fillings: Fillings, place: int, tick: Callable[[], None]) -> Cost:
         cost, monotone = Cost([Fraction(0)] * shape.cells), self._is_monotone(shape, place)
-        pairs = pairs_at(
-            self._sizes(shape), place, self._groups(shape, place), relabel=self.relabel
-        )
+        pairs, cells = self._walk(shape).pairs_at(place), self.values[fillings.rows]
         turns = [list(range(shape.cells))]
         if self.relabel and not self.metropolis:
             turns += [images[: shape.cells] for images in shape.isomorphisms(shape, (place, place))]
             pairs = _unlike(pairs, shape, place, turns)
-        while batch := list(islice(pairs, 1 + _BATCH_ENTRIES // len(weights.fillings))):
+        while batch := list(islice(pairs, 1 + _BATCH_ENTRIES // len(cells))):
             cost.cases += len(batch)
-            first, second = (
-                weights.laws(np.array(side), self.metropolis) for side in zip(*batch, strict=True)
-            )
+            first, second = (fillings.laws(np.array(side)) for side in zip(*batch, strict=True))
             held = ~(first.any(axis=1) & second.any(axis=1))
             if held.any():
                 cost.add(batch[held.argmax()], [Fraction(1)] * shape.cells)
             if monotone:
-                apart = np.minimum(1, abs((first - second) @ weights.fillings) + 4 * weights.error)
+                apart = np.minimum(1, abs((first - second) @ fillings.rows) + 4 * fillings.error)
                 worst = int(apart.sum(axis=1).argmax())
                 # The row with the largest sum in floats may fall a hair short of the true largest.
                 cost.add(batch[worst], [Fraction(p) + Fraction(1, 2**44) for p in apart[worst]])
                 cost.each = list(map(max, cost.each, map(Fraction, apart.max(axis=0))))
-            for k in () if monotone else np.flatnonzero(~held):
-                masses = (weights.masses(side[k]) for side in (first, second))
-                coupled = optimally(weights.fillings, *masses, FINEST_UNIT)  # type: ignore[call-arg, arg-type]
-                cost.add(batch[k], coupled.apart, coupled)
-                tick()
+            else:
+                for k in np.flatnonzero(~held):
+                    left, right = fillings.masses(first[k]), fillings.masses(second[k])
+                    cost.add_coupled(batch[k], optimally(cells, left, right, FINEST_UNIT))
+                    tick()
             tick()
+        if cost.worst is not None:
+            x, y = self.values[np.array(cost.worst)].tolist()
+            cost.worst = tuple(x), tuple(y)
         # The turns may be only some of the symmetries, so each cell looks along its whole orbit.
         for _ in range(shape.cells):
             cost.each = [
@@ -209,8 +209,8 @@ def _is_symmetric(table: Array) -> bool:
 
 
 def _unlike(
-    pairs: Iterator[tuple[Case, Case]], shape: Shape, place: int, turns: list[list[int]]
-) -> Iterator[tuple[Case, Case]]:
+    pairs: Iterator[Pair], shape: Shape, place: int, turns: list[list[int]]
+) -> Iterator[Pair]:
     """Leaves out pairs that equal an earlier one but for the names of the values, a symmetry of the
     patch, and which side is which."""
     links = [sorted(on) for _, on in shape.terms if max(on) >= shape.cells and place not in on]
@@ -226,75 +226,3 @@ def _unlike(
         if key not in seen:
             seen.add(key)
             yield pair
-
-
-class _Weights:
-    """The `fillings` of a shape's cells, and their weights beside any boundary.
-
-    Unless `everything` is wanted, those that the cells alone forbid are left out.
-    """
-
-    def __init__(
-        self, shape: Shape, sizes: list[int], tables: list[Array], *, everything: bool
-    ) -> None:
-        self.shape = shape
-        scaled = {label: _scaled(tables[label]) for label, _ in shape.terms}
-        if (
-            sum(math.log(scaled[a][scaled[a] > 0].min()) for a, _ in shape.terms)
-            < _LEAST_LOG_WEIGHT
-        ):
-            raise Declined("the weights on a patch span too many orders")
-        self.fillings = np.array(list(product(*map(range, sizes[: shape.cells]))))
-        self.strides = np.cumprod([1, *sizes[: shape.cells][:0:-1]])[::-1]
-        # Metropolis proposes every value, even at a cell that has fewer.
-        self.proposals = max(max(table.shape) for table in tables) ** shape.cells
-        self.inner = np.ones(len(self.fillings))
-        for label, places in shape.terms:
-            if max(places) < shape.cells:
-                self.inner *= scaled[label][*self.fillings[:, places].T]
-        self.may_hold = not self.inner.any()
-        if not (everything or self.may_hold):
-            self.fillings, self.inner = self.fillings[self.inner > 0], self.inner[self.inner > 0]
-        self.outer = []
-        for label, places in shape.terms:
-            if outside := [axis for axis, place in enumerate(places) if place >= shape.cells]:
-                table = np.moveaxis(scaled[label], outside, range(len(outside)))
-                cells = self.fillings[:, [place for place in places if place < shape.cells]]
-                by_boundary = np.ascontiguousarray(table[..., *cells.T])
-                self.outer.append(([places[axis] for axis in outside], by_boundary))
-        self.error = (6 * len(shape.terms) + 2 * len(self.fillings) + 16) * ROUNDOFF
-
-    def laws(self, cases: Array, metropolis: bool) -> Array:
-        """A row for each case, within a relative `error`. It is zero if heat-bath must hold."""
-        weights = np.tile(self.inner, (len(cases), 1))
-        for places, table in self.outer:
-            weights *= table[*cases[:, places].T]
-        if metropolis:
-            return self._by_metropolis(weights, cases[:, : self.shape.cells] @ self.strides)
-        totals = weights.sum(axis=1, keepdims=True)
-        self.may_hold |= not totals.all()
-        return weights / np.where(totals > 0, totals, 1)
-
-    def _by_metropolis(self, weights: Array, present: Array) -> Array:
-        """The chance of holding is only bounded from below, which is all that `masses` needs."""
-        rows = np.arange(len(weights))
-        current = weights[rows, present][:, None]
-        laws: Array = np.where(
-            weights >= current, weights > 0, weights / np.where(current > 0, current, 1)
-        )
-        laws /= self.proposals
-        laws[rows, present] = 0
-        laws[rows, present] = 1 - laws.sum(axis=1) - 2 * self.error
-        return laws
-
-    def masses(self, law: Array) -> Array:
-        return np.floor(law * (1 - self.error) * FINEST_UNIT).astype(np.int64)
-
-
-def _scaled(table: Array) -> Array:
-    """In floats, with 1 as the largest entry. A positive entry stays positive."""
-    largest = max(table.flat, key=upper)
-    entries = [
-        max(float(ratio(entry, largest)), 1e-300) if upper(entry) else 0 for entry in table.flat
-    ]
-    return np.reshape(entries, table.shape).astype(float)

@@ -15,6 +15,7 @@ from mixwell.budget import Budget
 from mixwell.finite.linalg import lanczos
 from mixwell.graph import Array
 from mixwell.proofs.local.influences import Influences
+from mixwell.proofs.path_coupling.rows import common_denominator
 
 _UNIT = 2**32
 _HEAVIEST = 2**29
@@ -159,11 +160,7 @@ def _whole(weights: Array, loads: _Loads) -> Array:
 
 def _checked(influences: Influences, weights: Array) -> Weighting:
     """The load in whole numbers, with R rounded up if its denominators are too many."""
-    graph, unit = influences.graph, 1
-    for value in influences.table:
-        if (unit := math.lcm(unit, value.denominator)) > _UNIT:
-            unit = _UNIT
-            break
+    graph, unit = influences.graph, common_denominator(influences.table, _UNIT) or _UNIT
     units = np.array([math.ceil(value * unit) for value in influences.table], np.int64)
     exact = influences.exact and not any(unit % value.denominator for value in influences.table)
     across = csr_array((units[influences.edges], graph.indices, graph.indptr), (graph.n,) * 2).T

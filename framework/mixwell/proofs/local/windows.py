@@ -18,11 +18,13 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from mixwell import rates
-from mixwell.compose.supports import safe_constraint
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Number, lower, ratio, smaller, upper
-from mixwell.proofs.local.patches import Law, Patches
+from mixwell.proofs.local.cases import Case, Law
+from mixwell.proofs.local.costs import pair_example
+from mixwell.proofs.local.patches import Patches
+from mixwell.spaces import Assignments
 
 WINDOW_UNIT = 2**34
 """In a proof by windows, probabilities are rounded to multiples of one over this."""
@@ -47,23 +49,15 @@ class Windows:
     keys: Array
     window_of: Array
     changes: csr_array[Any, tuple[int, int]]
-    laws: dict[tuple[int, ...], Law]
+    laws: dict[Case, Law]
     forbidden: list[int] | None
 
-    def example(self, window: int) -> dict[str, Any]:
+    def example(self, window: int) -> dict[str, object]:
         """As a pair of patches around vertex 0."""
         a, b, *around = self.keys[window].tolist()
         rows, columns = self.sides
         vertices = [0, *(i % rows * columns + j % columns for i, j in self.offsets)]
-        names = {vertex: self.graph.names[vertex] for vertex in vertices}
-        x, y = (dict(zip(names.values(), [own, *around], strict=True)) for own in (a, b))
-        edges = [
-            [names[u], names[v]]
-            for u in names
-            for v in self.graph.neighbors(u)
-            if u < v and v in names
-        ]
-        return {"vertex": names[0], "x": x, "y": y, "edges": edges}
+        return pair_example(self.graph, vertices, ((a, *around), (b, *around)))
 
     def drifts(self, lengths: Array) -> Array:
         """For each window, the largest change over its cases, in the units of `changes`."""
@@ -105,7 +99,7 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     # Every window holds the neighbours. On a dense graph, even finding the ball would take long.
     if graph.degrees.min() > math.log2(_MOST_WINDOWS):
         raise OverBudget(f"there are too many windows of radius {radius}")
-    sides, allowed, count = _torus_sides(graph), safe_constraint(chain.space), len(values)
+    sides, allowed, count = _torus_sides(graph), patches.allowed, len(values)
     ball, ends = [0], [1]
     for _ in range(radius + 1):
         ball = list(dict.fromkeys([*ball, *(u for v in ball for u in graph.neighbors(v))]))
@@ -116,7 +110,7 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     if len(pairs) * count ** len(window) > _MOST_WINDOWS:
         raise OverBudget(f"there are too many windows of radius {radius}")
     most = budget.seconds / (10 * rates.FRACTION) / len(pairs)
-    states = _fillings(graph, ball, count, allowed, most)
+    states = _fillings(patches, ball, most)
     patches.try_within(budget.seconds / 4)
     if not (patches.complete and patches.known[0].unordered):
         raise Declined("lengths by window need an update that only counts its neighbours")
@@ -126,21 +120,33 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     return cases.windows(radius)
 
 
-def _fillings(
-    graph: Graph, ball: list[int], count: int, allowed: Array | None, most: float
-) -> Array:
-    """Of the ball, with every value allowed at its centre. That column is left at 0."""
-    rows = np.zeros((1, 1), np.int8)
-    for k, vertex in enumerate(ball[1:], 1):
-        fits = np.ones((len(rows), count), bool)
-        for earlier in (ball.index(u) for u in graph.neighbors(vertex) if u in ball[:k]):
-            if allowed is not None:
-                fits &= allowed[rows[:, earlier]] if earlier else allowed.all(axis=0)
-        parents, chosen = np.nonzero(fits)
-        if len(parents) > most:
+@attrs.frozen
+class _Ball(Assignments):
+    """Positions among the values. Vertex 0 is the centre, and holds the one that allows least."""
+
+    table: Array
+
+    def compatible(self, first: Array, second: Array) -> Array:
+        return self.table[first, second]
+
+    def allowed(self, rows: Array, vertex: int, placed: Array) -> Array:
+        allowed = super().allowed(rows, vertex, placed)
+        if vertex == 0:
+            allowed &= np.equal(self.values, self.table.sum(axis=1).argmin())
+        return allowed
+
+
+def _fillings(patches: Patches, ball: list[int], most: float) -> Array:
+    """Those of the ball that allow every value at its centre."""
+    count, near = len(patches.values), [patches.graph.neighbors(vertex) for vertex in ball]
+    table = np.ones((count, count), bool) if patches.allowed is None else patches.allowed
+    links = [(k, ball.index(u)) for k, some in enumerate(near) for u in some if u in ball]
+    blocks, found = [], 0
+    for block in _Ball(Graph.from_arcs(ball, *np.transpose(links)), range(count), table).blocks():
+        blocks.append(block)
+        if (found := found + len(block)) > most:
             raise OverBudget("a window has too many surroundings to try within the budget")
-        rows = np.column_stack([rows[parents], chosen.astype(np.int8)])
-    return rows
+    return np.concatenate(blocks)
 
 
 class _Cases:
@@ -154,11 +160,7 @@ class _Cases:
         window: Array,
         allowed: Array | None,
     ) -> None:
-        self.graph, self.values, self.laws = (
-            patches.chain.graph,
-            list(patches.values),
-            patches.known[0].laws,
-        )
+        self.graph, self.values, self.cases = patches.graph, list(patches.values), patches.known[0]
         self.sides, self.window, self.allowed = sides, window, allowed
         self.column = {vertex: k for k, vertex in enumerate(ball)}
         self.count, self.codes, self.size = len(self.values), list[Array](), 0
@@ -199,10 +201,8 @@ class _Cases:
             yield s, t, rows, low[rows], high[rows]
 
     def _maximal(self, *cases: list[int]) -> dict[tuple[int, int], Any]:
-        one, other = (
-            self.laws[self.values[c[0]], *sorted(self.values[p] for p in c[1:])] for c in cases
-        )
-        chances = [[law.get(value, 0) for value in self.values] for law in (one, other)]
+        one, other = (self.cases.law(tuple(self.values[p] for p in case)) for case in cases)
+        chances = [[law.get((value,), 0) for value in self.values] for law in (one, other)]
         joint: dict[tuple[int, int], Any] = {
             (a, a): smaller(*p) for a, p in enumerate(zip(*chances, strict=True))
         }
@@ -280,7 +280,7 @@ class _Cases:
             keys,
             window_of[order],
             changes,
-            self.laws,
+            self.cases.laws,
             forbidden,
         )
 

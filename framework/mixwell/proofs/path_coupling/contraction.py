@@ -22,14 +22,19 @@ from mixwell.proofs.path_coupling.joint_laws import JointLaws, Pair, pair_second
 from mixwell.proofs.path_coupling.optimal_coupling import OptimalCoupling
 from mixwell.proofs.path_coupling.path_metric import Geometry, check_metric
 from mixwell.proofs.path_coupling.plans import Plans
-from mixwell.proofs.path_coupling.rows import WholeRows, common_unit, exact_rows, units_below
+from mixwell.proofs.path_coupling.rows import (
+    BALL_UNIT,
+    WholeRows,
+    common_unit,
+    exact_rows,
+    units_below,
+)
 from mixwell.proofs.path_coupling.transport import Transport
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.spaces import describe
 
 _MOVES_SHOWN = 8
 _RATES_KEPT = 60
-_BALL_UNIT = 2**128
 _LARGEST_UNIT = 2**1000
 
 
@@ -156,7 +161,7 @@ def _repeated(step: Callable[[Pair], Row], pair: Pair, block: int) -> Row:
 
 def _plans_of(geometry: Geometry, laws: list[Row], slack: Fraction) -> Plans:
     exact_unit = None if slack else common_unit(laws, _LARGEST_UNIT)
-    unit, starts, cells, mass, loose = exact_unit or _BALL_UNIT, [0], [], list[int](), 0
+    unit, starts, cells, mass, loose = exact_unit or BALL_UNIT, [0], [], list[int](), 0
     for law in laws:
         # The margin lets a checker whose balls differ from ours accept every cell.
         whole = {cell: units_below(p, unit) - (not exact_unit) for cell, p in law.items()}

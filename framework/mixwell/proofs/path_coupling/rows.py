@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 # Floats add and subtract whole numbers below this without error, so a solver's plans are exact.
 FINEST_UNIT = 2**50
+# For probabilities that are only added up, where they are irrational or have long denominators.
+BALL_UNIT = 2**128
 
 
 def exact_rows(chain: Chain, space: StateSpace, states: States, budget: Budget) -> list[Row]:
@@ -54,16 +56,17 @@ def _power(rows: list[Row], block: int, budget: Budget) -> list[Row]:
     return [{j: Ball(p) for j, p in enumerate(row) if not p.is_zero()} for row in table]
 
 
-def common_unit(rows: Sequence[Row], most: int) -> int | None:
-    """The least common denominator, if there is one up to `most`."""
-    if not is_rational(rows):
-        return None
+def common_denominator(numbers: Iterable[Number], most: int) -> int | None:
+    """The least one, if they are all rational and it is no more than `most`."""
     unit = 1
-    chances: list[Any] = [p for row in rows for p in row.values()]
-    for denominator in {p.denominator for p in chances}:
-        if (unit := math.lcm(unit, denominator)) > most:
+    for value in numbers:
+        if isinstance(value, Ball) or (unit := math.lcm(unit, value.denominator)) > most:
             return None
     return unit
+
+
+def common_unit(rows: Iterable[Row], most: int) -> int | None:
+    return common_denominator((p for row in rows for p in row.values()), most)
 
 
 def units_below(p: Number, unit: int) -> int:

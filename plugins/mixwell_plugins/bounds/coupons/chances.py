@@ -52,7 +52,7 @@ class UpdateChances:
     def _bound(self, group: int) -> None:
         patches, first = self.patches, self.chain.values[0]
         plain, reach = patches.law(group, (first,) * (patches.degrees[group] + 1)), UNIT
-        self.plain[group] = _below(plain.get(first, 0)), _above(plain.get(first, 0))
+        self.plain[group] = _below(plain.get((first,), 0)), _above(plain.get((first,), 0))
         laws = [plain]
         if group in patches.known:
             laws, reach = (
@@ -67,7 +67,7 @@ class UpdateChances:
             total = sum(found.table[k] * int(count) for k, count in zip(*entries, strict=True))
             reach = _above(min(Fraction(1), total + found.table[found.own[vertex]]))
         for position, value in enumerate(self.chain.values):
-            chances = [law.get(value, 0) for law in laws]
+            chances = [law.get((value,), 0) for law in laws]
             self.lows[group, position] = max(0, min(map(_below, chances)) - reach)
             self.highs[group, position] = min(UNIT, max(map(_above, chances)) + reach)
 
@@ -115,9 +115,11 @@ class UpdateChances:
 
         def odds(group: int, a: int, neighbor: int = 0) -> Any:
             around = (values[neighbor], *[values[0]] * patches.degrees[group])[:-1]
-            there = patches.law(group, (values[0], *around)).get(values[a], 0)
+            there = patches.law(group, (values[0], *around)).get((values[a],), 0)
             return (
-                ratio(there, patches.law(group, (values[a], *around)).get(values[0], 0)) if a else 1
+                ratio(there, patches.law(group, (values[a], *around)).get((values[0],), 0))
+                if a
+                else 1
             )
 
         vertices = {g: [odds(g, a) for a in range(self.count)] for g in patches.known}
@@ -152,7 +154,7 @@ def _mirrored(count: int, weight: Callable[[int, int], Any]) -> Table:
 
 def _monotone(cases: Cases) -> bool:
     def sums(case: tuple[int, ...]) -> list[Any]:
-        return list(accumulate(cases.laws[case].get(value, 0) for value in cases.values[:-1]))
+        return list(accumulate(cases.law(case).get((value,), 0) for value in cases.values[:-1]))
 
     for _, line in cases.lines():
         for below, raised in pairwise(map(sums, line)):
@@ -163,12 +165,12 @@ def _monotone(cases: Cases) -> bool:
 
 def _balanced(cases: Cases, vertex: list[Any], edges: Table) -> bool:
     position = {value: k for k, value in enumerate(cases.values)}
-    for line in (line for place, line in cases.lines() if place == 0):
+    for line in cases.walk.lines_at(0):
         values, around = [case[0] for case in line], [position[seen] for seen in line[0][1:]]
         rows = (position[value] for value in values)
         weights = [math.prod((edges[a][b] for b in around), start=vertex[a]) for a in rows]
         if any(upper(weight) and not surely_positive(weight) for weight in weights):
             return False
-        if not in_balance(values, weights, [cases.laws[case] for case in line]):
+        if not in_balance(values, weights, list(map(cases.law, line))):
             return False
     return True

@@ -1,85 +1,23 @@
-"""The pairs of patches that differ at one place, and how far apart an update leaves them."""
+"""How far apart an update leaves two patches that differ at one place."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import combinations, combinations_with_replacement, product
 
 import attrs
 import numpy as np
 
-from mixwell.graph import Array
+from mixwell.graph import Array, Graph
+from mixwell.proofs.local.cases import Case, Pair
+from mixwell.proofs.local.shapes import ShapedRegions
 from mixwell.proofs.path_coupling.transport import cheapest_flows
 
-Case = tuple[int, ...]
-"""For each place of a patch, a position among the chain's values."""
+SHORT_UNIT = 10**9
 Move = tuple[Case, Case, Fraction]
 """The two sides' new cells, and their probability."""
 _MOVES_KEPT = 8
-
-
-def count_pairs(
-    sizes: Sequence[int], place: int, groups: list[list[int]], *, relabel: bool
-) -> float:
-    """How many `pairs_at` gives, or with `relabel` roughly how many."""
-    count = 1 if relabel else math.comb(sizes[place], 2)
-    used = 2.0
-    for group in groups:
-        values = (
-            min(sizes[group[0]], math.ceil(used + len(group) / 3)) if relabel else sizes[group[0]]
-        )
-        count *= math.comb(len(group) + values - 1, len(group))
-        used += len(group) / 2
-    return min(count, 1e300)
-
-
-def pairs_at(
-    sizes: Sequence[int], place: int, groups: list[list[int]], *, relabel: bool
-) -> Iterator[tuple[Case, Case]]:
-    """Every pair that differs at the place, and holds 0 at any other that is in none of the `groups`.
-
-    Within a group the order is taken not to matter. With `relabel`, nor do the names of the values,
-    so each new one that turns up is the least unused.
-    """
-    order, case = [p for group in groups for p in group], [0] * len(sizes)
-    if sizes[place] < 2:
-        return
-    if relabel:
-        fillings = _least_first([len(group) for group in groups], 2, sizes[place])
-    else:
-        each = (combinations_with_replacement(range(sizes[g[0]]), len(g)) for g in groups)
-        fillings = (sum(parts, ()) for parts in product(*each))
-    ends = [(0, 1)] if relabel else list(combinations(range(sizes[place]), 2))
-    for filling in fillings:
-        for other, value in zip(order, filling, strict=True):
-            case[other] = value
-        before, after = tuple(case[:place]), tuple(case[place + 1 :])
-        for a, b in ends:
-            yield (*before, a, *after), (*before, b, *after)
-
-
-def _least_first(lengths: list[int], used: int, values: int) -> Iterator[Case]:
-    if not lengths:
-        yield ()
-        return
-    for fresh in range(lengths[0] + 1):
-        for parts in _partitions(fresh, fresh, values - used):
-            new = tuple(used + k for k, part in enumerate(parts) for _ in range(part))
-            rests = list(_least_first(lengths[1:], used + len(parts), values))
-            for old in combinations_with_replacement(range(used), lengths[0] - fresh):
-                for rest in rests:
-                    yield *old, *new, *rest
-
-
-def _partitions(total: int, largest: int, most_parts: int) -> Iterator[tuple[int, ...]]:
-    if total == 0:
-        yield ()
-    elif most_parts > 0:
-        for first in range(min(total, largest), 0, -1):
-            for rest in _partitions(total - first, first, most_parts - 1):
-                yield first, *rest
 
 
 @attrs.frozen(eq=False)
@@ -148,12 +86,58 @@ class Cost:
     each: list[Fraction]
     total: Fraction = Fraction(0)
     cases: int = 0
-    worst: tuple[Case, Case] | None = None
+    worst: Pair | None = None
     coupled: Coupled | None = None
 
-    def add(
-        self, pair: tuple[Case, Case], apart: Sequence[Fraction], coupled: Coupled | None = None
-    ) -> None:
+    def add(self, pair: Pair, apart: Sequence[Fraction], coupled: Coupled | None = None) -> None:
         self.each = list(map(max, self.each, apart))
         if (total := sum(apart, Fraction(0))) > self.total or self.worst is None:
             self.total, self.worst, self.coupled = total, pair, coupled
+
+    def add_coupled(self, pair: Pair, coupled: Coupled) -> None:
+        self.add(pair, coupled.apart, coupled)
+
+
+def shortened(cost: Fraction) -> Fraction:
+    """A long fraction is rounded up with a margin, so that another computation of it is no larger."""
+    if cost.denominator <= SHORT_UNIT:
+        return cost
+    return Fraction(math.ceil(cost * SHORT_UNIT + Fraction(1, 100)), SHORT_UNIT)
+
+
+def _changed_place(pair: Pair) -> int:
+    return next(place for place, (a, b) in enumerate(zip(*pair, strict=True)) if a != b)
+
+
+def pair_example(graph: Graph, vertices: list[int], pair: Pair) -> dict[str, object]:
+    """Two cases on these vertices, in the user's words."""
+    names = {vertex: graph.names[vertex] for vertex in vertices}
+    x, y = (dict(zip(names.values(), case, strict=True)) for case in pair)
+    edges = [
+        [names[u], names[v]] for u in names for v in graph.neighbors(u) if u < v and v in names
+    ]
+    return {"vertex": names[vertices[_changed_place(pair)]], "x": x, "y": y, "edges": edges}
+
+
+def patch_example(
+    graph: Graph, shaped: ShapedRegions, pair: Pair, cost: Cost | None = None
+) -> dict[str, object]:
+    """The pair at the first region of its shape, with its cost and the moves that part it."""
+    vertices, cells = shaped.vertices[0].tolist(), shaped.shape.cells
+    names = [graph.names[vertex] for vertex in vertices]
+    example = pair_example(graph, vertices, pair) | {"distance": 1, "region": names[:cells]}
+    if cost is not None:
+        example["cost"] = shortened(cost.total)
+    if cost is not None and cost.coupled is not None:
+        outside = int(_changed_place(pair) >= cells)
+        example["moves_apart"] = [
+            {
+                "x": dict(zip(names, left + pair[0][cells:], strict=True)),
+                "y": dict(zip(names, right + pair[1][cells:], strict=True)),
+                "probability": p if p.denominator < SHORT_UNIT else float(p),
+                "distance": distance,
+            }
+            for left, right, p in cost.coupled.moves
+            if (distance := int(np.not_equal(left, right).sum()) + outside) > 1
+        ]
+    return example

@@ -1,0 +1,62 @@
+"""A local chain's regions, in groups that have the same patches."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+
+from mixwell.budget import Budget
+from mixwell.compose.region_chain import RegionChain
+from mixwell.compose.sites import SiteChain
+from mixwell.compose.supports import safe_constraint
+from mixwell.errors import Declined
+from mixwell.graph import Array
+from mixwell.proofs.local.cases import Cases, Pair
+from mixwell.proofs.local.shapes import ShapedRegions
+from mixwell.protocols import Coupling, Draw
+from mixwell.spaces import Assignments
+
+# The terms of a shape: a cell and a neighbour outside, two cells that are neighbours, and a cell
+# whose neighbours outside are hidden.
+OUTSIDE, INSIDE, EXPOSED = range(3)
+Joint = Callable[[int, Pair, Draw], Pair]
+"""From a group and two of its cases to their new cells."""
+
+
+class Groups(ABC):
+    """A subclass sorts the regions, and shows a case to the chain as a site or as a patch."""
+
+    relabel = False
+    """Whether the update is sure to treat all the values alike."""
+
+    def __init__(self, chain: SiteChain | RegionChain, budget: Budget) -> None:
+        self.graph, self.values, self.budget = chain.graph, chain.values, budget
+        self._space, self._cases = chain.space, dict[int, Cases]()
+        fits = isinstance(chain.space, Assignments) and chain.space.graph.n == chain.graph.n
+        if not (fits and chain.space.values == chain.values):
+            raise Declined(
+                "the chain's space is not made of assignments of its values to its graph"
+            )
+
+    @cached_property
+    def allowed(self) -> Array | None:
+        """The pairs of values that an edge may hold, if a proof can keep to the chain's space."""
+        return safe_constraint(self._space, self.graph)
+
+    def cases(self, group: int) -> Cases:
+        if group not in self._cases:
+            self._cases[group] = self._cases_of(group)
+        return self._cases[group]
+
+    @cached_property
+    @abstractmethod
+    def shapes(self) -> list[ShapedRegions]:
+        """For each group."""
+
+    @abstractmethod
+    def _cases_of(self, group: int) -> Cases: ...
+
+    @abstractmethod
+    def joint(self, coupling: Coupling) -> Joint | None:
+        """An author's coupling, if it is written on such patches."""
