@@ -70,6 +70,8 @@ from .compose.model import chain_from_target as chain_from_target
 from .compose.model import is_derived as is_derived
 from .compose.model import moves_clusters as moves_clusters
 from .compose.model import weight_of as weight_of
+from .compose.pairwise import Alike as Alike
+from .compose.pairwise import Pairwise as Pairwise
 from .compose.region_chain import Patch as Patch
 from .compose.region_chain import PatchCoupling as PatchCoupling
 from .compose.region_chain import RegionChain as RegionChain
@@ -78,9 +80,7 @@ from .compose.sites import SiteChain as SiteChain
 from .compose.sites import is_single_site as is_single_site
 from .compose.statistics import Statistic as Statistic
 from .compose.supports import is_support as is_support
-from .compose.targets import Alike as Alike
 from .compose.targets import Factors as Factors
-from .compose.targets import Pairwise as Pairwise
 from .compose.targets import Target as Target
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight

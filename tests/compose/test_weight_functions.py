@@ -96,3 +96,8 @@ def test_a_false_claim_of_symmetry_is_not_trusted():
 def test_what_is_refused(options, words):
     with pytest.raises(mixwell.MixwellError, match=words):
         mixwell.chain_from_weight(**{"sites": 2, **options})
+
+
+def test_a_cluster_rule_is_refused_for_a_function():
+    with pytest.raises(mixwell.InputError, match=r"choose from heat-bath, metropolis$"):
+        mixwell.chain_from_weight(lambda x: 1, sites=2, rule="wolff")

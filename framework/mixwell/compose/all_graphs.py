@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
 
 import attrs
 import numpy as np
@@ -29,14 +28,14 @@ class AllGraphs(Graph):
 
     __slots__ = ()
 
-    def __getattribute__(self, name: str) -> Any:
+    def __getattribute__(self, name: str) -> object:
         caller = sys._getframe(1).f_globals.get("__name__", "")
         private = name.startswith("_") or name in _ALIKE_ON_ALL or not hasattr(Graph, name)
         if private or caller.partition(".")[0] == "mixwell" or not caller:
             return super().__getattribute__(name)
         raise NeedsGraph(
-            f"the chain reads its graph's {name}, so it differs from one graph to another; give "
-            "--graph in place of --max-degree"
+            "the chain reads its graph, and --max-degree is for one whose update sees only the "
+            "values around a vertex; give --graph in its place"
         )
 
     def __repr__(self) -> str:

@@ -10,7 +10,8 @@ import attrs
 import numpy as np
 
 from mixwell import limits
-from mixwell.compose.targets import Alike, Pairwise, Target
+from mixwell.compose.pairwise import Alike, Pairwise
+from mixwell.compose.targets import Target
 from mixwell.errors import NotApplicable
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Logarithm, identity_of, lower, upper

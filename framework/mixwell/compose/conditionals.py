@@ -15,8 +15,9 @@ from typing import Protocol
 import attrs
 import numpy as np
 
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.targets import Target
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm, Number
 from mixwell.values import MANY, picked, reals

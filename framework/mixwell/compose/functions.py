@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import attrs
 import numpy as np
@@ -13,7 +12,7 @@ from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State, StateSpace
 from mixwell.spaces import Listed, Reachable
 
-_NOTHING: Any = object()
+_NOTHING = object()
 
 
 @attrs.frozen

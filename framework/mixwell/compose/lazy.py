@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
 from types import MethodType
-from typing import Any
+from typing import TypeVar, cast
 
 import attrs
 
 from mixwell.capabilities import Pairing
 from mixwell.engine.kernel import Kernel, is_kernel
 from mixwell.errors import InputError
-from mixwell.numbers import exact, show
+from mixwell.numbers import Numeral, exact, show
 from mixwell.protocols import Chain, Coupling, Draw, State, StateSpace
 
+Step = TypeVar("Step", bound=Callable[..., object])
 
-def _hold_probability(value: Any) -> Fraction:
+
+def _hold_probability(value: Numeral) -> Fraction:
     hold = exact(value)
     if not 0 <= hold < 1:
         raise InputError(f"--lazy must be at least 0 and less than 1, not {show(hold)}")
     return hold
 
 
-def step_like(method: Any, wrapped_step: object) -> Any:
+def step_like(method: Step, wrapped_step: object) -> Step:
     """A bound method that calls another step, marked as a kernel exactly if that step is one."""
-    if is_kernel(wrapped_step):
-        return MethodType(Kernel(method.__func__), method.__self__)
+    if is_kernel(wrapped_step) and isinstance(method, MethodType):
+        return cast(Step, MethodType(Kernel(method.__func__), method.__self__))
     return method
 
 
@@ -47,7 +50,7 @@ class Lazy:
         return self.hold, 1 - self.hold
 
     @cached_property
-    def step(self) -> Any:
+    def step(self) -> Callable[[State, Draw], State]:
         return step_like(self._hold_or_step, self.base.step)
 
     def _hold_or_step(self, x: State, draw: Draw) -> State:
@@ -66,7 +69,7 @@ class LazyCoupling:
         return Pairing.of(self.base).all_pairs
 
     @cached_property
-    def step(self) -> Any:
+    def step(self) -> Callable[[State, State, Draw], tuple[State, State]]:
         return step_like(self._hold_or_step, self.base.step)
 
     def _hold_or_step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:

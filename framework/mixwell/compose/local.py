@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from types import MethodType
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import attrs
 import numpy as np
@@ -21,7 +21,7 @@ from mixwell.engine.kernel import InPlace, Kernel, is_kernel
 from mixwell.engine.primitives import among
 from mixwell.errors import InputError
 from mixwell.graph import Array
-from mixwell.protocols import Chain, Draw
+from mixwell.protocols import Chain, Draw, State
 from mixwell.spaces import Assignments
 
 INDEXES_SAFELY = True
@@ -109,7 +109,8 @@ class LocalChain:
     @cached_property
     def region_update(self) -> RegionHeatBath | _OneSite | _OwnRegion:
         if self.region is None:
-            return _OneSite(self.base) if is_single_site(self.base) else _OwnRegion(self.base)  # type: ignore[arg-type]
+            base = self.base
+            return _OneSite(base) if isinstance(base, SiteChain) else _OwnRegion(base)
         if not is_derived(self.base):
             raise InputError("--region needs a chain whose update is derived from its target")
         metropolis = self.base.rule == "metropolis"
@@ -132,7 +133,7 @@ class LocalChain:
         return self.region_update.reads * (1 if self.scan == "random" else len(self.regions))
 
     @cached_property
-    def step(self) -> Any:
+    def step(self) -> Callable[[State, Draw], State]:
         step = LocalChain._pick if self.scan == "random" else LocalChain._sweep
         # It edits a list, even if it is not to be compiled.
         return MethodType((Kernel if is_kernel(self.base.step) else InPlace)(step), self)

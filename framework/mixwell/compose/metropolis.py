@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from typing import Any
 
 import attrs
 import numpy as np
@@ -37,7 +36,7 @@ class Metropolis:
     """
 
     base: Chain
-    target: Callable[[State], Any]
+    target: Callable[[State], Number | float]
     symmetric: bool = False
 
     @property

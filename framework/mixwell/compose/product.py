@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import product
-from typing import Any
 
 import attrs
 
@@ -13,6 +12,7 @@ from mixwell.capabilities import Listing
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State, StateSpace
 from mixwell.spaces import describe
+from mixwell.spaces.listed import each_state
 
 
 @attrs.frozen
@@ -38,8 +38,7 @@ class Tuples:
 @attrs.frozen
 class ListedTuples(Tuples):
     def states(self) -> Iterator[State]:
-        parts: Any = self.parts
-        return product(*(part.states() for part in parts))
+        return product(*(each_state(Listing.of(part)) for part in self.parts))
 
 
 @attrs.frozen(init=False)

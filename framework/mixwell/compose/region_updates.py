@@ -122,10 +122,8 @@ def derive_region_update(target: Target, regions: Regions, *, metropolis: bool) 
     (first_entry, arities), (vertices, strides, sizes) = np.vstack(terms).T, np.vstack(axes).T
     first_axis = np.r_[0, np.cumsum(arities)]
     shape = len(arities), target.graph.n
-    met = (
-        regions.matrix() @ csr_array((np.ones(len(vertices), bool), vertices, first_axis), shape).T
-    )
-    met = csr_array(met)
+    on_terms = csr_array((np.ones(len(vertices), bool), vertices, first_axis), shape)
+    met = csr_array(regions.matrix() @ on_terms.T)
     arrays = regions.starts, regions.members, met.indptr, met.indices, first_entry, first_axis
     tables = (np.ascontiguousarray(a, np.int64).data for a in (*arrays, vertices, strides, sizes))
     kind = RegionMetropolis if metropolis else RegionHeatBath

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count, pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import attrs
 import numpy as np
@@ -40,7 +40,7 @@ class Regions:
         """The region of each of the `members`."""
         return np.arange(len(self)).repeat(np.diff(self.starts))
 
-    def matrix(self) -> csr_array[Any, tuple[int, int]]:
+    def matrix(self) -> csr_array[np.bool_, tuple[int, int]]:
         """A row for each region, with an entry at each of its vertices."""
         from scipy.sparse import csr_array
 

@@ -14,8 +14,9 @@ import numpy as np
 
 from mixwell.compose.conditionals import Conditional, TwoValued, conditional_of, positions_of
 from mixwell.compose.filter import accepts
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.targets import Target
 from mixwell.graph import Array
 from mixwell.numbers import NO_WEIGHT, Logarithm, Number, exp
 from mixwell.protocols import Draw

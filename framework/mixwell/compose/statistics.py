@@ -9,7 +9,8 @@ from functools import partial
 import attrs
 import numpy as np
 
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.pairwise import Pairwise
+from mixwell.compose.targets import Target
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.numbers import NO_WEIGHT, ROUNDOFF, Logarithm

@@ -9,7 +9,8 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.pairwise import Pairwise
+from mixwell.compose.targets import Target
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph
 from mixwell.numbers import upper

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral, Real
-from typing import Any, get_args
+from typing import Literal, get_args
 
 import attrs
 import numpy as np
@@ -17,7 +17,6 @@ from mixwell import limits
 from mixwell.budget import check_clock
 from mixwell.compose.filter import accepts
 from mixwell.compose.local import LocalChain, Scan
-from mixwell.compose.model import Rule
 from mixwell.compose.sites import Site, SiteChain
 from mixwell.errors import InputError, OverBudget, StepError
 from mixwell.graph import Array, Graph, check_size
@@ -25,6 +24,7 @@ from mixwell.numbers import NO_WEIGHT, Ball, Logarithm, Number, exp, log, number
 from mixwell.protocols import Chain, Draw, State
 from mixwell.spaces import Assignments, first_row
 
+Rule = Literal["heat-bath", "metropolis"]
 _LARGEST_LOGARITHM = 1e50
 _RANDOM_TRIES = 1_000
 _MOST_SEARCHED = 2**20
@@ -36,26 +36,29 @@ _READS_PER_CALL = 60
 class WeightFunction:
     """The user's function, which gives weights or their logarithms."""
 
-    function: Callable[[State], Any]
+    function: Callable[[State], Number | float]
     logarithmic: bool = False
 
     @property
     def source(self) -> str:
         return getattr(self.function, "__name__", "function")
 
-    def _given(self, state: State) -> Any:
+    def _given(self, state: State) -> Number | float:
         try:
             value = self.function(state)
         except Exception as error:
             raise StepError(
                 f"the weight of {reprlib.repr(state)} failed with {type(error).__name__}: {error}"
             ) from error
-        value = bool(value) if type(value) is np.bool_ else value
-        if type(value) in (float, int) or isinstance(value, Real):
-            in_reach = abs(value) < _LARGEST_LOGARITHM or value == -math.inf
+        if isinstance(value, np.bool_):
+            value = bool(value)
+        if isinstance(value, Ball):
+            fits = self.logarithmic or surely_positive(value)
+        elif type(value) in (float, int) or isinstance(value, Real):
+            in_reach = -_LARGEST_LOGARITHM < value < _LARGEST_LOGARITHM or value == -math.inf
             fits = in_reach if self.logarithmic else 0 <= value < math.inf
         else:
-            fits = isinstance(value, Ball) and (self.logarithmic or surely_positive(value))
+            fits = False
         if not fits:
             kind = "a log-weight is −inf, or a number under 1e50 in size"
             kind = kind if self.logarithmic else "a weight is a finite number, and not negative"
@@ -187,9 +190,9 @@ class WeightChain(SiteChain):
 
 
 def chain_from_weight(
-    weight: Callable[[State], Any] | None = None,
+    weight: Callable[[State], Number | float] | None = None,
     *,
-    log_weight: Callable[[State], Any] | None = None,
+    log_weight: Callable[[State], Number | float] | None = None,
     sites: int | Iterable[Hashable],
     values: Iterable[int] = (0, 1),
     rule: Rule = "heat-bath",

@@ -16,7 +16,8 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from mixwell import limits, rates
 from mixwell.budget import Budget
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.pairwise import Pairwise
+from mixwell.compose.targets import Target
 from mixwell.errors import Declined
 from mixwell.graph import Array, Graph
 from mixwell.numbers import ROUNDOFF, Ball, Number, exact, log, number

@@ -12,8 +12,8 @@ import numpy as np
 from mixwell.budget import Budget
 from mixwell.capabilities import Order
 from mixwell.compose.model import Model, is_derived
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site, SiteChain, is_single_site, site_at
-from mixwell.compose.targets import Pairwise
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.primitives import Room, blank, neighbor_values, next_word, unit_interval
 from mixwell.engine.running.batches import Runner

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.targets import Pairwise
+from mixwell.compose.pairwise import Pairwise
 from mixwell.engine.primitives import next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.graph import Array

@@ -110,7 +110,8 @@ def _filling(target: Pairwise, safe: int) -> Cooling:
         plain = attrs.evolve(target, fields=None)
         scaled: list[Any] = [row * gains for row in rows]
         if len(scaled) == 1:
-            return attrs.evolve(plain, vertex=dict(zip(target.values, scaled[0], strict=True)).get)
+            by_value = dict(zip(target.values, scaled[0], strict=True))
+            return attrs.evolve(plain, vertex=by_value.__getitem__)
         return attrs.evolve(plain, vertex=[scaled[row] for row in row_of])
 
     return Cooling(

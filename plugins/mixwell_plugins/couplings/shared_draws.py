@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import mixwell
 from mixwell import Chain, Draw, Patch, Site, SiteChain, State
@@ -29,7 +28,7 @@ class SharedDraws:
         return self._update_sites if type(self) is SharedDraws else None
 
     @cached_property
-    def step(self) -> Any:
+    def step(self) -> Callable[[State, State, Draw], tuple[State, State]]:
         return mixwell.step_like(self._step, self.chain.step)
 
     def _step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:

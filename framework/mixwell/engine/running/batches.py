@@ -24,8 +24,8 @@ from mixwell.capabilities import Listing
 from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import reads_per_step, unscheduled
 from mixwell.compose.model import is_derived, moves_clusters
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import is_single_site
-from mixwell.compose.targets import Pairwise
 from mixwell.engine.draws.sampler import Sampler, stream_of, words
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import blaming_the_step

@@ -14,8 +14,8 @@ import attrs
 import numpy as np
 
 from mixwell.compose.model import Model
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.compose.targets import Pairwise
 from mixwell.engine.draws.sampler import quantile
 from mixwell.engine.primitives import Room, advanced, as_left, neighbor_values, unit_interval
 from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, LATEST, advance_lanes

@@ -11,10 +11,10 @@ import numpy as np
 
 from mixwell.compose.local import LocalChain
 from mixwell.compose.model import Model, is_derived
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.site_updates import HeatBath
 from mixwell.compose.sites import site_at
 from mixwell.compose.tabulated import BySum
-from mixwell.compose.targets import Pairwise
 from mixwell.engine.primitives import Room, as_left
 from mixwell.engine.running.batches import PREFETCH_FROM, SITES, Runner, drive_each
 from mixwell.engine.running.lanes import LANES, BitUpdate, Sweeps, drive_sweeps

@@ -14,8 +14,8 @@ from itertools import permutations
 from typing import Any
 
 from mixwell.compose.model import Model
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.compose.targets import Pairwise
 from mixwell.numbers import Ball, Number, lower, to_arb, to_ball, upper
 from mixwell.proofs.checker.replay import outcomes
 

@@ -18,9 +18,9 @@ from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.capabilities import Pairing
 from mixwell.compose.model import is_derived
+from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site, SiteChain, is_single_site
 from mixwell.compose.tally import ReadsOrder, by_tally
-from mixwell.compose.targets import Pairwise
 from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.graph import Array
@@ -151,7 +151,9 @@ class Patches(Groups):
             if self._tallies or self._exchangeable:
                 # There are C(d + count − 1, d) multisets of d values.
                 distinct, which = np.unique(degrees, return_inverse=True)
-                logs = [lgamma(d + count) - lgamma(d + 1) - lgamma(count) for d in distinct.tolist()]
+                logs = [
+                    lgamma(d + count) - lgamma(d + 1) - lgamma(count) for d in distinct.tolist()
+                ]
                 arounds = np.exp(logs).round()[which]
             else:
                 arounds = np.power(float(count), degrees)

@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.targets import Pairwise, Target
+from mixwell.compose.pairwise import Pairwise
+from mixwell.compose.targets import Target
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Logarithm, Number, exp, lower, to_arb, to_ball, upper
 from mixwell.proofs.local.cases import variation

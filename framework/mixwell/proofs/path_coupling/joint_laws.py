@@ -89,7 +89,9 @@ class JointLaws:
             case = one.kind, one.value, other.value, *one.around, *other.around
             if (row := self._at_sites.get(case)) is None:
                 row = law(partial(_at_vertex, update, chain, x, y, v))
-                row = self._at_sites[case] = {new: p * Fraction(1, len(x)) for new, p in row.items()}
+                row = self._at_sites[case] = {
+                    new: p * Fraction(1, len(x)) for new, p in row.items()
+                }
             for (a, b), p in row.items():
                 after = (*x[:v], a, *x[v + 1 :]), (*y[:v], b, *y[v + 1 :])
                 moves[after] = moves[after] + p if after in moves else p
