@@ -123,3 +123,21 @@ def test_bundled_plugins_import_public_names_only():
                     assert {alias.name for alias in names} <= set(public), path
                 case ast.Attribute(ast.Name("mixwell"), name):
                     assert name in mixwell.__all__, (path, name)
+
+
+def test_the_framework_names_no_bundled_component():
+    """A few names are also words for a method, a quantity or a key. None is ever looked up."""
+    words = {"certified", "conductance", "exact", "factorial", "influence", "matrix", "path"}
+    finders = {"analyze", "build", "create", "find", "locate", "resolve", "sweep"}
+    entries = mixwell.discover(only_bundled=True).entries
+    names = {entry.name for entry in entries}
+    paths = list((ROOT / "framework").rglob("*.py"))
+    assert ROOT / "framework/mixwell/testing/zoo.py" in paths
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            match node:
+                case ast.Constant(str(text)):
+                    assert text not in names - words, (path, node.lineno)
+                case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in finders:
+                    parts = (one for one in ast.walk(node) if isinstance(one, ast.Constant))
+                    assert names.isdisjoint(part.value for part in parts), (path, node.lineno)

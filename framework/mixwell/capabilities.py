@@ -164,6 +164,8 @@ class Advice(_Addition):
     """Roughly, the entries that one step looks at, if they are many. Runs are costed by it."""
     textbook_limits: Callable[..., Mapping[str, tuple[float | Fraction, str, str]]] | None = None
     """Static. Given the other options: each one's limit, "least" or "most", and the condition."""
+    awkward_cases: Callable[[], Mapping[str, Mapping[str, object]]] = dict
+    """Static. By name, the options of small instances on which the kit tries every bound."""
 
 
 @attrs.frozen

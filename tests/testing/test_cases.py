@@ -1,5 +1,7 @@
 """The pytest cases that `conformance` makes for a bound."""
 
+import sys
+
 import pytest
 
 import mixwell
@@ -37,3 +39,27 @@ def test_a_bound_that_was_never_tried_is_skipped():
 def test_an_expected_failure_keeps_its_own_case():
     found = cases(Hasty(), expected_failures={"holds-on-tie": "known"})
     assert list(found) == ["Hasty-is-right-or-declines-on-the-zoo", "Hasty-holds-on-tie"]
+
+
+def test_an_installed_chain_adds_its_own_cases_to_the_zoo(monkeypatch):
+    @mixwell.component
+    class Die:
+        sides: int
+        space = property(lambda self: mixwell.Listed(range(self.sides)))
+
+        def step(self, x, draw):
+            return draw.integer(self.sides)
+
+        @staticmethod
+        def awkward_cases():
+            return {"coin": {"sides": 2}, "tie": {"sides": 3}}
+
+    hook = mixwell.hookimpl(lambda: {"die": Die, "heir": mixwell.component(type("H", (Die,), {}))})
+    plugin = mixwell.Plugin(
+        "dice", "dice", "1", lambda: type("Hooks", (), {"mixwell_chains": staticmethod(hook)})()
+    )
+    for module in "mixwell.testing.zoo", "mixwell.runner":
+        monkeypatch.setattr(sys.modules[module], "installed", lambda: mixwell.Registry.of([plugin]))
+    animals = mixwell.testing.zoo.__wrapped__()
+    assert list(animals.items())[-2:] == [("coin", Die(2)), ("die-tie", Die(3))]
+    assert "hypercube" not in animals

@@ -218,6 +218,9 @@ def smaller(first: Any, second: Any) -> Any:
     return min(first, second)
 
 
+_quotient = lru_cache(maxsize=2**10)(Fraction)
+
+
 def ratio(top: Any, bottom: Any) -> Any:
     """Division that keeps whole numbers exact. Kernels may call it.
 
@@ -226,6 +229,8 @@ def ratio(top: Any, bottom: Any) -> Any:
     """
     if type(bottom) is int and bottom == 1 and type(top) is Fraction:
         return top
+    if type(top) is type(bottom) is int:
+        return _quotient(top, bottom)
     return number(top) / (Fraction(bottom) if type(bottom) is int else number(bottom))
 
 

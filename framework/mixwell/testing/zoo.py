@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cache, partial
-from typing import Any
 
 from mixwell.budget import Budget
-from mixwell.capabilities import Planning
+from mixwell.capabilities import Advice, Planning
 from mixwell.compose.functions import chain_from_step
-from mixwell.compose.lazy import Lazy
 from mixwell.errors import Declined
 from mixwell.finite import Mixing, enumerate_chain, mixing_time
 from mixwell.problem import Problem
 from mixwell.protocols import Bound, Chain, Draw
+from mixwell.registry import installed
 from mixwell.results import WORST, Evidence, Result
 from mixwell.runner import create
 from mixwell.testing.subject import Untested, Violation
@@ -40,15 +39,6 @@ _MATRICES: dict[str, list[list[int]]] = {
         [9 * (y == x + 1) + (y == x - 1) + 10 * (y == x) for y in range(16)] for x in range(16)
     ],
 }
-_NAMED: dict[str, tuple[str, dict[str, Any]]] = {
-    "frozen-colorings": ("colorings", {"graph": "complete:3", "colors": 3}),
-    "few-colors": ("colorings", {"graph": "star:5", "colors": 2, "rule": "heat-bath"}),
-    "many-colors": ("colorings", {"graph": "path:2", "colors": 5}),
-    "periodic-sets": ("independent-sets", {"graph": "empty:3", "rule": "metropolis"}),
-    "cold-magnet": ("ising", {"graph": "complete:4", "beta": 0.6, "field": 0.1}),
-    "clusters": ("ising", {"graph": "path:2", "beta": 0.3, "rule": "swendsen-wang"}),
-    "hypercube": ("hypercube", {"dimension": 4}),
-}
 
 
 def _by_row(rows: list[list[int]], x: int, draw: Draw) -> int:
@@ -57,21 +47,26 @@ def _by_row(rows: list[list[int]], x: int, draw: Draw) -> int:
 
 @cache
 def zoo() -> dict[str, Chain]:
-    """By name, from the smallest."""
+    """By name: small matrices, and then the `awkward_cases` of the chains that are installed."""
     chains = {
         name: chain_from_step(partial(_by_row, rows), states=range(len(rows)))
         for name, rows in _MATRICES.items()
     }
-    chains |= {name: create(chain, **options) for name, (chain, options) in _NAMED.items()}
-    return chains | {"lazy-hypercube": Lazy(chains["hypercube"], Fraction(9, 10))}
+    for entry in installed().all("chain"):
+        # A subclass may have other options than the cases that it inherits.
+        if "awkward_cases" in vars(entry.component):
+            for name, options in Advice.of(entry.component).awkward_cases().items():
+                key = f"{entry.name}-{name}" if name in chains else name
+                chains[key] = create(entry.name, **options)  # type: ignore[arg-type]
+    return chains
 
 
 def holds_on(bound: Bound, chain: Chain) -> None:
     """A statistical bound may be wrong for one seed, but not for three."""
-    finite, answered = enumerate_chain(chain, Budget(10 * _SECONDS)), False
-    seconds = _SIMULATING_SECONDS if Planning.of(bound).simulates else _SECONDS
+    listed = cache(partial(enumerate_chain, chain, Budget(10 * _SECONDS)))
+    simulates, answered = Planning.of(bound).simulates, False
+    seconds = _SIMULATING_SECONDS if simulates else _SECONDS
     for eps in EPSILONS:
-        truth = mixing_time(finite, eps) if finite.structure.mixes else None
         for seed in range(3):
             try:
                 result = bound.evaluate(Problem(chain, eps, budget=Budget(seconds), seed=seed))
@@ -80,7 +75,13 @@ def holds_on(bound: Bound, chain: Chain) -> None:
             if not isinstance(result, Result):
                 raise Violation(f"evaluate returned {result!r}, not a Result")
             answered = True
-            if result.evidence is Evidence.ESTIMATE or not (fault := _fault(result, truth)):
+            if result.evidence is Evidence.ESTIMATE:
+                if simulates:
+                    return  # Nothing could be held against further runs.
+                break
+            finite = listed()
+            truth = mixing_time(finite, eps) if finite.structure.mixes else None
+            if not (fault := _fault(result, truth)):
                 break
             if result.evidence is not Evidence.STATISTICAL or seed == 2:
                 raise Violation(f"at ε = {eps} it says that {fault}", eps=eps, states=len(finite))

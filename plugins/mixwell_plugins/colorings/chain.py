@@ -56,6 +56,14 @@ class Colorings(mixwell.Model):
         return x
 
     @staticmethod
+    def awkward_cases() -> dict[str, dict[str, object]]:
+        return {
+            "frozen-colorings": {"graph": "complete:3", "colors": 3},
+            "few-colors": {"graph": "star:5", "colors": 2, "rule": "heat-bath"},
+            "many-colors": {"graph": "path:2", "colors": 5},
+        }
+
+    @staticmethod
     def textbook_limits(
         graph: Graph, rule: str = "metropolis", **_: object
     ) -> dict[str, tuple[int, str, str]]:

@@ -67,6 +67,10 @@ class IndependentSets(mixwell.Model, mixwell.RegionChain):
         return {"size": mixwell.Statistic(partial(np.sum, axis=1), 0, self.graph.n)}
 
     @staticmethod
+    def awkward_cases() -> dict[str, dict[str, object]]:
+        return {"periodic-sets": {"graph": "empty:3", "rule": "metropolis"}}
+
+    @staticmethod
     def textbook_limits(
         graph: Graph, rule: str = "heat-bath", **_: object
     ) -> dict[str, tuple[Fraction, str, str]]:

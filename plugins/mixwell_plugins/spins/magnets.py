@@ -132,6 +132,13 @@ class Ising(_Magnet):
         return ISING_STATISTICS
 
     @staticmethod
+    def awkward_cases() -> dict[str, dict[str, object]]:
+        return {
+            "cold-magnet": {"graph": "complete:4", "beta": 0.6, "field": 0.1},
+            "clusters": {"graph": "path:2", "beta": 0.3, "rule": "swendsen-wang"},
+        }
+
+    @staticmethod
     def textbook_limits(
         graph: Graph,
         rule: str = "heat-bath",

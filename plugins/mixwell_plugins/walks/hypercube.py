@@ -32,6 +32,10 @@ class Hypercube(mixwell.Model):
     dimension: int = attrs.field(validator=mixwell.within(1, VERTICES))
     """The number of bits."""
 
+    @staticmethod
+    def awkward_cases() -> dict[str, dict[str, object]]:
+        return {"hypercube": {"dimension": 4}, "lazy-hypercube": {"dimension": 4, "lazy": 0.9}}
+
     @cached_property
     def target(self) -> mixwell.Pairwise:
         return mixwell.Pairwise(Graph.from_arcs(range(self.dimension), [], []), (0, 1))
