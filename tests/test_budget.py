@@ -165,3 +165,11 @@ def test_a_path_does_not_depend_on_where_the_clock_cuts_it(words, monkeypatch):
         monkeypatch.setattr("mixwell.engine.running.batches.PIECE_SECONDS", seconds)
         ends.append([mixwell.simulate(chain, 200, seed=k, compiled=False) for k in range(4)])
     assert ends[0] == ends[1]
+
+
+def test_progress_is_a_share():
+    heard = []
+    with mixwell.Budget(1, lambda _, share: heard.append(share)).task("work") as progress:
+        progress(-1e-9)
+        progress(1.5)
+    assert heard == [0, 0, 1, None]

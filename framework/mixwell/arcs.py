@@ -28,7 +28,7 @@ class Arcs:
     """The links as their source lists them, with loops, repeats, directions and weights.
 
     `directed` is None where the source does not say, as in a plain edge list. `maybe_times` marks
-    weights that could as well be timestamps.
+    weights that could as well be timestamps, and `doubt` words a weaker sign of that.
     """
 
     tails: Array
@@ -36,6 +36,7 @@ class Arcs:
     weights: Sequence[Fraction] | None = None
     directed: bool | None = False
     maybe_times: bool = False
+    doubt: str = ""
 
     @cached_property
     def loops(self) -> int:
@@ -44,7 +45,8 @@ class Arcs:
     @cached_property
     def distinct(self) -> int:
         """The number of different arcs, loops aside."""
-        return len(np.unique(pair_keys(self.tails, self.heads)[self.tails != self.heads]))
+        keys = np.sort(pair_keys(self.tails, self.heads)[self.tails != self.heads])
+        return len(keys) - int(np.count_nonzero(keys[1:] == keys[:-1]))
 
     @cached_property
     def both_ways(self) -> bool:

@@ -125,7 +125,7 @@ class Budget:
 
         def advance(share: float) -> None:
             if self.listener:
-                self.listener(label, share)
+                self.listener(label, min(1.0, max(0.0, share)))
             check_clock()
 
         try:

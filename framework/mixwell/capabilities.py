@@ -82,6 +82,8 @@ class Wording(_Addition):
     """The names of the columns, if samples are best shown as a table."""
     tabulate: Callable[[Array], Array] = lambda block: block
     """From states, one a row, to whole numbers in those columns."""
+    value_names: Callable[[], Sequence[Sequence[Hashable]] | None] = lambda: None
+    """For each column, what its numbers 0, 1, 2 … are called, if they have names."""
 
 
 @attrs.frozen

@@ -264,6 +264,8 @@ class Graph:
         }
         unused = [words for kind, words in present.items() if words and kind not in uses]
         aside = ", ".join([*unused, *self.unread])
+        if arcs.doubt and "weights" in uses:
+            merged += f"; {arcs.doubt}"
         return f"read {self!r}{merged}" + (f"; set aside {aside}" if aside else "")
 
     def __repr__(self) -> str:

@@ -83,3 +83,20 @@ def test_sides_come_from_the_attribute_bipartite(write):
         assert as_graph(source).sides.tolist() == [0, 1, 1]
     network.add_node("new")
     assert as_graph(network).sides.tolist() == [0, 1, 1, -1]
+
+
+def test_times_that_count_from_zero_are_told_from_weights(write):
+    def graph(vertices, times, hint=""):
+        rows = (f"{k % vertices} {(k + 1) % vertices} {time}\n" for k, time in enumerate(times))
+        return as_graph(write("".join(rows)) + hint)
+
+    rising, mixed = range(20, 220, 20), [60, 20, 140, 40, 200, 80, 100, 180, 120, 160]
+    with pytest.raises(InputError, match=":timestamps"):
+        graph(5, rising).strengths()
+    assert graph(5, rising, ":timestamps").strengths().levels == [2]
+    assert sum(graph(5, rising, ":weights").strengths().levels) == sum(rising)
+    assert "though it never falls" in graph(10, rising).summary(["weights"])
+    assert "though links recur" in graph(5, mixed).summary(["weights"])
+    for sure in graph(10, mixed), graph(10, rising, ":weights"), graph(3, [1, 2, 3]):
+        assert "though" not in sure.summary(["weights"])
+    assert graph(10, rising).summary().endswith("edges); set aside weights")

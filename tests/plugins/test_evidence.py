@@ -1,11 +1,14 @@
 """`spin-system --evidence`."""
 
+import csv
 import json
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import mixwell
+from mixwell.commands.pvalue.data import state_from_text
 from support import SHARED, needs_shared
 
 RAIN = """network lawn {}
@@ -98,3 +101,18 @@ def test_a_published_network_with_its_evidence():
     file = SHARED / "data/Promedus_24.uai"
     found = mixwell.count(mixwell.create("spin-system", file=file, evidence=f"{file}.evid"))
     assert (found.log_count, found.notes) == (pytest.approx(-13.497319, abs=1e-6), ())
+
+
+def test_samples_give_values_by_name(lawn, cli):
+    line = "spin-system --file lawn.bif --evidence lawn=damp --seed 1"
+    drawn = mixwell.sample(mixwell.create("spin-system", file="lawn.bif"), 20, seed=1)
+    named = [[drawn.value_names[v][k] for v, k in enumerate(row)] for row in drawn.samples]
+    assert drawn.to_frame().to_numpy().tolist() == named
+    assert json.loads(mixwell.to_json(drawn))["samples"] == named
+    cli(f"sample {line} --out one.npy")
+    (lawn / "one.csv").write_text(cli(f"sample {line}").out)
+    (row,) = csv.DictReader((lawn / "one.csv").read_text().splitlines())
+    names = json.loads((lawn / "one.npy.json").read_text())["value_names"]
+    assert row["lawn"] == "damp"
+    assert list(row.values()) == [names[v][k] for v, k in enumerate(np.load("one.npy")[0])]
+    assert state_from_text(drawn.chain.space, "one.csv") == tuple(np.load("one.npy")[0])

@@ -228,3 +228,13 @@ def test_each_plugin_module_imports_alone():
     )
     assert "mixwell_plugins.walks" in names
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_runs_and_audits_name_what_was_set_aside():
+    looped = mixwell.Graph.from_arcs("ab", [0, 0], [1, 0])
+    chain = mixwell.create("independent-sets", graph=looped)
+    notes = ("read graph (2 vertices, 1 edge); set aside 1 loop",)
+    audit = mixwell.testing.audit_sampler([(0, 0), (0, 1), (1, 0)], chain)
+    seen = mixwell.trace(chain, 2, seed=0)
+    assert seen.notes == audit.notes == notes
+    assert all(notes[0] in text for text in (repr(seen), str(audit), mixwell.to_json(audit)))

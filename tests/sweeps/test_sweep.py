@@ -119,3 +119,17 @@ def test_rows_from_an_earlier_reading_of_a_file_are_redone(tmp_path, monkeypatch
     monkeypatch.setattr(journal, "_READING", "1")
     assert journal.fingerprint(path) != now[0]
     assert journal.fingerprint("cycle:5") == now[1]
+
+
+def test_p_values_over_the_null_model(cli):
+    line = "sweep ising --graph empty:12 --beta 0 --run pvalue --statistic magnetization --json"
+    more = "--vary field=0,9 --vary samples=9,19 --spacing 200 --start " + ",".join("1" * 12)
+    found = cli(f"{line} {more}").json["rows"]
+    # Fair coins are next to never all heads, and in a strong field next to always.
+    assert [row["p_value"] for row in found] == [1 / 10, 1 / 20, 1, 1]
+    assert "pvalue needs --statistic" in cli("sweep switch --run pvalue --vary graph=cycle:6").err
+
+
+def test_the_seed_can_vary():
+    found = mixwell.sweep("hypercube", {"seed": "1..2"}, dimension=4, bounds="exact")
+    assert [(row["seed"], row["upper"]) for row in found.rows] == [(1, 5), (2, 5)]

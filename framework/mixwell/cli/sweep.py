@@ -46,7 +46,9 @@ command = _Sweeping(
     [
         chains.option("--vary", "OPTION=VALUES", _VARY, multiple=True, required=True),
         chains.option(
-            "--run", "[analyze|prove|inspect|count|expect]", "What to repeat.  [default: analyze]"
+            "--run",
+            "[analyze|prove|inspect|count|expect|pvalue]",
+            "What to repeat.  [default: analyze]",
         ),
         chains.option("--out", "FILE", "Write .csv or .jsonl. An interrupted sweep then resumes."),
         chains.option("--eps", "NUMBER", "For analyze and prove.  [default: 1/4]"),
@@ -55,8 +57,12 @@ command = _Sweeping(
         chains.METRIC,
         chains.option("--error", "NUMBER", "For count and expect."),
         chains.option("--confidence", "NUMBER", "For count and expect.  [default: 0.95]"),
-        chains.option("--statistic", "S", "For expect."),
+        chains.option("--statistic", "S", "For expect and pvalue."),
         chains.option("--range", "LOW,HIGH", "For expect."),
+        chains.option("--start", "STATE", "For pvalue: the data."),
+        chains.option("--tail", "[upper|lower|both]", "For pvalue.  [default: upper]"),
+        chains.option("--samples", "K", "For pvalue.  [default: 999]"),
+        chains.option("--spacing", "T", "For pvalue.  [default: by a pilot]"),
         chains.budget_option("that of what is run"),
         chains.option("--seed", "INTEGER", "Fixes every random choice.", type=int),
         chains.SCHEDULER,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 
 from mixwell import limits
 from mixwell.budget import Listener
+from mixwell.capabilities import Wording
 from mixwell.commands import sample_files as files
 from mixwell.commands import sample_objects as objects
 from mixwell.commands.samplers import SampleRequest, SamplingPlan
@@ -49,6 +50,8 @@ class Samples(Displayed):
     seed: int
     count: int
     columns: Sequence[Any] | None = attrs.field(repr=False)
+    value_names: Sequence[Sequence[Hashable]] | None = attrs.field(default=None, repr=False)
+    """For each column, what the numbers in `samples` and in a .npy file stand for, if anything."""
     out: str | None
     chain: Chain = attrs.field(repr=False)
     block_of_states: Array | None = attrs.field(default=None, repr=False)
@@ -71,8 +74,10 @@ class Samples(Displayed):
     @property
     def in_words(self) -> Any:
         """As JSON has them: a matching or a graph, for one, as its edges."""
-        if self.block_of_states is None or self.columns is not None:
-            return self.samples
+        if self.block_of_states is None:
+            return None
+        if self.columns is not None:
+            return files.with_names(self.chain.space, self.block_of_states)
         return files.in_words(self.chain.space, self.block_of_states)
 
     def to_frame(self) -> Any:
@@ -80,7 +85,7 @@ class Samples(Displayed):
         block = self._in_memory()
         if self.columns is None:
             return objects.to_frame(self.chain, states_in(block))
-        return data_frame(self.samples, columns=list(self.columns))
+        return data_frame(self.in_words, columns=list(self.columns))
 
     def to_networkx(self, index: int = 0) -> Any:
         """One sample as a graph on the user's names. Values on vertices are the attribute `value`."""
@@ -187,6 +192,7 @@ def sample(
         seed=seed,
         count=samples,
         columns=columns,
+        value_names=Wording.of(chain.space).value_names(),
         out=None if out is None else os.fspath(out),
         chain=chain,
     )

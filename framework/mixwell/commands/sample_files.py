@@ -6,6 +6,7 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain as joined
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -42,6 +43,15 @@ def columns_of(space: StateSpace) -> Sequence[Any] | None:
 
 def tabulated(space: StateSpace, block: Array) -> Array:
     return Wording.of(space).tabulate(_numeric(block))
+
+
+def with_names(space: StateSpace, block: Array) -> Array:
+    """As `tabulated`, with the values by name if they have names."""
+    table, names = tabulated(space, block), Wording.of(space).value_names()
+    if names is None:
+        return table
+    pairs = zip(names, table.T, strict=True)
+    return np.column_stack([np.fromiter(own, object)[column] for own, column in pairs])
 
 
 def check_target(path: PathName, chain: Chain) -> None:
@@ -98,12 +108,18 @@ def csv_text(
         csv.writer(buffer := io.StringIO()).writerows(rows)
         return buffer.getvalue()
 
+    @cache
+    def safe(name: object) -> str:
+        return spreadsheet_text(clean(name))
+
     columns = columns_of(space)
     headers = ["state"] if columns is None else columns
     yield text([[spreadsheet_text(clean(header)) for header in headers]])
     for block in blocks:
         if columns is not None:
-            yield text(tabulated(space, block).tolist())
+            table = with_names(space, block)
+            rows = table.tolist()
+            yield text([map(safe, row) for row in rows] if table.dtype == object else rows)
         else:
             words = in_words(space, block)
             cells = (w if isinstance(w, str) else json.dumps(w, ensure_ascii=False) for w in words)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mixwell import limits
+from mixwell.components import changes_to_input
 from mixwell.engine.draws.sampler import Seed, stream_of
 from mixwell.engine.running.batches import Runner, Tick, widened
 from mixwell.engine.running.loops import Recorder, chain_runner
@@ -22,10 +23,19 @@ from mixwell.sampling.workers import Workers, branch
 from mixwell.seeds import seed_or_fresh
 from mixwell.spaces.listed import name_of
 
-Observables = Mapping[str, Callable[[Any], Any]]
+Observables = Mapping[str, Callable[[State], ArrayLike]]
 BlockFunction = Callable[[Array], Array]
 _PIECE_CELLS = 2**20
 _CHAINS = 4
+
+
+class Trace(dict[str, Array]):
+    """The arrays by name. `notes` name what the input says that was set aside or changed."""
+
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return "\n".join([super().__repr__(), *(f"Note: {note}." for note in self.notes)])
 
 
 def _observe(
@@ -83,7 +93,7 @@ def _by_label(space: StateSpace, block: Array) -> Array:
     return np.fromiter(labels, np.int64 if numbered else object)[codes]
 
 
-def _one_by_one(space: StateSpace, observable: Callable[[Any], Any], block: Array) -> Array:
+def _one_by_one(space: StateSpace, observable: Callable[[State], ArrayLike], block: Array) -> Array:
     return np.array([observable(state) for state in _by_label(space, widened(block))])
 
 
@@ -99,12 +109,13 @@ def trace(
     starts: Iterable[State] | None = None,
     seed: int | None = None,
     executor: Executor | None = None,
-) -> dict[str, Array]:
+) -> Trace:
     """After `burn` steps, look `draws` times, `thin` steps apart, in each of several runs.
 
     An observable gets a state, as an array if the step is a kernel. Each gives an array with the
     axes (chain, draw, …), as ArviZ takes them. With no observables, "state" holds the states.
-    A vertex or a matrix's row goes by its label throughout.
+    A vertex or a matrix's row goes by its label throughout. The mapping's attribute `notes` names
+    what the input says that was set aside or changed.
 
     There is a run from each of `starts`, or `chains` runs (4) from the one `start`. With neither,
     the starts are dispersed, so that runs which have not mixed disagree.
@@ -134,7 +145,9 @@ def trace(
         watched = {
             name: partial(_one_by_one, chain.space, one) for name, one in observables.items()
         }
-    return watch_runs(chain, starts, (draws, thin, burn), watched, seed, Workers(executor))
+    found = Trace(watch_runs(chain, starts, (draws, thin, burn), watched, seed, Workers(executor)))
+    found.notes = tuple(changes_to_input(chain))
+    return found
 
 
 def spread_starts(chain: Chain, count: int, seed: int) -> list[State]:

@@ -35,6 +35,14 @@ _COLORS = {
     "conditional": GREY,
     "estimate": PURPLE,
 }
+_SWEPT = {
+    "analyze": ["upper", "lower"],
+    "prove": ["steps"],
+    "inspect": ["absolute_gap"],
+    "count": ["log_count"],
+    "expect": ["mean", "low", "high"],
+    "pvalue": ["p_value"],
+}
 
 
 def _finite(result: Report | Inspection) -> FiniteChain:
@@ -208,10 +216,8 @@ def survival(report: Report) -> Figure:
 def sweep(found: Sweep) -> Figure:
     """A sweep's answers against its last varied option, with a line for each value of the others."""
     *others, across = found.varied
-    wanted = {"analyze": ["upper", "lower"], "prove": ["steps"], "inspect": ["absolute_gap"]}
-    wanted["expect"] = ["mean", "low", "high"]
     lines: dict[str, list[tuple[Any, float]]] = {}
-    columns = wanted.get(found.run, ["log_count"])
+    columns = _SWEPT[found.run]
     numeric = all(isinstance(row[across], int | float) for row in found.rows)
     for row, column in ((row, column) for column in columns for row in found.rows):
         label = ", ".join([column, *(f"{other} = {literal(row[other])}" for other in others)])

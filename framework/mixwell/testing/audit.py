@@ -9,12 +9,14 @@ from fractions import Fraction
 import attrs
 import numpy as np
 
+from mixwell.components import describe_instance
 from mixwell.distributions import as_law
 from mixwell.errors import InputError
 from mixwell.finite import enumerate_chain
 from mixwell.finite.naming import Names
 from mixwell.numbers import exact
 from mixwell.protocols import Chain, State
+from mixwell.registry import installed
 from mixwell.results import Displayed
 from mixwell.spaces.listed import at_rest
 
@@ -35,7 +37,8 @@ class Share:
 @attrs.frozen(kw_only=True)
 class Audit(Displayed):
     """A right sampler fails with about the probability `risk`. To pass shows only that so many
-    samples reveal no bias. `strays` counts the samples that the target never gives."""
+    samples reveal no bias. `strays` counts the samples that the target never gives. If the target
+    is a chain, `instance` describes it."""
 
     passed: bool
     p_value: float
@@ -45,6 +48,7 @@ class Audit(Displayed):
     strays: int
     oversampled: tuple[Share, ...]
     undersampled: tuple[Share, ...]
+    instance: Mapping[str, object] | None = None
 
 
 def compare(counts: Mapping[State, int], law: Mapping[State, float], risk: float) -> Audit:
@@ -114,7 +118,8 @@ def audit_sampler(
         raise InputError("samples must be hashable, such as tuples or frozensets") from None
     if not counts:
         raise InputError("there are no samples to audit")
-    return compare(counts, law, risk)
+    instance = describe_instance(target, installed()) if isinstance(target, Chain) else None
+    return attrs.evolve(compare(counts, law, risk), instance=instance)
 
 
 def _law_of(target: Target) -> dict[State, float]:

@@ -101,7 +101,7 @@ class PairChain:
                     tail.append(largest)
                 apart, steps, last = matrix @ apart * growth + leak, steps + 1, largest
                 if steps % 256 == 0:
-                    progress(min(1, math.log(largest) / math.log(max(goal, 1e-300))))
+                    progress(max(steps / most, math.log(largest) / math.log(max(goal, 1e-300))))
         if steps < _TAIL_KEPT:
             tail.append(largest)
         if last <= float(eps) * (1 + 1e-9) and self._ties(steps - 1, eps):

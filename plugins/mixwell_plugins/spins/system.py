@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -26,6 +26,10 @@ class NamedSupport(FactorSupport):
     def describe(self, state: State) -> object:
         named = zip(self.model.variables, self.model.values, state, strict=False)
         return {variable: values[k] if k < len(values) else k for variable, values, k in named}
+
+    def value_names(self) -> Sequence[Sequence[Hashable]] | None:
+        numbered = all(isinstance(names, range) for names in self.model.values)
+        return None if numbered else self.model.values
 
 
 @mixwell.component

@@ -5,12 +5,15 @@ from __future__ import annotations
 import csv
 import os
 import re
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from mixwell.capabilities import Listing
+from mixwell.capabilities import Listing, Wording
 from mixwell.commands.sample_files import columns_of
+from mixwell.components import did_you_mean
 from mixwell.errors import InputError
 from mixwell.io.files import decode, naming, quoted, read_bytes
+from mixwell.io.writing import spreadsheet_text
 from mixwell.protocols import State, StateSpace
 from mixwell.spaces import Assignments
 from mixwell.spaces.listed import name_of
@@ -40,11 +43,24 @@ def state_from_text(space: StateSpace, given: str) -> State:
         if len(values) == len(columns) > 1:
             if sorted(names) != sorted(columns):
                 raise InputError("the first line of --start must name each vertex once")
-            text = " ".join(map(dict(zip(names, values, strict=True)).__getitem__, columns))
+            values = list(map(dict(zip(names, values, strict=True)).__getitem__, columns))
+            if known := Wording.of(space).value_names():
+                values = list(map(_numbered, values, known))
+            text = " ".join(values)
     words = re.findall(r"[^\s,;()\[\]]+", text)
     if not all(map(_WHOLE.fullmatch, words)):
         raise InputError(f"--start {quoted(given)} is neither whole numbers nor a file of them")
     return tuple(map(int, words))
+
+
+def _numbered(value: str, names: Sequence[Hashable]) -> str:
+    """`sample` may have put an apostrophe before the name, for a spreadsheet's sake."""
+    for number, name in enumerate(names):
+        if value in (str(name), spreadsheet_text(name)):
+            return str(number)
+    raise InputError(
+        f"--start has the value {quoted(value)}; {did_you_mean(value, map(str, names))}"
+    )
 
 
 def _named(space: StateSpace, name: str) -> State:

@@ -70,7 +70,7 @@ def sweep(
     progress: Listener | None = None,
     **options: Any,
 ) -> Sweep:
-    """Repeat `analyze`, `prove`, `inspect`, `count` or `expect` on a named chain, over `vary`.
+    """Repeat `analyze`, `prove`, `inspect`, `count`, `expect` or `pvalue` on a named chain.
 
     `options` are the chain's and the analysis's own. With `out`, a .csv or .jsonl file, finished
     rows survive an interruption, and the same call carries on from them.
@@ -101,8 +101,8 @@ def sweep(
     if foreign := settings.keys() - set(RUNS[run]):
         raise InputError(f"{run} takes no {flag(min(foreign))}")
     points = _points(vary, own | set(RUNS[run]), options.keys() | settings.keys())
-    if run == "expect" and "statistic" not in settings.keys() | points[0].keys():
-        raise InputError("expect needs --statistic")
+    if "statistic" in RUNS[run] and "statistic" not in settings.keys() | points[0].keys():
+        raise InputError(f"{run} needs --statistic")
     identity = fingerprint([chain, run, options, settings]) if out is not None else ""
     shown = {
         key: getattr(value, "typed", "") or getattr(value, "source", value)

@@ -10,7 +10,8 @@ import attrs
 
 import mixwell
 from mixwell.budget import Listener
-from mixwell.components import changes_to_input, flag
+from mixwell.commands.sweep.journal import Row
+from mixwell.components import Option, changes_to_input, flag
 from mixwell.errors import Declined, InputError
 from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from mixwell.commands.expect.command import Expectation
     from mixwell.commands.inspect import Inspection
     from mixwell.commands.proof import Proof
+    from mixwell.commands.pvalue.command import Significance
     from mixwell.results import Report
 
 RUNS = {
@@ -31,9 +33,12 @@ RUNS = {
     "inspect": ("budget",),
     "count": ("error", "confidence", "budget", "seed"),
     "expect": ("statistic", "range", "error", "confidence", "budget", "seed"),
+    "pvalue": ("statistic", "start", "tail", "samples", "spacing", "budget", "seed"),
 }
 """What a sweep can repeat, with the settings that each takes."""
 SETTINGS = {setting for settings in RUNS.values() for setting in settings}
+# These are text if they come from --vary.
+_WHOLE_NUMBERS = {"seed", "block", "samples", "spacing"}
 
 
 @attrs.frozen
@@ -68,7 +73,7 @@ class Task:
 
         try:
             built = self.chain_at(point)
-            settings |= self._own(point)
+            settings = _with_start(built, settings | self._own(point))
             for kind in settings.keys() & {"coupling", "metric"}:
                 settings[kind] = loaded(kind, settings[kind])
             if isinstance(statistic := settings.get("statistic"), str) and is_script(statistic):
@@ -92,7 +97,7 @@ class Task:
         options = {key: value for key, value in point.items() if key not in RUNS[self.run]}
         return mixwell.create(self.chain, registry=self.registry, **self.options, **options)
 
-    def row(self, point: Mapping[str, Any], progress: Listener | None = None) -> dict[str, Any]:
+    def row(self, point: Mapping[str, Any], progress: Listener | None = None) -> Row:
         """A point with no answer gets a `note`, and stops no other. `notes` are about its input."""
         settings, notes = {**self._own(point), **self.settings}, {}
         if "seed" in RUNS[self.run]:
@@ -101,14 +106,25 @@ class Task:
             chain = self.chain_at(point)
             if changes := changes_to_input(chain):
                 notes["notes"] = "; ".join(changes)
-            work = getattr(mixwell, self.run)
+            for key in settings.keys() & _WHOLE_NUMBERS:
+                settings[key] = Option(key, int, None).convert(settings[key])
+            work, settings = getattr(mixwell, self.run), _with_start(chain, settings)
             found = work(chain, registry=self.registry, progress=progress, **settings)
             return plain(_COLUMNS[self.run](found) | notes)  # type: ignore[no-any-return]
         except (Declined, InputError) as reason:
             return {"note": str(reason), "failed": type(reason) is InputError} | notes
 
 
-def _analysis(report: Report) -> dict[str, Any]:
+def _with_start(chain: Chain, settings: dict[str, Any]) -> dict[str, Any]:
+    """Data that is given as text, or as a file, is read as a state of the row's own chain."""
+    if not isinstance(text := settings.get("start"), str):
+        return settings
+    from mixwell.commands.pvalue.data import state_from_text
+
+    return settings | {"start": state_from_text(chain.space, text)}
+
+
+def _analysis(report: Report) -> Row:
     sure = (row for row in report.bounds if row.guaranteed and row.upper is not None)
     best = next(sure, None)
     row = {"states": report.states, "mixes": report.mixes, **attrs.asdict(report.mixing_time)}
@@ -124,32 +140,38 @@ def _analysis(report: Report) -> dict[str, Any]:
     return row
 
 
-def _proof(proof: Proof) -> dict[str, Any]:
+def _proof(proof: Proof) -> Row:
     rate = None if proof.contraction is None else float(proof.contraction)
     return {"proved": proof.proved, "steps": proof.steps, "contraction": rate, "note": proof.reason}
 
 
-def _inspection(found: Inspection) -> dict[str, Any]:
+def _inspection(found: Inspection) -> Row:
     keys = "states", "irreducible", "period", "reversible", "absolute_gap", "gap_evidence"
     return {key: getattr(found, key) for key in keys}
 
 
-def _count(found: Count) -> dict[str, Any]:
+def _count(found: Count) -> Row:
     low, high = found.log_interval
     row = {"log_count": found.log_count, "log_low": low, "log_high": high}
     return {**row, "count": found.count, "evidence": found.evidence}
 
 
-def _mean(found: Expectation) -> dict[str, Any]:
+def _mean(found: Expectation) -> Row:
     low, high = found.interval
     row = {"mean": found.mean, "low": low, "high": high, "evidence": found.evidence}
     return {**row, "confidence": found.confidence, "note": found.condition or found.remark}
 
 
-_COLUMNS: dict[str, Callable[..., dict[str, Any]]] = {
+def _significance(found: Significance) -> Row:
+    keys = "p_value", "observed", "null_mean", "null_sd", "effective_samples", "evidence"
+    return {key: getattr(found, key) for key in keys} | {"note": found.condition or found.remark}
+
+
+_COLUMNS: dict[str, Callable[..., Row]] = {
     "analyze": _analysis,
     "prove": _proof,
     "inspect": _inspection,
     "count": _count,
     "expect": _mean,
+    "pvalue": _significance,
 }

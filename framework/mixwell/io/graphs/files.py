@@ -123,10 +123,10 @@ def _meant(graph: Graph, meaning: str) -> Graph:
         case "simple":
             return graph.simple()
         case "timestamps" if arcs.weights:
-            arcs = attrs.evolve(arcs, weights=None)
-            graph = attrs.evolve(graph, unread=("timestamps",))
+            arcs = attrs.evolve(arcs, weights=None, doubt="")
+            graph = attrs.evolve(graph, unread=(*graph.unread, "timestamps"))
         case "weights":
-            arcs = attrs.evolve(arcs, maybe_times=False)
+            arcs = attrs.evolve(arcs, maybe_times=False, doubt="")
         case "directed" if arcs.directed is False:
             raise InputError("it says that the graph is undirected; leave out :directed")
         case "directed" | "undirected":

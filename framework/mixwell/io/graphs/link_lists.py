@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from fractions import Fraction
+from itertools import pairwise
 
 import attrs
 import numpy as np
@@ -13,6 +13,7 @@ from mixwell.arcs import Arcs
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph, check_size
 from mixwell.io.files import at_line, line_of, miscounted
+from mixwell.io.text.cells import Numbers
 from mixwell.io.text.edge_list import apply_counts, check_not_halved, read_links
 from mixwell.io.text.link_columns import Links, read_columns
 from mixwell.io.text.link_layout import Layout
@@ -31,6 +32,8 @@ _GEPHI_KIND = re.compile(r'(?:^|[,;\t]) *"?((?:un)?directed)"? *(?=[,;\t]|$)', r
 # Years, dates such as 20240131, and Unix time in seconds down to nanoseconds.
 _TIMES = [(1900, 2100), (19000101, 21001231)]
 _TIMES += [(10**8 * unit, 5 * 10**9 * unit) for unit in (1, 10**3, 10**6, 10**9)]
+# With fewer distinct numbers, their order may be chance, and repeats may be meant to add up.
+_FEWEST_TIMES = 8
 
 
 def read_link_list(
@@ -54,8 +57,7 @@ def read_link_list(
         # SNAP calls an undirected graph directed if it saves each edge twice.
         arcs = attrs.evolve(arcs, directed=None)
     if links.weights and not re.search("(?<!un)weight", top, re.I):
-        arcs = attrs.evolve(arcs, maybe_times=_could_be_times(links.weights.distinct))
-
+        arcs = _with_signs_of_times(arcs, links.weights)
     unread = tuple(
         what for what in links.unread if directed is None or "'type'" not in what.lower()
     )
@@ -77,9 +79,26 @@ def _direction(text: str) -> bool | None:
     return "directed" in kinds if kinds else None
 
 
-def _could_be_times(values: Sequence[Fraction]) -> bool:
-    least, most = min(values), max(values)
-    return any(first <= least and most <= last for first, last in _TIMES)
+def _with_signs_of_times(arcs: Arcs, column: Numbers) -> Arcs:
+    """Times that count from 0 show only in that a log of contacts is in order, and meets the same
+    pairs again. Either sign alone also fits weights."""
+    values = column.distinct
+    if any(all(first <= x <= last for x in values) for first, last in _TIMES):
+        return attrs.evolve(arcs, maybe_times=True)
+    if len(values) < _FEWEST_TIMES:
+        return arcs
+    in_order = all(a <= b for a, b in pairwise(column.sequence()))
+    recurring = arcs.distinct + arcs.loops < len(arcs.tails)
+    if in_order and recurring:
+        return attrs.evolve(arcs, maybe_times=True)
+    if not (in_order or recurring):
+        return arcs
+    sign = "it never falls" if in_order else "links recur"
+    doubt = (
+        f"took the third column for weights, though {sign}, as in a log of times; add :timestamps "
+        "to the file's name to set it aside, or :weights to confirm it"
+    )
+    return attrs.evolve(arcs, doubt=doubt)
 
 
 def _read_konect(text: str, kind: re.Match[str]) -> tuple[Links, Array | None]:

@@ -129,12 +129,13 @@ def by_first_appearance(texts: Array) -> tuple[Array, Array]:
 
     A dictionary of millions of names misses the cache at each look, so their hashes are sorted.
     """
-    count, keys = len(texts), np.zeros(len(texts), np.uint64)
+    keys: Array = np.zeros(count := len(texts), np.uint64)
     for word in texts.view(np.uint64).reshape(count, -1).T:
         keys = (keys ^ keys >> 32 ^ word) * _ODD_MULTIPLIER
     # The low bits give way to the position, so that the first of each hash is sorted to its front.
     bits, places = count.bit_length(), np.arange(count, dtype=np.int32)
-    keys = np.sort(keys >> bits << bits | places.astype(np.uint64))
+    keys = keys >> bits << bits | places.astype(np.uint64)
+    keys.sort()
     order, keys = (keys & (1 << bits) - 1).astype(np.int32), keys >> bits
     fronts = np.maximum.accumulate(places * np.r_[True, keys[1:] != keys[:-1]])
     first = np.empty(count, np.int32)

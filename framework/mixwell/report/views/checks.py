@@ -47,4 +47,5 @@ def audit(found: Audit) -> View:
             ("Too seldom", found.undersampled),
         )
     ]
-    return View(answer, parts=[] if found.passed else tables)
+    about = [instance_text(found.instance)] if found.instance else []
+    return View(answer, about, [] if found.passed else tables)
