@@ -30,8 +30,8 @@ from .commands.counters import CountRequest as CountRequest
 from .commands.counters import Total as Total
 from .commands.expect.command import Expectation as Expectation
 from .commands.expect.command import expect as expect
-from .commands.inspect import Inspection as Inspection
-from .commands.inspect import inspect as inspect
+from .commands.inspect.command import inspect as inspect
+from .commands.inspect.inspection import Inspection as Inspection
 from .commands.new import new as new
 from .commands.proof import Proof as Proof
 from .commands.proof import Verdict as Verdict
@@ -88,6 +88,7 @@ from .engine.draws.expand import joint_transitions as joint_transitions
 from .engine.draws.expand import law as law
 from .engine.draws.expand import transitions as transitions
 from .engine.draws.maximal_coupling import tie as tie
+from .engine.draws.seeds import last_seed as last_seed
 from .engine.kernel import kernel as kernel
 from .engine.running.simulate import meeting_time as meeting_time
 from .engine.running.simulate import simulate as simulate
@@ -124,6 +125,7 @@ from .registry import Registry as Registry
 from .registry import discover as discover
 from .registry import plugins as plugins
 from .report.documents import to_json as to_json
+from .report.latex import to_latex as to_latex
 from .report.page import to_html as to_html
 from .report.terminal import to_text as to_text
 from .results import Answer as Answer
@@ -134,7 +136,6 @@ from .results import Report as Report
 from .results import Result as Result
 from .runner import analyze as analyze
 from .runner import create as create
-from .seeds import last_seed as last_seed
 from .spaces import Assignments as Assignments
 from .spaces import Listed as Listed
 from .spaces import Reachable as Reachable
@@ -145,4 +146,3 @@ from .spaces import state_text as state_text
 from .testing import check as check
 
 __version__: str
-from .report.latex import to_latex as to_latex

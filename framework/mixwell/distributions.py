@@ -14,10 +14,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.errors import InputError
 from mixwell.numbers import exact, show
 from mixwell.protocols import Draw
-from mixwell.seeds import seed_or_fresh
 
 __all__ = ["Joint", "Variation", "as_law", "optimal_coupling", "total_variation"]
 

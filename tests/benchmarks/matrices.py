@@ -12,7 +12,7 @@ from scipy.sparse.linalg import cg, eigs, eigsh
 from timing import against, seconds
 
 import mixwell
-from mixwell.commands.inspect import Inspection, Questions
+from mixwell.commands.inspect.inspection import Inspection, Questions
 from mixwell.finite import FiniteChain, enumerate_chain, mixing_time
 from mixwell.proofs.path_coupling.rows import WholeRows
 from mixwell.proofs.path_coupling.transport import Transport

@@ -18,6 +18,7 @@ from mixwell.commands import sample_files as files
 from mixwell.commands import sample_objects as objects
 from mixwell.commands.samplers import SampleRequest, SamplingPlan
 from mixwell.components import describe_instance
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import states_in
 from mixwell.engine.running.simulate import starting_state
 from mixwell.errors import Declined, InputError
@@ -28,7 +29,6 @@ from mixwell.registry import Registry
 from mixwell.results import Displayed, Evidence
 from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
-from mixwell.seeds import seed_or_fresh
 from mixwell.values import data_frame
 
 SAMPLE_SECONDS = 60.0

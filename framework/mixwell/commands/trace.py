@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from mixwell import limits
 from mixwell.components import changes_to_input
 from mixwell.engine.draws.sampler import Seed, stream_of
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import Runner, Tick, widened
 from mixwell.engine.running.loops import Recorder, chain_runner
 from mixwell.engine.running.simulate import starting_state, state_after
@@ -20,7 +21,6 @@ from mixwell.graph import Array
 from mixwell.protocols import Chain, State, StateSpace
 from mixwell.sampling.starts import dispersed_starts
 from mixwell.sampling.workers import Workers, branch
-from mixwell.seeds import seed_or_fresh
 from mixwell.spaces.listed import name_of
 
 Observables = Mapping[str, Callable[[State], ArrayLike]]

@@ -18,9 +18,9 @@ from mixwell.compose.lazy import Lazy, split_laziness
 from mixwell.compose.local import unscheduled
 from mixwell.errors import InputError, MixwellError
 from mixwell.graph import Graph
+from mixwell.graph.largest_component import PREFIX, largest_component
 from mixwell.io.files import check_bytes, decode, library_reader, naming, read_bytes
 from mixwell.io.graphs.generators import is_generator
-from mixwell.largest_component import PREFIX, largest_component
 from mixwell.protocols import Chain
 from mixwell.registry import Entry, Registry, installed
 

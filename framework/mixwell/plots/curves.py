@@ -21,7 +21,7 @@ from mixwell.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, canvas, lite
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from mixwell.commands.inspect import Inspection
+    from mixwell.commands.inspect.inspection import Inspection
     from mixwell.commands.proof import Proof
     from mixwell.commands.sweep.command import Sweep
     from mixwell.results import Report

@@ -9,10 +9,10 @@ from itertools import islice
 from typing import Any
 
 from mixwell.engine.draws.sampler import sampler
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.errors import Declined, InputError
 from mixwell.numbers import Numeral, exact
 from mixwell.protocols import Draw
-from mixwell.seeds import seed_or_fresh
 
 Choices = tuple[Any, ...]
 _MOST_TRIES = 10_000

@@ -21,6 +21,7 @@ from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
 from mixwell.compose.lazy import split_laziness
 from mixwell.compose.statistics import Statistic
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.errors import Declined, InputError, WorkersLost
 from mixwell.numbers import Numeral, exact
 from mixwell.protocols import Chain
@@ -29,7 +30,6 @@ from mixwell.results import Displayed, Evidence
 from mixwell.runner import pose
 from mixwell.sampling.listed import listed_law
 from mixwell.sampling.workers import Workers
-from mixwell.seeds import seed_or_fresh
 
 METHODS = ("exact", "sampling", "estimate")
 _LISTING_SHARE = 1 / 10

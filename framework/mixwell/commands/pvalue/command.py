@@ -19,6 +19,7 @@ from mixwell.commands.sample import SAMPLE_SECONDS
 from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
 from mixwell.compose.local import unscheduled
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.simulate import starting_state
 from mixwell.errors import InputError
@@ -29,7 +30,6 @@ from mixwell.registry import Registry
 from mixwell.results import Displayed, Evidence
 from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
-from mixwell.seeds import seed_or_fresh
 from mixwell.spaces import Reachable
 
 TAILS = ("upper", "lower", "both")

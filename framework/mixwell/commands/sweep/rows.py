@@ -22,7 +22,7 @@ from mixwell.results import Answer
 if TYPE_CHECKING:
     from mixwell.commands.count import Count
     from mixwell.commands.expect.command import Expectation
-    from mixwell.commands.inspect import Inspection
+    from mixwell.commands.inspect.inspection import Inspection
     from mixwell.commands.proof import Proof
     from mixwell.commands.pvalue.command import Significance
     from mixwell.results import Report

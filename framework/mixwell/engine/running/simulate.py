@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from mixwell.engine.draws.sampler import Seed, stream_of
+from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import Runner, states_in
 from mixwell.engine.running.loops import chain_runner, coupling_runner
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Coupling, State
-from mixwell.seeds import seed_or_fresh
 from mixwell.spaces.listed import name_of, state_named
 
 

@@ -9,9 +9,9 @@ from itertools import pairwise
 import attrs
 import numpy as np
 
-from mixwell.arcs import Arcs
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph, check_size
+from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, miscounted
 from mixwell.io.text.cells import Numbers
 from mixwell.io.text.edge_list import apply_counts, check_not_halved, read_links

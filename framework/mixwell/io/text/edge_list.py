@@ -9,9 +9,9 @@ from typing import cast
 import attrs
 import numpy as np
 
-from mixwell.arcs import Arcs
 from mixwell.errors import InputError
 from mixwell.graph import Array, check_size, counted
+from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, miscounted, quoted
 from mixwell.io.text.cells import is_count, is_number
 from mixwell.io.text.link_columns import Links, read_columns

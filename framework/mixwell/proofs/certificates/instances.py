@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from mixwell.arcs import pair_keys
 from mixwell.components import fields_of, name_of_chain
 from mixwell.compose.all_graphs import AllGraphs, all_graphs
 from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import unscheduled
 from mixwell.errors import MixwellError
 from mixwell.graph import Graph, Linear, check_size
+from mixwell.graph.arcs import pair_keys
 from mixwell.io import FactorModel, TransitionMatrix
 from mixwell.io.graphs.generators import generate, is_generator
 from mixwell.proofs.checker.fields import Rejected, fraction, need, restored, stored, whole, wholes

@@ -13,7 +13,7 @@ from mixwell.report.views.parts import Table, View
 from mixwell.spaces.listed import told_apart
 
 if TYPE_CHECKING:
-    from mixwell.commands.inspect import Inspection
+    from mixwell.commands.inspect.inspection import Inspection
 
 _ROWS, _CLASSES, _EIGENVALUES = 20, 6, 6
 _ONLY_SOME = ": some of them; --json has all"

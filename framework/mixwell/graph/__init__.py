@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import limits
-from mixwell.arcs import Arcs, Totals
 from mixwell.errors import InputError
+from mixwell.graph.arcs import Arcs, Totals
 from mixwell.values import MANY, coded, joined, picked
 from mixwell.values import Array as Array
 

@@ -1,12 +1,10 @@
-"""A component's fields as options: their types convert text, and results record their values."""
+"""A component's fields as options: their types convert text."""
 
 from __future__ import annotations
 
 import ast
 import difflib
-import hashlib
 import inspect
-import re
 import textwrap
 import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,7 +14,6 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import (
-    TYPE_CHECKING,
     Any,
     Literal,
     TypeVar,
@@ -29,24 +26,15 @@ from typing import (
 )
 
 import attrs
-import numpy as np
 
-from mixwell.capabilities import Advice
-from mixwell.compose.all_graphs import AllGraphs, max_degree_of
-from mixwell.compose.functions import FunctionChain
-from mixwell.compose.lazy import split_laziness
-from mixwell.compose.local import LocalChain, Scan, unscheduled
+from mixwell.compose.all_graphs import AllGraphs
+from mixwell.compose.local import LocalChain, Scan
 from mixwell.compose.region_chain import RegionChain
 from mixwell.compose.sites import SiteChain
 from mixwell.errors import InputError
 from mixwell.graph import Graph
-from mixwell.largest_component import PREFIX, largest_component
+from mixwell.graph.largest_component import largest_component
 from mixwell.numbers import exact, show_apart
-from mixwell.protocols import Chain
-from mixwell.values import Reals
-
-if TYPE_CHECKING:
-    from mixwell.registry import Registry
 
 SUPPLIED = "chain"
 LARGEST = "largest_component"
@@ -240,89 +228,3 @@ def within(
                 raise InputError(f"{flag(field.alias)} must be {rule} {wanted}, not {given}")
 
     return check
-
-
-def fields_of(component: object) -> dict[str, Any]:
-    """The options that it was made with."""
-    if type(component) is LocalChain:
-        schedule = {"scan": component.scan} if component.scan != "random" else {}
-        region = {} if component.region is None else {"region": component.region}
-        return fields_of(component.base) | schedule | region
-    kind = type(component)
-    if isinstance(component, FunctionChain) or not attrs.has(kind):
-        return {}
-    fields = [f for f in attrs.fields(kind) if f.init and f.name != SUPPLIED]
-    return {field.alias: getattr(component, field.name) for field in fields}
-
-
-def describe_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
-    """`notes` name what was set aside or changed."""
-    base, moving = split_laziness(chain)
-    given = fields_of(base)
-    options = {name: _shown(value, registry) for name, value in given.items()}
-    instance = {"chain": name_of_chain(base, registry), "options": options, "lazy": 1 - moving}
-    if defaults := negatable(type(unscheduled(base)), given):
-        instance["defaults"] = defaults
-    return instance | {"notes": changes_to_input(chain)}
-
-
-def negatable(component: type, given: Mapping[str, Any]) -> dict[str, bool | None]:
-    """The defaults of the given switches that are turned off by --no-…, not by leaving them out."""
-    fields = attrs.fields(component) if attrs.has(component) else ()
-    switches = [field for field in fields if type(given.get(field.alias)) is bool]
-    return {f.alias: f.default for f in switches if f.default is True or f.default is None}
-
-
-def notes_on(chain: Chain) -> list[str]:
-    """What the chain and those inside it read, and what of it they changed or do not use."""
-    base = split_laziness(chain)[0]
-    own = Advice.of(base).notes
-    notes = list(own()) if own else []
-    for value in fields_of(base).values():
-        for part in value if isinstance(value, tuple) else [value]:
-            if isinstance(part, Graph) and not own:
-                notes.append(part.summary())
-            elif isinstance(part, Chain):
-                notes += notes_on(part)
-    return list(dict.fromkeys(notes)) if max_degree_of(chain) is None else []
-
-
-def changes_to_input(chain: Chain) -> list[str]:
-    """The notes, without those that only say what was read."""
-    return [note for note in notes_on(chain) if not re.fullmatch(r"read .* \([^()]*\)", note)]
-
-
-def name_of_chain(chain: Chain, registry: Registry) -> str:
-    if isinstance(chain, FunctionChain):
-        return getattr(chain.step, "__name__", "step")
-    return registry.name_of(unscheduled(chain))
-
-
-def _shown(value: Any, registry: Registry) -> Any:
-    if isinstance(value, Graph):
-        return _graph(value)
-    if isinstance(value, tuple):
-        return tuple(_shown(item, registry) for item in value)
-    if isinstance(value, Reals):
-        digest = hashlib.sha256(np.asarray(value, "<f8").tobytes()).hexdigest()
-        return {"source": f"({len(value):,} values)", "values": len(value), "sha256": digest}
-    if isinstance(value, Chain):
-        return name_of_chain(split_laziness(value)[0], registry)
-    if hasattr(value, "source"):
-        return {"source": value.source, **_path(value)}
-    return getattr(value, "__name__", value)
-
-
-def _graph(graph: Graph) -> dict[str, Any]:
-    if isinstance(graph, AllGraphs):
-        return {"max_degree": graph.max_degree}
-    shown = {"source": graph.source, "vertices": graph.n, "edges": graph.m, "sha256": graph.digest}
-    if graph.source.startswith(PREFIX):
-        shown |= {"path": graph.source.removeprefix(PREFIX), "largest_component": True}
-    return shown | _path(graph)
-
-
-def _path(data: Any) -> dict[str, str]:
-    """The file with its folder and hints, where its name alone would not find it again."""
-    typed = getattr(data, "typed", "")
-    return {"path": typed} if typed and typed != data.source else {}

@@ -18,7 +18,7 @@ from mixwell.io.plain import plain
 from mixwell.spaces import describe, state_text
 
 if TYPE_CHECKING:
-    from mixwell.commands.inspect import Inspection
+    from mixwell.commands.inspect.inspection import Inspection
 
 _SHARE_FOR_EXTRAS = 1 / 30
 _SHARE_FOR_COVER = 1 / 6

@@ -1,0 +1,1 @@
+"""`mixwell.inspect`: the classes, stationary law, spectrum and hitting times of a listed chain."""
