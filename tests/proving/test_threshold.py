@@ -25,6 +25,15 @@ def test_a_named_coupling_has_its_own_threshold():
     assert mixwell.threshold("colorings", coupling="color-swap", **options).value == 3
 
 
+def test_proofs_are_found_between_a_failure_and_a_value_over_the_budget():
+    # Under shared draws Δ = 1 needs 4 colours. The ladder goes from 3 to 6, which has too many cases.
+    options = {"max_degree": 1, "coupling": "shared-draws", "budget": 0.1}
+    beyond = mixwell.create("colorings", colors=6, max_degree=1)
+    assert "budget" in mixwell.prove(beyond, coupling="shared-draws", budget=0.1).reason
+    found = mixwell.threshold("colorings", vary="colors", **options)
+    assert (found.value, found.beyond) == (4, 3)
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("graph", "most", "textbook"), [("anna.col", 73, 143), ("as20graph.txt", 1460, 2917)]
