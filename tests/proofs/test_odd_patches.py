@@ -176,3 +176,35 @@ def test_costs_see_an_order_that_matters_in_only_one_case():
 
     (costs,) = region_costs(Late(), mixwell.Budget()).costs
     assert [(cost.total, cost.cases) for cost in costs] == [(1, 16)] * 5
+
+
+@pytest.mark.parametrize("where", [{"graph": "cycle:100"}, {"max_degree": 1}])
+def test_the_printed_proof_is_that_of_the_authors_coupling(where):
+    chain = mixwell.create("colorings", colors=7, **where)
+    proof = mixwell.prove(chain, coupling="shared-draws")
+    assert "under the coupling shared-draws" in " ".join(str(proof).split())
+    # Either colour of the changed neighbour is refused on one side only. The best coupling has 1/7.
+    costs = proof.facts.get("neighbor") or [row["cost"] for row in proof.facts["classes"]]
+    assert costs[-1] == Fraction(2, 7)
+
+
+@pytest.mark.parametrize("name", ["walk", "switch", "spanning-trees"])
+def test_a_chain_that_needs_its_graph_is_told_so_in_plain_words(name):
+    with pytest.raises(mixwell.InputError, match=r"^the chain reads its graph, and --max-degree"):
+        mixwell.prove(mixwell.create(name, max_degree=3))
+
+
+def test_a_rate_that_is_too_bold_by_less_than_floats_can_see_is_rejected():
+    certificate = mixwell.prove(
+        from_words("colorings --graph barabasi:50,2 --colors 90")
+    ).certificate
+    tables = [list(map(Fraction, table)) for table in certificate["proof"]["influences"]]
+    graph, weights = mixwell.as_graph("barabasi:50,2"), certificate["proof"]["weights"]
+    own, across = zip(*(tables[k] for k in certificate["proof"]["table_of"]), strict=True)
+    load = max(
+        own[v] + sum(across[u] * weights[u] for u in graph.neighbors(v)) / weights[v]
+        for v in range(50)
+    )
+    true = 1 - (1 - load) / 50
+    assert mixwell.verify(certificate | {"contraction": str(true)}).proved
+    assert not mixwell.verify(certificate | {"contraction": str(true - Fraction(1, 10**30))}).proved

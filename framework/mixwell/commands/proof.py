@@ -12,6 +12,7 @@ from typing import Any
 import attrs
 
 from mixwell.errors import Declined
+from mixwell.protocols import Chain
 from mixwell.results import Displayed
 
 
@@ -38,7 +39,7 @@ class Proof(Displayed):
     reason: str | None = None
     counterexample: Mapping[str, Any] | None = None
     certificate: Mapping[str, Any] | None = attrs.field(default=None, repr=False)
-    chain: Any = attrs.field(default=None, repr=False, eq=False)
+    chain: Chain | None = attrs.field(default=None, repr=False, eq=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the certificate."""
@@ -65,11 +66,10 @@ def formula_of(facts: Mapping[str, Any]) -> str | None:
     if facts["kind"] != "degrees":
         return None
     gain = Fraction(facts["gain"])
-    share = (
-        f"{gain.numerator}/n"
-        if gain.denominator == 1
-        else f"{gain.numerator}/({gain.denominator}n)"
-    )
     if gain.denominator > 10**6:
         share = f"{Context(6, ROUND_FLOOR).divide(gain.numerator, gain.denominator)}/n"
+    elif gain.denominator > 1:
+        share = f"{gain.numerator}/({gain.denominator}n)"
+    else:
+        share = f"{gain}/n"
     return f"d(t) ≤ n (1 − {share})^t"

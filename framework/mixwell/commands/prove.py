@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
-from typing import Any
+
+import attrs
 
 from mixwell.budget import PROOF_SECONDS, Listener
 from mixwell.commands.choice import successes
@@ -65,16 +67,14 @@ def prove(
     problem = pose(
         chain, eps, coupling, metric, budget or PROOF_SECONDS, 0, registry, progress, any_graph=True
     )
-    options = {"block": block, "radius": radius}
-    options = {name: value for name, value in options.items() if value != {"block": 1}.get(name)}
+    options: dict[str, object] = {} if block == 1 else {"block": block}
+    if radius is not None:
+        options["radius"] = radius
     best, failures = best_argument(problem, options)
-    about: dict[str, Any] = {
-        "instance": describe_instance(chain, problem.registry),
-        "eps": problem.eps,
-        "chain": chain,
-    }
+    instance = describe_instance(chain, problem.registry)
+    unproved = Proof(instance=instance, eps=problem.eps, chain=chain, proved=False, block=block)
     if best is None:
-        return Proof(**about, proved=False, block=block, **_why_not(problem, failures))
+        return _with_reason(unproved, problem, failures)
 
     from mixwell.proofs.certificates.format import certificate_of
     from mixwell.proofs.certificates.instances import store_instance
@@ -91,8 +91,8 @@ def prove(
         ) from None
     # With the tables that the checker used, the arithmetic can be redone without mixwell.
     certificate["proof"] |= facts.pop("tables", {})
-    return Proof(
-        **about,
+    return attrs.evolve(
+        unproved,
         proved=not facts.get("condition"),
         condition=facts.get("condition"),
         steps=certificate["steps"],
@@ -106,7 +106,7 @@ def prove(
 
 
 def best_argument(
-    problem: Problem, options: dict[str, Any], *, costly: bool = True
+    problem: Problem, options: dict[str, object], *, costly: bool = True
 ) -> tuple[Argument | None, Failures]:
     """From the bounds that take these options. Unless `costly`, leave out those that come last."""
     chosen = problem.coupling is not None or problem.metric is not None
@@ -134,14 +134,14 @@ def best_argument(
     return best, sorted(refusals.items(), key=lambda refusal: not refusal[1].applies)
 
 
-def _why_not(problem: Problem, failures: Failures) -> dict[str, Any]:
-    def telling(failure: tuple[str, Declined]) -> tuple[bool, bool, Any]:
-        details: Any = failure[1].details
+def _with_reason(unproved: Proof, problem: Problem, failures: Failures) -> Proof:
+    def telling(failure: tuple[str, Declined]) -> tuple[bool, bool, Fraction | float]:
+        details = failure[1].details
         example = details.get("counterexample", {})
         return "x" not in example, "edges" in example, details.get("contraction", math.inf)
 
     failures = sorted([one for one in failures if one[1].applies] or failures, key=telling)
-    details: Any = failures[0][1].details
+    details = failures[0][1].details
     reason = "; ".join(f"{name}: {why}" for name, why in failures)
     reason = reason if len(failures) > 1 else str(failures[0][1])
     if isinstance(failures[0][1], OverBudget):
@@ -153,5 +153,10 @@ def _why_not(problem: Problem, failures: Failures) -> dict[str, Any]:
             if len(closed := finite.structure.closed) > 1 and "x" not in (example or {}):
                 x, y = (describe(problem.chain.space, finite.states[c[0]]) for c in closed[:2])
                 details, example = {}, {"x": x, "y": y}
-    found = {"reason": reason, "counterexample": example, "contraction": details.get("contraction")}
-    return found | {"facts": {"pair_rates": details.get("pair_rates")}}
+    return attrs.evolve(
+        unproved,
+        reason=reason,
+        counterexample=example,
+        contraction=details.get("contraction"),
+        facts={"pair_rates": details.get("pair_rates")},
+    )

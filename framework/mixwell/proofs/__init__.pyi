@@ -1,5 +1,5 @@
 from .certificates.arguments import Argument as Argument
-from .certificates.local import LocalSupport as LocalSupport
+from .certificates.arguments import LocalSupport as LocalSupport
 from .eigenvalues import estimated_ends as estimated_ends
 from .eigenvalues import largest_eigenvalue as largest_eigenvalue
 from .eigenvalues import least_eigenvalue as least_eigenvalue

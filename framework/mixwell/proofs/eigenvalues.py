@@ -24,9 +24,9 @@ from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from mixwell.finite import Sparse
 
-Symmetric: TypeAlias = "Array | csr_array[Any, tuple[int, int]]"
+Symmetric: TypeAlias = "Array | Sparse"
 
 _ALL_AT_ONCE = 300
 _ROUNDS = 300
@@ -149,8 +149,7 @@ def _laid_out(matrix: Symmetric, budget: Budget, dense_passes: int = 1) -> Symme
     """Dense or sparse, whichever is the quicker to factorise. Declines if neither fits."""
     size, what = matrix.shape[0], "certifying an eigenvalue"
     seconds = dense_passes * size**3 * rates.DENSE
-    sparse = not isinstance(matrix, np.ndarray)
-    if sparse and size > _ALL_AT_ONCE and matrix.size < size**2 / 20:
+    if not isinstance(matrix, np.ndarray) and size > _ALL_AT_ONCE and matrix.size < size**2 / 20:
         width = _separator_size(matrix)
         sparse_seconds = (2 * width**3 + (15 * width + 500) * size) * rates.GATHER
         if sparse_seconds < seconds:
@@ -167,7 +166,7 @@ def _symmetric(matrix: Symmetric) -> Symmetric:
     return matrix
 
 
-def _separator_size(matrix: Any) -> int:
+def _separator_size(matrix: Sparse) -> int:
     """Roughly, the largest dense block that elimination makes: the bandwidth of a good order."""
     from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
@@ -221,7 +220,7 @@ def _cholesky_error(matrix: Array, shift: float) -> float | None:
     return float((residual.sum(axis=0) + residual.sum(axis=1)).max()) + rounding
 
 
-def _inertia_error(matrix: Any, shift: float, below: int, budget: Budget) -> float | None:
+def _inertia_error(matrix: Sparse, shift: float, below: int, budget: Budget) -> float | None:
     """A bound on ‖S − tI − LDLᵀ‖ after a permutation, or None if D has too many negative entries."""
     from scipy.sparse import diags_array, eye_array
     from scipy.sparse.linalg import splu

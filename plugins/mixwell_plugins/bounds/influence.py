@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import heapq
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 import mixwell
 from mixwell import Declined, Problem, Result, show
@@ -39,7 +41,7 @@ class Influence:
         found, graph = best_weights(influences, problem.eps, problem.budget), influences.graph
         rate = problem.slowed(1 - (1 - found.load) / graph.n)
         rate = rate if found.exact else round_up(rate)
-        details: dict[str, Any] = {"contraction": rate, "spectral_radius": found.radius}
+        details: dict[str, object] = {"contraction": rate, "spectral_radius": found.radius}
         if found.load >= 1:
             cause = "no weights were found that make the influences contract"
             if found.radius is not None and found.radius >= 1 - 1e-12:
@@ -66,9 +68,9 @@ class Influence:
         )
 
 
-def _spreading(influences: Influences, found: Weighting, pick: Fraction) -> dict[str, Any]:
+def _spreading(influences: Influences, found: Weighting, pick: Fraction) -> dict[str, object]:
     """How a disagreement at the worst vertex heals and spreads, if each is picked with `pick`."""
-    names, vertex = influences.graph.names, found.worst
+    graph, vertex = influences.graph, found.worst
 
     def chance(influence: Fraction) -> Fraction | float:
         return pick * influence if influences.exact else float(pick * influence)
@@ -76,15 +78,19 @@ def _spreading(influences: Influences, found: Weighting, pick: Fraction) -> dict
     def weight(other: int) -> Fraction:
         return Fraction(int(found.weights[other]), int(found.weights[vertex]))
 
-    reached = influences.of_vertex(vertex)
+    arcs = np.flatnonzero(graph.indices == vertex)
+    neighbors = (np.searchsorted(graph.indptr, arcs, "right") - 1).tolist()
+    reached = {
+        u: influences.table[k] for u, k in zip(neighbors, influences.edges[arcs], strict=True)
+    }
     worst = heapq.nlargest(_NEIGHBORS_SHOWN, reached, key=lambda u: reached[u] * weight(u))
     return {
-        "vertex": names[vertex],
+        "vertex": graph.names[vertex],
         "influence": found.load,
         "heals": chance(1 - influences.table[influences.own[vertex]]),
         "neighbors": len(reached),
         "spreads": [
-            {"vertex": names[u], "probability": chance(reached[u]), "weight": weight(u)}
+            {"vertex": graph.names[u], "probability": chance(reached[u]), "weight": weight(u)}
             for u in worst
         ],
     }

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
+import numpy as np
 
 import mixwell
-from mixwell import Coupling, Declined, Listing, OverBudget, Problem, Result, show
+from mixwell import Coupling, Declined, Listing, OverBudget, Problem, Result, describe, show
 from mixwell_plugins.couplings.derived import Optimal
 
 if TYPE_CHECKING:
     from mixwell.proofs import Argument, Contraction
 
 LONGEST_BLOCK = 1_000
+_MOVES_SHOWN, _RATES_KEPT = 8, 60
 
 
 @mixwell.component
@@ -61,7 +63,7 @@ class PathCoupling:
             if state not in found.geometry.states:
                 missing = mixwell.state_text(problem.chain.space, state)
                 raise Declined(f"the metric's space lacks the chain's state {missing}")
-        return _argument(found if lazy else found.slowed(1 - problem.slowed(Fraction(0))), *names)
+        return _argument(found if lazy else _slowed(found, 1 - problem.slowed(Fraction(0))), *names)
 
 
 @mixwell.component
@@ -109,7 +111,7 @@ def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") 
     from mixwell.proofs import Argument
 
     geometry, rate = found.geometry, found.rate
-    details: dict[str, Any] = {
+    details: dict[str, object] = {
         "contraction": rate,
         "block": found.block,
         "coupling": coupling,
@@ -117,17 +119,19 @@ def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") 
         "diameter": geometry.diameter,
         "least_distance": geometry.least_distance,
         "pairs": len(geometry.pairs),
-        "pair_rates": found.rate_counts(),
+        "pair_rates": _rate_counts(found),
     }
     how = f"{coupling} with {metric} distance"
     if found.block > 1:
         how += f", {found.block} steps at a time"
     if rate >= 1:
         assert found.worst is not None
-        x, y = mixwell.pair_text(geometry.space, *(geometry.states[k] for k in found.worst))
+        x, y = mixwell.pair_text(
+            geometry.space, *(geometry.states[k] for k in found.plans.pairs[found.worst])
+        )
         raise Declined(
             f"{how} does not contract: β = {show(rate, up=True)} at the pair {x} and {y}{advice}",
-            {**details, "counterexample": found.explanation()},
+            {**details, "counterexample": _explanation(found, found.worst)},
         )
     return Argument(
         rate=rate,
@@ -137,3 +141,49 @@ def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") 
         how=f"{how}: β = {show(rate, up=True)} on all {len(geometry.pairs):,} adjacent pairs",
         details=details,
     )
+
+
+def _rate_counts(found: Contraction) -> list[tuple[float, int]]:
+    """How many adjacent pairs contract at each rate, to the digits that keep the list short."""
+    ratios = found.plans.ratios(found.geometry.units)
+    for digits in range(6, -1, -1):
+        rounded, counts = np.unique(ratios.round(digits), return_counts=True)
+        if len(rounded) <= _RATES_KEPT:
+            break
+    return list(zip(rounded.tolist(), (counts << found.plans.symmetric).tolist(), strict=True))
+
+
+def _slowed(found: Contraction, moving: Fraction) -> Contraction:
+    """For the lazy chain whose two copies move together with this probability, or both hold."""
+    if moving == 1:
+        return found
+    plans, (go, whole) = found.plans, moving.as_integer_ratio()
+    holds = np.full(len(plans.pairs), plans.unit * (whole - go), object)
+    lazy = attrs.evolve(
+        plans,
+        starts=plans.starts + np.arange(len(plans.starts)),
+        cells=np.insert(plans.cells, plans.starts[:-1], plans.pairs, axis=0),
+        mass=np.insert(plans.mass.astype(object) * go, plans.starts[:-1], holds),
+        unit=plans.unit * whole,
+        loose=plans.loose * go,
+    )
+    return attrs.evolve(found, plans=lazy)
+
+
+def _explanation(found: Contraction, worst: int) -> dict[str, object]:
+    """The worst pair in the user's words, with the moves that push it furthest apart."""
+    pair = found.plans.pairs[worst].tolist()
+    space, states, distance = found.geometry.space, found.geometry.states, found.geometry.distance
+    before, moves = distance(*pair), found.plans.of_pair(worst)
+    apart = [
+        {
+            "x": describe(space, states[i]),
+            "y": describe(space, states[j]),
+            "probability": float(p) if found.plans.loose else p,
+            "distance": distance(i, j),
+        }
+        for i, j, p in sorted(moves, key=lambda move: -distance(*move[:2]))
+        if distance(i, j) > before
+    ]
+    x, y = (describe(space, states[k]) for k in pair)
+    return {"x": x, "y": y, "distance": before, "moves_apart": apart[:_MOVES_SHOWN]}

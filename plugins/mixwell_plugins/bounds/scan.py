@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -26,6 +26,7 @@ from mixwell import (
 from mixwell.numbers import ROUNDOFF, round_up, steps_to_shrink, to_ball, upper
 
 if TYPE_CHECKING:
+    from mixwell.finite import Sparse
     from mixwell.proofs import Influences
 
 _BYTES_PER_ENTRY = 100
@@ -81,15 +82,14 @@ class ScanInfluence:
         )
 
 
-def _matrix(influences: Influences) -> Any:
+def _matrix(influences: Influences) -> Sparse:
     from scipy.sparse import csr_array, diags_array
 
-    graph, table = influences.graph, np.array(influences.table, float)
-    across = csr_array((table[influences.edges], graph.indices, graph.indptr), (graph.n,) * 2)
-    return (across + diags_array(table[influences.own])).tocsr()
+    table = np.array(influences.table, float)
+    return csr_array(influences.across(table) + diags_array(table[influences.own]))
 
 
-def _refuse_if_too_strong(matrix: Any, budget: Budget) -> None:
+def _refuse_if_too_strong(matrix: Sparse, budget: Budget) -> None:
     """The spectral radius is at most the largest row sum, and at least that of √(R ∘ Rᵀ)."""
     from mixwell.proofs import estimated_ends
 
@@ -110,7 +110,7 @@ class _Sweep:
     """With the vertices in the order of their visits, a sweep takes p to the q with q = Lq + Up,
     where L is the part of R below the diagonal and U is the rest. No chance need be put above 1."""
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Sparse) -> None:
         from scipy.sparse import eye_array, tril, triu
         from scipy.sparse.linalg import splu
 

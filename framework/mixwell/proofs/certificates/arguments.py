@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -12,10 +12,26 @@ from mixwell.numbers import steps_to_shrink
 from mixwell.results import Evidence, Result
 
 if TYPE_CHECKING:
-    from mixwell.proofs.certificates.local import LocalSupport
+    from mixwell.graph import Array
+    from mixwell.proofs.local.bounded_degree import DegreeCosts
     from mixwell.proofs.local.influences import Influences
+    from mixwell.proofs.local.region_costs import RegionCosts
     from mixwell.proofs.local.weights import Weighting
+    from mixwell.proofs.local.windows import Windows
     from mixwell.proofs.path_coupling.contraction import Contraction
+
+
+@attrs.frozen(eq=False)
+class LocalSupport:
+    """What was found by trying every case, with the weights or lengths that were chosen for it.
+
+    If the costs are those of an author's `coupling`, this names it. The check must then find the
+    optimal coupling's costs for itself.
+    """
+
+    analysis: RegionCosts | Windows | DegreeCosts
+    chosen: Array | None = None
+    coupling: str | None = None
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -31,7 +47,7 @@ class Argument:
     block: int = 1
     support: Contraction | tuple[Influences, Weighting] | LocalSupport
     how: str
-    details: Mapping[str, Any]
+    details: Mapping[str, object]
     condition: str | None = None
     for_all_graphs: bool = False
 

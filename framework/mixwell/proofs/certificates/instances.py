@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -20,7 +20,16 @@ from mixwell.graph import Graph, Linear, check_size
 from mixwell.graph.arcs import pair_keys
 from mixwell.io import FactorModel, TransitionMatrix
 from mixwell.io.graphs.generators import generate, is_generator
-from mixwell.proofs.checker.fields import Rejected, fraction, need, restored, stored, whole, wholes
+from mixwell.proofs.checker.fields import (
+    Instance,
+    Rejected,
+    fraction,
+    need,
+    restored,
+    stored,
+    whole,
+    wholes,
+)
 from mixwell.protocols import Chain
 from mixwell.values import Reals
 
@@ -31,7 +40,7 @@ if TYPE_CHECKING:
 _RANDOM_GRAPHS = ("regular", "barabasi")
 
 
-def store_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
+def store_instance(chain: Chain, registry: Registry) -> Instance:
     """`installed` is false if the chain cannot be rebuilt from its name and options."""
     base, moving = split_laziness(chain)
     options = {name: _store(value) for name, value in fields_of(base).items()}
@@ -44,13 +53,13 @@ def store_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
     }
 
 
-def _is_opaque(value: Any) -> bool:
+def _is_opaque(value: object) -> bool:
     if type(value) is list:
         return any(map(_is_opaque, value))
     return type(value) is dict and "object" in value
 
 
-def _store(value: Any) -> Any:
+def _store(value: object) -> object:
     if value is None or type(value) in (bool, int, str):
         return value
     if isinstance(value, float):
@@ -80,11 +89,11 @@ def _label(source: str) -> str:
     return os.path.basename(source)
 
 
-def _names(names: Sequence[Any]) -> list[Any]:
-    return [name if type(name) in (int, str) else stored(name) for name in names]
+def _names(names: Sequence[Hashable]) -> list[object]:
+    return list(map(stored, names))
 
 
-def _store_graph(graph: Graph) -> dict[str, Any]:
+def _store_graph(graph: Graph) -> dict[str, object]:
     arcs = graph.arcs
     return {
         "source": _label(graph.source),
@@ -100,7 +109,7 @@ def _store_graph(graph: Graph) -> dict[str, Any]:
     }
 
 
-def _store_linear(linear: Linear | None) -> dict[str, Any]:
+def _store_linear(linear: Linear | None) -> dict[str, object]:
     if linear is None:
         return {}
     terms, offset = list(map(str, linear.terms)), str(linear.offset)
@@ -113,28 +122,7 @@ def _restore_linear(body: Mapping[str, Any], size: int) -> Linear:
     return Linear(terms, fraction(body["offset"], "the offset"), body["binary"])
 
 
-def require_form(document: Mapping[str, Any]) -> None:
-    """Damage to the parts and their types is found here, so that no later error is taken for it."""
-    _require_parts(document, eps=str, block=int, contraction=str, instance=dict, proof=dict)
-    _require_parts(document["instance"], chain=str, installed=bool, lazy=str, options=dict)
-    _require_parts(proof := document["proof"], kind=str)
-    _require_parts(document, steps=type(None) if proof["kind"] == "degrees" else int)
-    if proof["kind"] == "weights":
-        _require_parts(proof, weights=list)
-    elif proof["kind"] == "pairs":
-        _require_parts(proof, symmetric=bool, unit=int, states=list, pairs=list)
-        for pair in proof["pairs"]:
-            fits = type(pair) is list and len(pair) == 4 and type(pair[3]) is list
-            need(fits and len(pair[3]) % 3 == 0, "the certificate is damaged: a pair is misshapen")
-
-
-def _require_parts(whole: Mapping[str, Any], **kinds: type) -> None:
-    for part, kind in kinds.items():
-        fits = type(whole.get(part)) is kind
-        need(fits, f"the certificate is damaged: {part} is missing, or of the wrong type")
-
-
-def restore_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def restore_options(options: Mapping[str, object]) -> dict[str, object]:
     restored_options = {}
     for name, value in options.items():
         try:
@@ -146,7 +134,7 @@ def restore_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return restored_options
 
 
-def _restore(value: Any) -> Any:
+def _restore(value: object) -> object:
     if type(value) is list:
         return tuple(map(_restore, value))
     if type(value) is not dict:
@@ -229,7 +217,7 @@ def _restore_factors(body: Mapping[str, Any]) -> FactorModel:
     return attrs.evolve(model, variables=list(map(restored, body["variables"])), values=values)
 
 
-_READERS: Mapping[str, Any] = {
+_READERS: Mapping[str, Callable[..., object]] = {
     "float": float.fromhex,
     "fraction": lambda text: fraction(text, "an option"),
     "graph": _restore_graph,

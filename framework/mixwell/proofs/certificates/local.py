@@ -1,4 +1,4 @@
-"""Local proofs as certificates, and their check.
+"""Checks the certificates of local proofs: by regions, by windows and by degrees.
 
 The weights and lengths come from a search, which is not trusted. The costs are computed again from
 the chain, and every number that the certificate states must be at least the true one.
@@ -6,12 +6,11 @@ the chain, and every number that the certificate states must be at least the tru
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeVar, cast
 
-import attrs
 import numpy as np
 
 from mixwell.budget import Budget
@@ -20,102 +19,62 @@ from mixwell.compose.lazy import split_laziness
 from mixwell.graph import Array
 from mixwell.numbers import show
 from mixwell.proofs import checker
+from mixwell.proofs.certificates.arguments import LocalSupport
 from mixwell.proofs.checker.fields import (
     MOST_CLASSES,
+    Certificate,
     Facts,
     Rejected,
     fraction,
+    items,
     need,
     whole,
     wholes,
 )
-from mixwell.proofs.local.bounded_degree import DegreeCosts, degree_costs, degree_gains
+from mixwell.proofs.local.bounded_degree import degree_costs, degree_gains
 from mixwell.proofs.local.gains import HEAVIEST, PatchCosts, least_gain
 from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.region_costs import RegionCosts, region_costs
-from mixwell.proofs.local.windows import WINDOW_UNIT, Windows, units_of, windows_of
+from mixwell.proofs.local.windows import WINDOW_UNIT, Windows, windows_of
 from mixwell.protocols import Chain
 
-Analysis: TypeAlias = RegionCosts | Windows | DegreeCosts
+Analysis = TypeVar("Analysis")
 _CHECKING_SECONDS = 3_600.0
 
 
-@attrs.frozen(eq=False)
-class LocalSupport:
-    """What was found by trying every case, with the weights or lengths that were chosen for it.
+def check(certificate: Certificate, chain: Chain, support: object = None) -> Facts:
+    """As `checker.check`, for any kind of proof.
 
-    If `coupled_by_author`, the check must find the optimal coupling's costs for itself.
+    A fresh `support` spares trying the cases again. If it is for an author's coupling, they are tried
+    all the same, and the facts then describe that coupling.
     """
-
-    analysis: Analysis
-    chosen: Array | None = None
-    coupled_by_author: bool = False
-
-    def proof(self) -> dict[str, Any]:
-        found = self.analysis
-        if isinstance(found, DegreeCosts):
-            costs = {"own": list(map(str, found.own)), "neighbor": list(map(str, found.neighbor))}
-            return {"kind": "degrees", "redraws_neighbors": found.redraws_neighbors, **costs}
-        assert self.chosen is not None
-        if isinstance(found, Windows):
-            return {"kind": "windows", **_window_tables(found), "lengths": self.chosen.tolist()}
-        even = self.chosen.min() == self.chosen.max()
-        patches = [
-            {
-                "cells": patch.cells,
-                "costs": list(map(str, patch.totals)),
-                "cell_costs": None if even else [list(map(str, row)) for row in patch.each],
-                "regions": patch.regions.tolist(),
-                "vertices": patch.vertices.tolist(),
-            }
-            for patch in found.patches
-        ]
-        return {"kind": "regions", "weights": self.chosen.tolist(), "patches": patches}
-
-
-def _window_tables(found: Windows) -> dict[str, Any]:
-    laws = [
-        [*case, {str(a): units_of(p) for (a,), p in law.items()}]
-        for case, law in found.laws.items()
-    ]
-    return {
-        "sides": list(found.sides),
-        "radius": found.radius,
-        "offsets": list(map(list, found.offsets)),
-        "forbidden": found.forbidden,
-        "unit": WINDOW_UNIT,
-        "laws": laws,
-        "windows": found.keys.tolist(),
-    }
-
-
-def check(certificate: Mapping[str, Any], chain: Chain, support: object = None) -> Facts:
-    """As `checker.check`, for any kind of proof. A fresh `support` spares trying the cases again."""
-    known = (
-        support.analysis
-        if isinstance(support, LocalSupport) and not support.coupled_by_author
-        else None
-    )
-    kind = certificate["proof"]["kind"]
-    need(
-        (kind == "degrees") == (max_degree_of(chain) is not None), "the proof is about other graphs"
-    )
-    if kind == "degrees":
-        return _check_degrees(certificate, chain, known)
-    local = {"regions": partial(_check_regions, known), "windows": partial(_check_windows, known)}
+    fresh = support if isinstance(support, LocalSupport) else None
+    kind, most = certificate["proof"]["kind"], max_degree_of(chain)
+    need((kind == "degrees") == (most is not None), "the proof is about other graphs")
+    if most is not None:
+        return _check_degrees(certificate, chain, most, fresh)
+    local = {"regions": partial(_check_regions, fresh), "windows": partial(_check_windows, fresh)}
     return checker.check(certificate, chain, local)
 
 
-def _list(value: Any, length: int, what: str) -> list[Any]:
-    need(type(value) is list and len(value) == length, f"{what} must number {length:,}")
-    return value  # type: ignore[no-any-return]
+def _true_and_shown(
+    fresh: LocalSupport | None, find: Callable[[Budget], Analysis]
+) -> tuple[Analysis, Analysis, Facts]:
+    """What the certificate is held against, what was proved, and a fact that names its coupling."""
+    if fresh is None:
+        true = find(Budget(_CHECKING_SECONDS))
+        return true, true, {}
+    shown = cast(Analysis, fresh.analysis)
+    if fresh.coupling is None:
+        return shown, shown, {}
+    return find(Budget(_CHECKING_SECONDS)), shown, {"coupling": fresh.coupling}
 
 
-def _costs(value: Any, length: int) -> list[Fraction]:
-    return [fraction(entry, "a cost") for entry in _list(value, length, "the costs")]
+def _costs(value: object, length: int) -> list[Fraction]:
+    return [fraction(entry, "a cost") for entry in items(value, "the costs", length)]
 
 
-def _positions(value: Any, count: int, what: str) -> Array:
+def _positions(value: object, count: int, what: str) -> Array:
     listed = wholes(value, what)
     need(all(0 <= k < count for k in listed), f"{what} must be numbered from 0 to {count - 1:,}")
     return np.array(listed, np.int64)
@@ -130,21 +89,21 @@ def _require_gain(gain: Fraction, claimed: Fraction, picks: Fraction, where: str
 
 
 def _check_regions(
-    known: Any, proof: Mapping[str, Any], whole_chain: Chain, claimed: Fraction
+    fresh: LocalSupport | None, proof: Mapping[str, object], whole_chain: Chain, claimed: Fraction
 ) -> Facts:
     chain, moving = split_laziness(whole_chain)
-    true: RegionCosts = known or region_costs(chain, Budget(_CHECKING_SECONDS))
-    listed = wholes(_list(proof.get("weights"), true.graph.n, "the weights"), "the weights")
+    true, shown, named = _true_and_shown(fresh, partial(region_costs, chain))
+    listed = wholes(items(proof.get("weights"), "the weights", true.graph.n), "the weights")
     need(0 < min(listed) <= max(listed) <= HEAVIEST, f"every weight must be from 1 to {HEAVIEST:,}")
-    need(type(proof.get("patches")) is list, "the certificate is damaged: patches is missing")
-    patches = [_patch(entry, true, even=min(listed) == max(listed)) for entry in proof["patches"]]
+    even = min(listed) == max(listed)
+    patches = [_patch(one, true, even=even) for one in items(proof.get("patches"), "the patches")]
     regions = np.sort(np.concatenate([np.zeros(0, int), *(patch.regions for patch in patches)]))
     need(np.array_equal(regions, np.arange(true.count)), "each region must be listed exactly once")
     gain, vertex = least_gain(patches, np.array(listed, np.int64))
     _require_gain(
         gain, claimed, moving / true.count, f"a change at vertex {true.graph.names[vertex]}"
     )
-    table = true.table()
+    table = shown.table()
     return {
         "kind": "regions",
         "spread": Fraction(sum(listed), min(listed)),
@@ -158,27 +117,23 @@ def _check_regions(
         "cases": sum(row["cases"] for row in table),
         "shapes": len(true.shapes),
         "rows": len(table),
+        **named,
     }
 
 
-def _patch(entry: Any, true: RegionCosts, *, even: bool) -> PatchCosts:
+def _patch(entry: object, true: RegionCosts, *, even: bool) -> PatchCosts:
     """As the certificate has it, once it is seen to understate nothing."""
-    need(type(entry) is dict and type(entry.get("costs")) is list, "a patch is misshapen")
+    if type(entry) is not dict or type(entry.get("costs")) is not list:
+        raise Rejected("a patch is misshapen")
     size, regions = len(entry["costs"]), _positions(entry.get("regions"), true.count, "the regions")
-    cells, totals = (
-        whole(entry.get("cells"), "the number of cells", 1, size),
-        _costs(entry["costs"], size),
-    )
-    rows = [
-        _list(row, size, "a patch's vertices")
-        for row in _list(entry.get("vertices"), len(regions), "the patches")
-    ]
-    listed = [v for row in rows for v in row]
+    cells = whole(entry.get("cells"), "the number of cells", 1, size)
+    totals, each = _costs(entry["costs"], size), [[Fraction(1)] * cells] * size
+    rows = items(entry.get("vertices"), "the patches", len(regions))
+    listed = [vertex for row in rows for vertex in items(row, "a patch's vertices", size)]
     vertices = _positions(listed, true.graph.n, "the vertices").reshape(-1, size)
-    each = [[Fraction(1)] * cells] * size
     if not even:
         each = [
-            _costs(row, cells) for row in _list(entry.get("cell_costs"), size, "the cells' costs")
+            _costs(row, cells) for row in items(entry.get("cell_costs"), "the cells' costs", size)
         ]
     for shape, (shaped, costs) in enumerate(zip(true.shapes, true.costs, strict=True)):
         _, theirs, mine = np.intersect1d(regions, shaped.regions, return_indices=True)
@@ -213,14 +168,14 @@ def _patch(entry: Any, true: RegionCosts, *, even: bool) -> PatchCosts:
 
 
 def _check_windows(
-    known: Any, proof: Mapping[str, Any], whole_chain: Chain, claimed: Fraction
+    fresh: LocalSupport | None, proof: Mapping[str, object], whole_chain: Chain, claimed: Fraction
 ) -> Facts:
     chain, moving = split_laziness(whole_chain)
     radius = whole(proof.get("radius"), "the radius", 1, 9)
-    true: Windows = known or windows_of(Patches(chain, Budget(_CHECKING_SECONDS)), radius)
-    for key, table in _window_tables(true).items():
+    true = _true_and_shown(fresh, lambda budget: windows_of(Patches(chain, budget), radius))[0]
+    for key, table in true.tables().items():
         need(proof.get(key) == table, f"the certificate's {key} are not the chain's")
-    lengths = wholes(_list(proof.get("lengths"), len(true.keys), "the lengths"), "the lengths")
+    lengths = wholes(items(proof.get("lengths"), "the lengths", len(true.keys)), "the lengths")
     need(0 < min(lengths) <= max(lengths) < 2**62, "every length must be positive")
     n, (gain, worst) = true.sides[0] * true.sides[1], true.least_gain(np.array(lengths, np.int64))
     _require_gain(gain, claimed, moving / n, f"window {worst}")
@@ -240,9 +195,9 @@ def _check_windows(
     }
 
 
-def _window_classes(found: Windows, lengths: list[int]) -> list[dict[str, Any]]:
+def _window_classes(found: Windows, lengths: list[int]) -> list[dict[str, object]]:
     """Windows of one length, with the shortest first."""
-    drifts, rows = found.drifts(np.array(lengths, np.int64)), []
+    drifts, rows = found.drifts(np.array(lengths, np.int64)), list[dict[str, object]]()
     for length in sorted(set(lengths))[:MOST_CLASSES]:
         alike = np.flatnonzero(np.equal(lengths, length))
         gain = Fraction(-int(drifts[alike].max()), 2 * WINDOW_UNIT * length)
@@ -251,14 +206,11 @@ def _window_classes(found: Windows, lengths: list[int]) -> list[dict[str, Any]]:
     return rows
 
 
-def _check_degrees(certificate: Mapping[str, Any], whole_chain: Chain, known: Any) -> Facts:
-    (chain, moving), proof, most = (
-        split_laziness(whole_chain),
-        certificate["proof"],
-        max_degree_of(whole_chain),
-    )
-    assert most is not None
-    true: DegreeCosts = known or degree_costs(chain, most, Budget(_CHECKING_SECONDS))
+def _check_degrees(
+    certificate: Certificate, whole_chain: Chain, most: int, fresh: LocalSupport | None
+) -> Facts:
+    (chain, moving), proof = split_laziness(whole_chain), certificate["proof"]
+    true, shown, named = _true_and_shown(fresh, partial(degree_costs, chain, most))
     own, neighbor = (_costs(proof.get(key), most + 1) for key in ("own", "neighbor"))
     for degree, shape in enumerate(true.shape_of):
         first, *others = (cost.total for cost in true.found.costs[shape])
@@ -287,5 +239,6 @@ def _check_degrees(certificate: Mapping[str, Any], whole_chain: Chain, known: An
         "neighbor": neighbor,
         "redraws_neighbors": true.redraws_neighbors,
         "gains": degree_gains(own, neighbor, true.redraws_neighbors),
-        "cases": [sum(cost.cases for cost in true.found.costs[k]) for k in true.shape_of],
+        "cases": [sum(cost.cases for cost in shown.found.costs[k]) for k in shown.shape_of],
+        **named,
     }

@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 from mixwell.graph import Graph
 
 CHANGED_OPTIONS = frozenset({"weighted", "directed"})
 
 
-def graph_as_used(graph: Graph, stored: Mapping[str, Any]) -> Graph:
+def graph_as_used(graph: Graph, stored: Mapping[str, object]) -> Graph:
     """`stored` are the certificate's options."""
     weighted, directed = stored.get("weighted") is True, stored.get("directed") is True
     if not (weighted or directed):
@@ -32,7 +32,7 @@ def graph_as_used(graph: Graph, stored: Mapping[str, Any]) -> Graph:
     )
 
 
-def sees_as_then(graph: Graph, options: Mapping[str, Any], then: Graph) -> bool:
+def sees_as_then(graph: Graph, options: Mapping[str, object], then: Graph) -> bool:
     """Whether a chain with these options sees the same edges as in `then`.
 
     Loops and sides change some chains and not others, so the checker is left to tell.
@@ -43,11 +43,12 @@ def sees_as_then(graph: Graph, options: Mapping[str, Any], then: Graph) -> bool:
         ends = zip(tails.tolist(), heads.tolist(), codes.tolist(), strict=True)
         return [(u, v, levels[code]) for u, v, code in ends if u != v]
 
-    now = links(graph, options.get("weighted", False), options.get("directed", False))
+    directed = cast(bool | None, options.get("directed", False))
+    now = links(graph, bool(options.get("weighted")), directed)
     return graph.n == then.n and now == links(then, True, None)
 
 
-def note_on(graph: Graph, stored: Mapping[str, Any]) -> str:
+def note_on(graph: Graph, stored: Mapping[str, object]) -> str:
     uses = {"weights": stored.get("weighted"), "directions": stored.get("directed")}
     kind = ", ".join(
         word if stored.get(word) is True else f"un{word}" for word in ("weighted", "directed")

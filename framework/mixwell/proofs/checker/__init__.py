@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any
+from typing import cast
 
 from mixwell.numbers import flint, show
-from mixwell.proofs.checker.fields import Facts, Rejected, fraction, need, whole
-from mixwell.proofs.checker.pairs import check_pairs
+from mixwell.proofs.checker.fields import Certificate, Facts, Rejected, fraction, need, whole
+from mixwell.proofs.checker.pairs import PairsProof, check_pairs
 from mixwell.proofs.checker.weights import check_weights
 from mixwell.protocols import Chain
 
@@ -23,7 +23,7 @@ _EXACT_BITS = 10**6
 
 
 def check(
-    certificate: Mapping[str, Any], chain: Chain, others: Mapping[str, Callable[..., Facts]]
+    certificate: Certificate, chain: Chain, others: Mapping[str, Callable[..., Facts]]
 ) -> Facts:
     """Raise `Rejected` unless the chain is within ε of its stationary law after the claimed steps.
 
@@ -35,12 +35,12 @@ def check(
     need(0 < eps < 1, "ε must lie strictly between 0 and 1")
     need(0 <= claimed < 1, "β must be at least 0 and less than 1")
     proof = certificate["proof"]
-    if check_one_step := {"weights": check_weights, **others}.get(proof["kind"]):
+    if check_one_step := {"weights": check_weights, **others}.get(str(proof["kind"])):
         need(block == 1, "a local proof takes one step at a time")
         facts = check_one_step(proof, chain, claimed)
     else:
         need(proof["kind"] == "pairs", "the kind of proof is unknown")
-        facts = check_pairs(proof, chain, claimed, block)
+        facts = check_pairs(cast(PairsProof, proof), chain, claimed, block)
     need(
         _shrinks(claimed, steps // block, eps / facts["spread"]),
         f"{steps:,} steps are too few: at β = {show(claimed)}, a distance of "

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Hashable
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypedDict, cast
+
+import numpy as np
 
 from mixwell.errors import Declined
 
@@ -13,6 +16,27 @@ Facts = dict[str, Any]
 """What the checker established. `spread` is the diameter over the least distance."""
 MOST_CLASSES = 60
 """Of the rows in the table of cases that a proof is printed with."""
+
+
+class Instance(TypedDict):
+    chain: str
+    installed: bool
+    lazy: str
+    options: dict[str, object]
+
+
+class Certificate(TypedDict):
+    """The parts of `proof` depend on its "kind", and each is checked as it is read."""
+
+    format: str
+    format_version: int
+    mixwell_version: str
+    eps: str
+    steps: int | None
+    block: int
+    contraction: str
+    instance: Instance
+    proof: dict[str, object]
 
 
 class Rejected(Declined):
@@ -24,25 +48,31 @@ def need(condition: object, reason: str) -> None:
         raise Rejected(reason)
 
 
-def whole(value: Any, what: str, least: int, most: int | None = None) -> int:
-    limit = f"from {least:,} " + ("up" if most is None else f"to {most:,}")
-    fits = type(value) is int and least <= value and (most is None or value <= most)
-    need(fits, f"{what} must be a whole number {limit}")
-    return int(value)
+def whole(value: object, what: str, least: int, most: int | None = None) -> int:
+    if type(value) is int and least <= value and (most is None or value <= most):
+        return value
+    limit = "up" if most is None else f"to {most:,}"
+    raise Rejected(f"{what} must be a whole number from {least:,} {limit}")
 
 
-def wholes(values: Any, what: str) -> list[int]:
+def wholes(values: object, what: str) -> list[int]:
     need(type(values) is list and set(map(type, values)) <= {int}, f"{what} must be whole numbers")
-    return values  # type: ignore[no-any-return]
+    return cast(list[int], values)
 
 
-def fraction(value: Any, what: str) -> Fraction:
-    shape = r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?"
-    need(type(value) is str and re.fullmatch(shape, value), f'{what} must be text such as "1/4"')
-    return Fraction(value)
+def items(values: object, what: str, length: int | None = None) -> list[object]:
+    if type(values) is list and length in (None, len(values)):
+        return values
+    raise Rejected(f"{what} must be a list" if length is None else f"{what} must number {length:,}")
 
 
-def stored(value: Any) -> Any:
+def fraction(value: object, what: str) -> Fraction:
+    if type(value) is str and re.fullmatch(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?", value):
+        return Fraction(value)
+    raise Rejected(f'{what} must be text such as "1/4"')
+
+
+def stored(value: object) -> object:
     """A state or a name in JSON's types. A tuple is a list; what JSON lacks becomes its `repr`."""
     if value is None or type(value) in (int, str, bool):
         return value
@@ -50,10 +80,10 @@ def stored(value: Any) -> Any:
         return [stored(item) for item in value]
     if isinstance(value, frozenset):
         return {"set": sorted(map(stored, value), key=json.dumps)}
-    return stored(value.item()) if hasattr(value, "dtype") else {"repr": repr(value)}
+    return stored(value.item()) if isinstance(value, np.generic) else {"repr": repr(value)}
 
 
-def restored(value: Any) -> Any:
+def restored(value: object) -> Hashable:
     """The reverse, as far as that needs no code to run: a `repr` stays text."""
     if type(value) is list:
         return tuple(map(restored, value))

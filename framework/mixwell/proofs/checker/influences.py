@@ -9,7 +9,6 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
 from itertools import combinations, combinations_with_replacement, product
-from typing import Any
 
 import numpy as np
 
@@ -21,13 +20,15 @@ from mixwell.numbers import Number, lower, number, upper
 from mixwell.proofs.checker.fields import need
 from mixwell.proofs.checker.replay import outcomes
 from mixwell.proofs.checker.tables import TableBounds, variation
+from mixwell.protocols import Draw
 
-# In values looked at. The lower limit applies where there is another way to know.
-_MOST_WORK, _MOST_OPTIONAL_WORK = 3 * 10**9, 3 * 10**7
+# In values looked at. The lower limits apply where there is another way to know.
+_MOST_WORK, OPTIONAL_WORK, QUICK_WORK = 3 * 10**9, 3 * 10**7, 10**5
 _SAMPLED_CASES = 2_000
 _CASE_WORK = 30
 # Two computations of one irrational number may round it this far apart.
 _ROUNDING = Fraction(1, 2**80)
+_Update = Callable[[Site, Draw], int]
 
 
 class Influences:
@@ -50,7 +51,7 @@ class Influences:
         formula = InfluenceFormula.of(chain).influence
         self.tables, self.sources = [], []
         for degree, kind in self.groups:
-            true = self._tried(degree, kind, _MOST_OPTIONAL_WORK if formula else _MOST_WORK)
+            true = self._tried(degree, kind, OPTIONAL_WORK if formula else _MOST_WORK)
             self.sources.append("by_formula" if true is None else "derived")
             if true is None:
                 need(formula is not None, f"degree {degree} has too many cases to check")
@@ -68,14 +69,14 @@ class Influences:
         place = 0 if u == v else 1 + int(np.searchsorted(self.chain.graph.neighbors(u), v))
         return table[min(place, len(table) - 1)]
 
-    def sharpen(self, vertices: Iterable[int]) -> bool:
-        """Try every case at these vertices, where only the tables were used and that is quick."""
+    def sharpen(self, vertices: Iterable[int], work: int = OPTIONAL_WORK) -> bool:
+        """Try every case at these vertices, where only the tables were used and `work` allows it."""
         changed = False
         for group in {self.group_of[vertex] for vertex in vertices}:
             if self.sources[group] != "from_tables":
                 continue
             degree, kind = self.groups[group]
-            if (true := self._tried(degree, kind, _MOST_OPTIONAL_WORK)) is not None:
+            if (true := self._tried(degree, kind, work)) is not None:
                 both = _abreast(self.tables[group], _rounded(true))
                 self.tables[group], self.sources[group] = [min(pair) for pair in both], "derived"
                 changed = True
@@ -94,9 +95,7 @@ class Influences:
             )
             self.tables[group] = [max(pair) for pair in _abreast(table, self.tables[group])]
 
-    def _law(
-        self, update: Callable[[Site, Any], int], kind: int, case: tuple[int, ...]
-    ) -> dict[int, Number]:
+    def _law(self, update: _Update, kind: int, case: tuple[int, ...]) -> dict[int, Number]:
         # An update may edit its list of neighbours, so each run has a new one.
         law = outcomes(
             lambda draw: update(Site(case[0], list(case[1:]), kind, self.chain.room), draw)
@@ -121,15 +120,19 @@ class Influences:
             return self._by_cases(chain.update, degree, kind, unordered=False)
         return None
 
-    def _by_cases(self, update: Any, degree: int, kind: int, *, unordered: bool) -> list[Number]:
-        values, distinct, numbers = sorted(self.chain.values), list[Any](), dict[Any, int]()
+    def _by_cases(
+        self, update: _Update, degree: int, kind: int, *, unordered: bool
+    ) -> list[Number]:
+        values, distinct, numbers = (
+            sorted(self.chain.values),
+            list[dict[int, Number]](),
+            dict[object, int](),
+        )
 
         def arounds(length: int) -> Iterable[tuple[int, ...]]:
-            return (
-                combinations_with_replacement(values, length)
-                if unordered
-                else product(values, repeat=length)
-            )
+            if unordered:
+                return combinations_with_replacement(values, length)
+            return product(values, repeat=length)
 
         @cache
         def law_number(own: int, around: tuple[int, ...]) -> int:
@@ -140,11 +143,8 @@ class Influences:
             return numbers[key]
 
         def inserted(rest: tuple[int, ...], place: int, value: int) -> tuple[int, ...]:
-            return (
-                tuple(sorted((*rest, value)))
-                if unordered
-                else (*rest[:place], value, *rest[place:])
-            )
+            around = *rest[:place], value, *rest[place:]
+            return tuple(sorted(around)) if unordered else around
 
         lines = [
             {frozenset(law_number(own, around) for own in values) for around in arounds(degree)}

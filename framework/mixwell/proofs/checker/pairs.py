@@ -8,11 +8,11 @@ is charged the diameter, so that the plan extends to a coupling that costs no mo
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -40,7 +40,17 @@ MOST_STATES = 12_000
 _LARGEST_POWER = 10**8
 
 
-def check_pairs(proof: Mapping[str, Any], chain: Chain, claimed: Fraction, block: int) -> Facts:
+class PairsProof(TypedDict):
+    """Each of the `pairs` is two states, their length and their plan."""
+
+    symmetric: bool
+    unit: int
+    states: list[object]
+    pairs: list[tuple[int, int, int, list[object]]]
+    loose: NotRequired[object]
+
+
+def check_pairs(proof: PairsProof, chain: Chain, claimed: Fraction, block: int) -> Facts:
     whole(len(proof["states"]), "the number of states", 1, MOST_STATES)
     need(block == 1 or len(proof["states"]) ** 2 * block <= _LARGEST_POWER, "the block is too long")
     unit, pairs = whole(proof["unit"], "the unit", 1, 10**1000), proof["pairs"]
@@ -75,6 +85,7 @@ def check_pairs(proof: Mapping[str, Any], chain: Chain, claimed: Fraction, block
             raise Rejected(f"the plan for {one} and {other} {fault}", {"counterexample": example})
         worst = (cost, length) if cost * worst[1] > worst[0] * length else worst
     lengths = [pair[2] for pair in pairs] or [1]
+    worst_first = sorted(classes, key=lambda c: (-Fraction(c[1], c[0]), c[0]))
     return {
         "kind": "pairs",
         "spread": Fraction(diameter, min(lengths)) or Fraction(1, 10**1000),
@@ -92,22 +103,19 @@ def check_pairs(proof: Mapping[str, Any], chain: Chain, claimed: Fraction, block
                 "rate": Fraction(cost, length * unit),
                 "example": pair_text(chain.space, *(states[k] for k in classes[length, cost][0])),
             }
-            for length, cost in sorted(classes, key=lambda c: (-Fraction(c[1], c[0]), c[0]))[
-                :MOST_CLASSES
-            ]
+            for length, cost in worst_first[:MOST_CLASSES]
         ],
         "tables": {"loose": loose},
     }
 
 
 def _rows(
-    listed: list[Any], chain: Chain
+    listed: list[object], chain: Chain
 ) -> tuple[list[State], list[dict[int, Number]], str | None]:
     """The certificate's states must include the chain's, and the step must not leave them."""
     space, listing = chain.space, Listing.of(chain.space)
     keys = {json.dumps(item): k for k, item in enumerate(listed)}
     need(len(keys) == len(listed), "a state is listed twice")
-    lists_itself = listing.possible
     states: dict[int, State] = {}
     rows: dict[int, dict[int, Number]] = {}
     positions: dict[State, int] = {}
@@ -122,7 +130,9 @@ def _rows(
         return positions[state]
 
     pending: list[int] = []
-    required = islice(_each_state(listing), len(listed) + 1) if lists_itself else [space.member()]
+    required = (
+        islice(_each_state(listing), len(listed) + 1) if listing.possible else [space.member()]
+    )
     for state in required:
         position(state)
     extras = iter(range(len(listed)))
@@ -133,7 +143,7 @@ def _rows(
         k = pending.pop()
         rows[k] = {position(y): p for y, p in outcomes(partial(chain.step, states[k])).items()}
     order = range(len(listed))
-    start = None if lists_itself else state_text(space, space.member())
+    start = None if listing.possible else state_text(space, space.member())
     return [states[k] for k in order], [rows[k] for k in order], start
 
 
@@ -148,29 +158,25 @@ def _each_state(listing: Listing) -> Iterator[State]:
 def _power(rows: list[dict[int, Number]], block: int) -> list[dict[int, Number]]:
     if block == 1:
         return rows
-    entries: list[Any] = [row.get(j, 0) for row in rows for j in range(len(rows))]
-    size, convert = len(rows), _fraction_of
+    size, entries = len(rows), [row.get(j, 0) for row in rows for j in range(len(rows))]
     if any(isinstance(p, Ball) for p in entries):
-        matrix, convert = flint().arb_mat(size, size, list(map(to_arb, entries))), Ball
-    else:
-        matrix = flint().fmpq_mat(
-            size, size, [flint().fmpq(*p.as_integer_ratio()) for p in entries]
-        )
-    return [dict(enumerate(map(convert, row))) for row in (matrix**block).tolist()]
+        balls = flint().arb_mat(size, size, list(map(to_arb, entries))) ** block
+        return [dict(enumerate(map(Ball, row))) for row in balls.tolist()]
+    fractions = [flint().fmpq(*lower(p).as_integer_ratio()) for p in entries]
+    power = (flint().fmpq_mat(size, size, fractions) ** block).tolist()
+    return [{j: Fraction(int(p.p), int(p.q)) for j, p in enumerate(row)} for row in power]
 
 
-def _fraction_of(arb: Any) -> Number:
-    return Fraction(int(arb.p), int(arb.q))
-
-
-def _distances(pairs: list[Any], size: int, *, symmetric: bool) -> Array:
+def _distances(
+    pairs: list[tuple[int, int, int, list[object]]], size: int, *, symmetric: bool
+) -> Array:
     """Shortest paths. Their lengths are whole numbers below 2⁵³, which floats add exactly."""
     for x, y, length, _ in pairs:
         wholes([x, y, length], "a pair's states and length")
         need(0 <= x < size and 0 <= y < size and x != y, "a pair must join two listed states")
         need(0 < length < 2**53 // size, "every length must be positive, and below 2⁵³ / states")
     need(len({(x, y) for x, y, _, _ in pairs}) == len(pairs), "a pair is listed twice")
-    tails, heads, lengths = (np.array([pair[k] for pair in pairs], np.int64) for k in range(3))
+    tails, heads, lengths = np.array([pair[:3] for pair in pairs], np.int64).reshape(-1, 3).T
     # Older versions of scipy search only matrices with 32-bit indices.
     arcs = csr_array(
         (lengths.astype(float), tuple(np.array([tails, heads], np.int32))), shape=(size, size)

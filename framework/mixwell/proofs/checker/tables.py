@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import cache, partial
 from itertools import permutations
-from typing import Any
+from typing import Any, cast
 
 from mixwell.compose.model import Model
 from mixwell.compose.pairwise import Pairwise
@@ -22,9 +22,9 @@ from mixwell.proofs.checker.replay import outcomes
 _ONE = Fraction(1)
 
 
-def variation(one: Mapping[int, Any], other: Mapping[int, Any]) -> Any:
+def variation(one: Mapping[int, Number], other: Mapping[int, Number]) -> Number:
     gaps = (abs(one.get(value, 0) - other.get(value, 0)) for value in one.keys() | other.keys())
-    return sum(gaps, Fraction(0)) / 2
+    return sum(cast(Iterable[Number], gaps), Fraction(0)) * Fraction(1, 2)
 
 
 def _spread(entries: Iterable[Number]) -> Fraction:

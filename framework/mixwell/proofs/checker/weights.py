@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,8 +19,16 @@ from mixwell.compose.lazy import split_laziness
 from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.graph import Array, Graph
 from mixwell.numbers import show
-from mixwell.proofs.checker.fields import MOST_CLASSES, Facts, Rejected, fraction, need, wholes
-from mixwell.proofs.checker.influences import Influences
+from mixwell.proofs.checker.fields import (
+    MOST_CLASSES,
+    Facts,
+    Rejected,
+    fraction,
+    items,
+    need,
+    wholes,
+)
+from mixwell.proofs.checker.influences import OPTIONAL_WORK, QUICK_WORK, Influences
 from mixwell.protocols import Chain
 from mixwell.spaces import Assignments
 
@@ -31,7 +38,7 @@ _CHUNK = 2**18
 _FLOAT_DOUBT = 1e-6
 
 
-def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fraction) -> Facts:
+def check_weights(proof: Mapping[str, object], whole_chain: Chain, claimed: Fraction) -> Facts:
     chain, moving = split_laziness(whole_chain)
     if not is_single_site(chain):
         raise Rejected("the chain does not update one uniformly picked vertex at a time")
@@ -48,8 +55,9 @@ def check_weights(proof: Mapping[str, Any], whole_chain: Chain, claimed: Fractio
     if stated := "influences" in proof:
         _adopt_tables(proof, found, _edges_unless_stored(chain))
     heavy = _overloaded(graph, found, weights, allowed)
-    if not stated and found.sharpen({u for v in heavy for u in (v, *graph.neighbors(v))}):
-        heavy = _overloaded(graph, found, weights, allowed)
+    for work in () if stated else (QUICK_WORK, OPTIONAL_WORK):
+        if found.sharpen({u for v in heavy for u in (v, *graph.neighbors(v))}, work):
+            heavy = _overloaded(graph, found, weights, allowed)
     # Those sums were rounded up, so each is made again in fractions before it counts as too much.
     for v in heavy:
         total = sum(found.between(u, v) * listed[u] for u in (v, *graph.neighbors(v)))
@@ -87,15 +95,14 @@ def _edges_unless_stored(chain: SiteChain) -> list[list[int]] | None:
     return chain.graph.edges().tolist()  # type: ignore[no-any-return]
 
 
-def _adopt_tables(proof: Mapping[str, Any], found: Influences, edges: object) -> None:
-    tables = proof["influences"]
-    need(type(tables) is list and all(type(t) is list for t in tables), "a table is misshapen")
+def _adopt_tables(proof: Mapping[str, object], found: Influences, edges: object) -> None:
+    tables = [items(table, "a table") for table in items(proof["influences"], "the influences")]
     need(proof.get("table_of") == found.group_of.tolist(), "a vertex has another's table")
     need(proof.get("edges") == edges, "the edges are not the chain's")
     found.adopt([[fraction(entry, "an influence") for entry in table] for table in tables])
 
 
-def _classes(found: Influences, weights: Array) -> list[dict[str, Any]]:
+def _classes(found: Influences, weights: Array) -> list[dict[str, object]]:
     """Vertices of one degree and kind, with the commonest first."""
     sizes, rows = np.bincount(found.group_of), []
     for group in np.argsort(-sizes, kind="stable")[:MOST_CLASSES].tolist():

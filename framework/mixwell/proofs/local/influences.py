@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 from itertools import combinations
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -23,6 +24,9 @@ from mixwell.numbers import Ball, Number, lower, number, show, upper
 from mixwell.proofs.local.cases import Cases, variation
 from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.table_bounds import general_bounds, has_sharp_bounds, sharp_bounds
+
+if TYPE_CHECKING:
+    from mixwell.finite import Sparse
 
 # To lay the influences out along the edges, and to check weights against them.
 _EDGE_BYTES = 80
@@ -51,13 +55,12 @@ class Influences:
     sources: dict[str, int]
     condition: str | None
 
-    def of_vertex(self, vertex: int) -> dict[int, Fraction]:
-        """R[u, vertex] for each neighbour u."""
-        spots = np.flatnonzero(self.graph.indices == vertex)
-        neighbors = np.searchsorted(self.graph.indptr, spots, "right") - 1
-        return {
-            u: self.table[k] for u, k in zip(neighbors.tolist(), self.edges[spots], strict=True)
-        }
+    def across(self, table: Array) -> Sparse:
+        """R apart from its diagonal, with the entries of this table in the place of `table`'s."""
+        from scipy.sparse import csr_array
+
+        graph = self.graph
+        return csr_array((table[self.edges], graph.indices, graph.indptr), (graph.n, graph.n))
 
 
 def influences_of(patches: Patches) -> Influences:
@@ -86,7 +89,8 @@ def influences_of(patches: Patches) -> Influences:
     if strides.any():
         place = np.arange(len(edges)) - np.repeat(graph.indptr[:-1], graph.degrees)
         sharper += place * np.repeat(strides[patches.group_of], graph.degrees)
-    own, edges = np.where(first < 0, own, first), np.where(sharper, sharper, edges)
+    own = np.where(first < 0, own, first)
+    edges = sharper if len(bounds) == len(patches) else np.where(sharper, sharper, edges)
     # A number that nothing uses must not spoil the common denominator.
     used = np.zeros(len(table), bool)
     used[own] = used[edges] = True

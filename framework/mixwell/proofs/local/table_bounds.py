@@ -29,7 +29,7 @@ from mixwell.values import MANY
 _DROPPED_BITS, _NEGLIGIBLE = 52 - 8, 2.0**-30
 
 
-def _contrast(table: Array) -> Any:
+def _contrast(table: Array) -> Fraction | Ball | None:
     """At least the ratio of any two entries, or None if one is zero."""
     if not (least := min(map(lower, table.flat))):
         return None
@@ -50,7 +50,7 @@ def _sizes_above(levels: Sequence[Fraction]) -> tuple[list[Fraction], Array]:
     return list(map(Fraction, tops.tolist())), (np.cumsum(used, dtype=np.int32) - 1)[cells - least]
 
 
-def _contrasts(target: Target) -> tuple[list[Any], Array, Array]:
+def _contrasts(target: Target) -> tuple[Sequence[Fraction | Ball | None], Array, Array]:
     """Values of K, the one for each entry of `graph.indices`, and the vertices that meet a zero."""
     graph = target.graph
     if isinstance(target, Pairwise):
@@ -59,10 +59,11 @@ def _contrasts(target: Target) -> tuple[list[Any], Array, Array]:
         hard = (graph.degrees > 0) & (target.safe_position is None)
         if strengths.edges is None:
             return [contrast], np.zeros(len(graph.indices), np.int32), hard
+        assert contrast is not None
         sizes, level_of = _sizes_above(strengths.levels)
         contrasts = [exp(Logarithm.of(contrast) * size) for size in sizes]
         return contrasts, level_of[strengths.edges], hard
-    each, shared, hard = list[Any](), defaultdict(list), np.zeros(graph.n, bool)
+    each, shared, hard = list[Fraction | Ball | None](), defaultdict(list), np.zeros(graph.n, bool)
     for scopes, table in target.factors:
         for scope in scopes.tolist():
             for pair in permutations(scope, 2):
@@ -71,8 +72,10 @@ def _contrasts(target: Target) -> tuple[list[Any], Array, Array]:
         hard[scopes] |= each[-1] is None
     numbers: dict[tuple[int, ...], int] = {}
     levels = [numbers.setdefault(tuple(shared[pair]), len(numbers)) for pair in sorted(shared)]
-    factors = ([each[k] for k in key] for key in numbers)
-    contrasts = [None if any(k is None for k in some) else math.prod(some) for some in factors]
+    contrasts = []
+    for key in numbers:
+        finite = [contrast for k in key if (contrast := each[k]) is not None]
+        contrasts.append(math.prod(finite) if len(finite) == len(key) else None)
     return contrasts, np.array(levels, np.int32), hard
 
 
@@ -86,7 +89,8 @@ def general_bounds(model: Model) -> tuple[list[Number], Array, Array]:
     else:
         own, across = Fraction(0), [1 if k is None else 1 - 2 / (k + 1) for k in contrasts]
     # Where every weight may be zero the vertex may hold, and then anything may change its law.
-    edges = np.where(np.repeat(hard, model.graph.degrees), 1, levels + 2).astype(np.int32)
+    edges = np.add(levels, 2, dtype=np.int32)
+    edges[np.repeat(hard, model.graph.degrees)] = 1
     return [own, 1, *across], hard.astype(np.int32), edges
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
 
 import attrs
 import numpy as np
-from scipy.sparse import csr_array
 
 from mixwell.budget import Budget
+from mixwell.finite import Sparse
 from mixwell.finite.linalg import lanczos
 from mixwell.graph import Array
 from mixwell.proofs.local.influences import Influences
@@ -47,15 +47,16 @@ class _Loads:
     """Rᵀ in floats."""
 
     def __init__(self, influences: Influences, eps: Fraction) -> None:
-        graph, table = influences.graph, np.array(influences.table, float)
-        self.own, self.log_eps = table[influences.own], math.log(max(float(eps), 1e-300))
-        self.across = csr_array(
-            (table[influences.edges], graph.indices, graph.indptr), (graph.n,) * 2
-        )
-        self.transposed = self.across.T.tocsr()
+        table = np.array(influences.table, float)
+        self.own, self.across = table[influences.own], influences.across(table)
+        self.log_eps = math.log(max(float(eps), 1e-300))
+
+    @cached_property
+    def transposed(self) -> Sparse:
+        return self.across.T.tocsr()
 
     def __call__(self, weights: Array) -> Array:
-        return self.transposed @ weights + self.own * weights  # type: ignore[no-any-return]
+        return np.asarray(self.across.T @ weights + self.own * weights)
 
     def score(self, weights: Array) -> tuple[float, float]:
         """Proportional to the bound that they give, and their load."""
@@ -87,7 +88,7 @@ def best_weights(influences: Influences, eps: Fraction, budget: Budget) -> Weigh
                 progress(count / len(_SHARES))
     elif least >= 1:
         radius = float(least)
-    return attrs.evolve(_checked(influences, _whole(best, loads)), radius=radius)
+    return _checked(influences, _whole(best, loads), radius)
 
 
 def _radius(loads: _Loads) -> float:
@@ -135,8 +136,8 @@ def _solve(loads: _Loads, load: float) -> Array:
 
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
-    def product(scaled: Any) -> Any:
-        return scaled - loads.transposed @ (scaled / spare)
+    def product(scaled: Array) -> Array:
+        return np.asarray(scaled - loads.transposed @ (scaled / spare))
 
     with np.errstate(all="ignore"):
         # A residual below 1 everywhere is all that the weights need.
@@ -147,32 +148,32 @@ def _solve(loads: _Loads, load: float) -> Array:
 
 def _whole(weights: Array, loads: _Loads) -> Array:
     """The smallest whole numbers that do as well, for people read them."""
+    if weights.min() == weights.max():
+        return np.ones(len(weights), np.int64)
     weights = weights / weights.min()
     finest = np.rint(weights * (_HEAVIEST // weights.max()))
     wanted = loads.score(finest)[0] * (1 + 1e-3)
     for least in (1, 10, 100, 1_000, 10_000, 100_000):
-        if (rounded := np.rint(weights * least)).max() <= _HEAVIEST and loads.score(rounded)[
-            0
-        ] <= wanted:
+        rounded = np.rint(weights * least)
+        if rounded.max() <= _HEAVIEST and loads.score(rounded)[0] <= wanted:
             return np.asarray(rounded, np.int64)
     return np.asarray(finest, np.int64)
 
 
-def _checked(influences: Influences, weights: Array) -> Weighting:
+def _checked(influences: Influences, weights: Array, radius: float | None) -> Weighting:
     """The load in whole numbers, with R rounded up if its denominators are too many."""
     graph, unit = influences.graph, common_denominator(influences.table, _UNIT) or _UNIT
     units = np.array([math.ceil(value * unit) for value in influences.table], np.int64)
     exact = influences.exact and not any(unit % value.denominator for value in influences.table)
-    across = csr_array((units[influences.edges], graph.indices, graph.indptr), (graph.n,) * 2).T
-    own = units[influences.own] * weights
-    rough = across @ weights.astype(float) + own
-    if rough.max() >= 2**62:
+    across, own = influences.across(units).T, units[influences.own] * weights
+    might_overflow = (graph.max_degree + 1) * unit * int(weights.max()) >= 2**62
+    if might_overflow and (across @ weights.astype(float) + own).max() >= 2**62:
         # Whole numbers would overflow. Only a load far above 1 gets here; equal weights show it too.
-        return _checked(influences, np.ones_like(weights))
+        return _checked(influences, np.ones_like(weights), radius)
     sums = across @ weights + own
     ratios = sums / weights
     close = np.flatnonzero(ratios >= ratios.max() * (1 - 1e-12))
     close = close[np.lexsort((-sums[close], weights[close]))]
     rivals = close[np.diff(weights[close], prepend=0) > 0].tolist()
     load, worst = max((Fraction(int(sums[v]), int(weights[v]) * unit), -v) for v in rivals)
-    return Weighting(weights, load, exact, -worst, None)
+    return Weighting(weights, load, exact, -worst, radius)

@@ -9,9 +9,9 @@ the ball one larger, the expected change in distance is linear in the lengths.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, product
-from typing import Any
 
 import attrs
 import numpy as np
@@ -19,6 +19,7 @@ from scipy.sparse import coo_array, csr_array
 
 from mixwell import rates
 from mixwell.errors import Declined, NotApplicable, OverBudget
+from mixwell.finite import Sparse
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Number, lower, ratio, smaller, upper
 from mixwell.proofs.local.cases import Case, Law
@@ -48,7 +49,7 @@ class Windows:
     offsets: list[tuple[int, int]]
     keys: Array
     window_of: Array
-    changes: csr_array[Any, tuple[int, int]]
+    changes: Sparse
     laws: dict[Case, Law]
     forbidden: list[int] | None
 
@@ -58,6 +59,21 @@ class Windows:
         rows, columns = self.sides
         vertices = [0, *(i % rows * columns + j % columns for i, j in self.offsets)]
         return pair_example(self.graph, vertices, ((a, *around), (b, *around)))
+
+    def tables(self) -> dict[str, object]:
+        """What a certificate states, so that its arithmetic can be redone without the chain."""
+        return {
+            "sides": list(self.sides),
+            "radius": self.radius,
+            "offsets": list(map(list, self.offsets)),
+            "forbidden": self.forbidden,
+            "unit": WINDOW_UNIT,
+            "laws": [
+                [*case, {str(value): _units_of(p) for (value,), p in law.items()}]
+                for case, law in self.laws.items()
+            ],
+            "windows": self.keys.tolist(),
+        }
 
     def drifts(self, lengths: Array) -> Array:
         """For each window, the largest change over its cases, in the units of `changes`."""
@@ -72,9 +88,9 @@ class Windows:
         return min((Fraction(-drift, 2 * WINDOW_UNIT * length), k) for k, (drift, length) in pairs)
 
 
-def _moved(vertices: Any, by: Any, sides: tuple[int, int]) -> Any:
+def _moved(vertices: Array, by: Array | int, sides: tuple[int, int]) -> Array:
     (row, column), (down, across) = np.divmod(vertices, sides[1]), np.divmod(by, sides[1])
-    return (row + down) % sides[0] * sides[1] + (column + across) % sides[1]
+    return np.asarray((row + down) % sides[0] * sides[1] + (column + across) % sides[1])
 
 
 def _torus_sides(graph: Graph) -> tuple[int, int]:
@@ -99,7 +115,7 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     # Every window holds the neighbours. On a dense graph, even finding the ball would take long.
     if graph.degrees.min() > math.log2(_MOST_WINDOWS):
         raise OverBudget(f"there are too many windows of radius {radius}")
-    sides, allowed, count = _torus_sides(graph), patches.allowed, len(values)
+    sides, count = _torus_sides(graph), len(values)
     ball, ends = [0], [1]
     for _ in range(radius + 1):
         ball = list(dict.fromkeys([*ball, *(u for v in ball for u in graph.neighbors(v))]))
@@ -114,10 +130,10 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     patches.try_within(budget.seconds / 4)
     if not (patches.complete and patches.known[0].unordered):
         raise Declined("lengths by window need an update that only counts its neighbours")
-    cases = _Cases(patches, sides, ball, window, allowed)
+    changes = _Changes(patches, sides, ball, window)
     for pair in pairs:
-        cases.add(states, *pair)
-    return cases.windows(radius)
+        changes.add(states, *pair)
+    return changes.windows(radius)
 
 
 @attrs.frozen
@@ -149,19 +165,14 @@ def _fillings(patches: Patches, ball: list[int], most: float) -> Array:
     return np.concatenate(blocks)
 
 
-class _Cases:
+class _Changes:
     """Gathers the terms of the linear map. Values are held as positions, and windows as numbers."""
 
     def __init__(
-        self,
-        patches: Patches,
-        sides: tuple[int, int],
-        ball: list[int],
-        window: Array,
-        allowed: Array | None,
+        self, patches: Patches, sides: tuple[int, int], ball: list[int], window: Array
     ) -> None:
         self.graph, self.values, self.cases = patches.graph, list(patches.values), patches.known[0]
-        self.sides, self.window, self.allowed = sides, window, allowed
+        self.sides, self.window, self.allowed = sides, window, patches.allowed
         self.column = {vertex: k for k, vertex in enumerate(ball)}
         self.count, self.codes, self.size = len(self.values), list[Array](), 0
         self.terms: list[tuple[Array, Array, Array]] = []
@@ -177,15 +188,17 @@ class _Cases:
         near = [self.column[u] for u in self.graph.neighbors(vertex)]
         return np.asarray(self.allowed[x[:, [self.column[vertex]]], x[:, near]].all(axis=1))
 
-    def _term(self, rows: Array, codes: Array, units: Any) -> None:
-        self.terms.append((self.size + rows, codes, np.broadcast_to(units, len(rows))))
+    def _term(self, rows: Array, codes: Array, units: Array) -> None:
+        self.terms.append((self.size + rows, codes, units))
 
     def _with(self, x: Array, vertex: int, value: int) -> Array:
         changed = x.copy()
         changed[:, self.column[vertex]] = value
         return changed
 
-    def _moves(self, x: Array, y: Array, vertex: int) -> Any:
+    def _moves(
+        self, x: Array, y: Array, vertex: int
+    ) -> Iterator[tuple[int, int, Array, Array, Array]]:
         """Each pair of new values under the maximal coupling, with the cases where it may occur, and
         its probability there in units, rounded down and up."""
         columns = [self.column[u] for u in (vertex, *self.graph.neighbors(vertex))]
@@ -196,14 +209,14 @@ class _Cases:
             self._maximal(*(side[first, columns].tolist() for side in (x, y))) for first in firsts
         ]
         for s, t in product(range(self.count), repeat=2):
-            low, high = np.array([units_of(joint.get((s, t), 0)) for joint in joints])[kind].T
+            low, high = np.array([_units_of(joint.get((s, t), 0)) for joint in joints])[kind].T
             rows = np.flatnonzero(high > 0)
             yield s, t, rows, low[rows], high[rows]
 
-    def _maximal(self, *cases: list[int]) -> dict[tuple[int, int], Any]:
+    def _maximal(self, *cases: list[int]) -> dict[tuple[int, int], Number]:
         one, other = (self.cases.law(tuple(self.values[p] for p in case)) for case in cases)
         chances = [[law.get((value,), 0) for value in self.values] for law in (one, other)]
-        joint: dict[tuple[int, int], Any] = {
+        joint: dict[tuple[int, int], Number] = {
             (a, a): smaller(*p) for a, p in enumerate(zip(*chances, strict=True))
         }
         if one is not other:
@@ -261,15 +274,12 @@ class _Cases:
         if (codes[columns] != wanted).any():
             raise Declined("a step leads to a window that no case has")
         order = np.argsort(window_of, kind="stable")
-        changes = csr_array(coo_array((units, (rows, columns)), shape=(self.size, len(codes))))[
-            order
-        ]
+        changes = csr_array(coo_array((units, (rows, columns)), shape=(self.size, len(codes))))
         digits = codes[:, None] // self.count ** np.arange(len(self.window) + 2) % self.count
         keys = np.array(self.values)[np.column_stack([digits[:, :-3:-1], digits[:, :-2]])]
         middle = np.array(self.sides) // 2
-        offsets = (
-            np.column_stack(np.divmod(self.window, self.sides[1])) + middle
-        ) % self.sides - middle
+        places = np.column_stack(np.divmod(self.window, self.sides[1]))
+        offsets = (places + middle) % self.sides - middle
         forbidden = None if self.allowed is None else [self.values[int(self.allowed[0, 0])]] * 2
         shifts = [(down, across) for down, across in offsets.tolist()]
         return Windows(
@@ -279,12 +289,12 @@ class _Cases:
             shifts,
             keys,
             window_of[order],
-            changes,
+            changes[order],
             self.cases.laws,
             forbidden,
         )
 
 
-def units_of(chance: Number) -> list[int]:
+def _units_of(chance: Number) -> list[int]:
     """Whole numbers below and above `WINDOW_UNIT` times the probability."""
     return [max(0, math.floor(lower(chance) * WINDOW_UNIT)), math.ceil(upper(chance) * WINDOW_UNIT)]

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, cached_property
-from typing import Any
 
 import attrs
 import numpy as np
@@ -31,10 +30,7 @@ from mixwell.proofs.path_coupling.rows import (
 )
 from mixwell.proofs.path_coupling.transport import Transport
 from mixwell.protocols import Chain, Coupling, Metric
-from mixwell.spaces import describe
 
-_MOVES_SHOWN = 8
-_RATES_KEPT = 60
 _LARGEST_UNIT = 2**1000
 
 
@@ -56,53 +52,9 @@ class Contraction:
         return round_up(self._worst[0]) if self.plans.loose else self._worst[0]
 
     @property
-    def worst(self) -> Pair | None:
-        """A pair at which the rate is reached."""
-        return None if (k := self._worst[1]) is None else tuple(self.plans.pairs[k].tolist())
-
-    def rate_counts(self) -> list[tuple[float, int]]:
-        """How many adjacent pairs contract at each rate, to the digits that keep the list short."""
-        ratios = self.plans.ratios(self.geometry.units)
-        for digits in range(6, -1, -1):
-            rounded, counts = np.unique(ratios.round(digits), return_counts=True)
-            if len(rounded) <= _RATES_KEPT:
-                break
-        return list(zip(rounded.tolist(), (counts << self.plans.symmetric).tolist(), strict=True))
-
-    def slowed(self, moving: Fraction) -> Contraction:
-        """For the lazy chain whose two copies move together with this probability, or both hold."""
-        if moving == 1:
-            return self
-        plans, (go, whole) = self.plans, moving.as_integer_ratio()
-        holds = np.full(len(plans.pairs), plans.unit * (whole - go), object)
-        lazy = attrs.evolve(
-            plans,
-            starts=plans.starts + np.arange(len(plans.starts)),
-            cells=np.insert(plans.cells, plans.starts[:-1], plans.pairs, axis=0),
-            mass=np.insert(plans.mass.astype(object) * go, plans.starts[:-1], holds),
-            unit=plans.unit * whole,
-            loose=plans.loose * go,
-        )
-        return attrs.evolve(self, plans=lazy)
-
-    def explanation(self) -> dict[str, Any]:
-        """The worst pair in the user's words, with the moves that push it furthest apart."""
-        if self.worst is None or self._worst[1] is None:
-            return {}
-        space, states, distance = self.geometry.space, self.geometry.states, self.geometry.distance
-        before, moves = distance(*self.worst), self.plans.of_pair(self._worst[1])
-        apart = [
-            {
-                "x": describe(space, states[i]),
-                "y": describe(space, states[j]),
-                "probability": float(p) if self.plans.loose else p,
-                "distance": distance(i, j),
-            }
-            for i, j, p in sorted(moves, key=lambda move: -distance(*move[:2]))
-            if distance(i, j) > before
-        ]
-        x, y = (describe(space, states[k]) for k in self.worst)
-        return {"x": x, "y": y, "distance": before, "moves_apart": apart[:_MOVES_SHOWN]}
+    def worst(self) -> int | None:
+        """The place in `plans.pairs` of a pair at which the rate is reached."""
+        return self._worst[1]
 
 
 def check_contraction(

@@ -135,16 +135,12 @@ def check_metric(metric: Metric, budget: Budget, seconds_per_pair: float = 0) ->
     adjacent = np.array(list(lengths), np.int64).reshape(-1, 2)
     geometry = Geometry(space, states, adjacent, *shortest_paths(len(states), lengths))
     _check_distances(metric, geometry, budget)
-    for claim, holds, truth in (
-        ("diameter", geometry.diameter <= number(metric.diameter), geometry.diameter),
-        (
-            "least distance",
-            not lengths or 0 < number(metric.least_distance) <= geometry.least_distance,
-            geometry.least_distance,
-        ),
-    ):
-        if not holds:
-            raise Declined(f"the metric misstates its {claim}, which is {show(truth)}")
+    if not geometry.diameter <= number(metric.diameter):
+        raise Declined(f"the metric misstates its diameter, which is {show(geometry.diameter)}")
+    if lengths and not 0 < number(metric.least_distance) <= geometry.least_distance:
+        raise Declined(
+            f"the metric misstates its least distance, which is {show(geometry.least_distance)}"
+        )
     return geometry
 
 
@@ -173,18 +169,13 @@ def _adjacent_lengths(metric: Metric, states: States) -> dict[tuple[int, int], F
 
 
 def _check_distances(metric: Metric, geometry: Geometry, budget: Budget) -> None:
-    states = list(geometry.states)
+    states, true = list(geometry.states), geometry.units
     if in_bulk := Shortcuts.of(metric).distances:
         claimed, scale = in_bulk(states)
         if scale != geometry.scale:
-            claimed, true = (
-                claimed.astype(object) * geometry.scale,
-                geometry.units.astype(object) * scale,
-            )
-        else:
-            true = geometry.units
+            claimed, true = claimed.astype(object) * geometry.scale, true.astype(object) * scale
     else:
-        scale, true, rows = 1, geometry.units, []
+        rows = []
         with budget.task("checking the metric") as progress:
             for x in states:
                 rows.append([number(metric.distance(x, y)) * geometry.scale for y in states])

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -23,11 +23,11 @@ _BATCH_CELLS = 2**20
 
 
 @cache
-def _network_simplex() -> Any:
+def _network_simplex() -> Callable[..., tuple[Array, ...]]:
     # Nearly all the time of POT's `emd` goes to checks that these inputs do not need.
     from ot.lp.emd_wrap import emd_c
 
-    return emd_c
+    return cast(Callable[..., tuple[Array, ...]], emd_c)
 
 
 def cheapest_flows(supply: Array, demand: Array, costs: Array) -> Array:
@@ -97,9 +97,8 @@ class Transport:
 
     def sources(self) -> Array:
         """The states from which distances are needed."""
-        return np.unique(np.concatenate([[], *(b.sources.ravel() for b in self._batches)])).astype(
-            int
-        )
+        each = (batch.sources.ravel() for batch in self._batches)
+        return np.unique(np.concatenate([np.zeros(0, int), *each]))
 
     def solve(self, distances: Array, progress: Callable[[float], None] | None = None) -> Plans:
         found, done = [np.zeros((4, 0), np.int64)], 0

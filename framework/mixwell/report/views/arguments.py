@@ -94,6 +94,12 @@ def _together(facts: Facts, what: str) -> str:
     return f"{verb} the same {what} in both"
 
 
+def _coupling(facts: Facts) -> str:
+    if name := facts.get("coupling"):
+        return f"under the coupling {name.replace('$', '')}, whose marginals were checked"
+    return "under the best coupling of the two updates"
+
+
 def _shrinks(proof: Proof, gain: str, picks: str) -> str:
     moving = proof.facts["moving"]
     share = gain if moving == 1 else f"{show(moving)} × {gain}"
@@ -177,8 +183,8 @@ def _by_regions(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
         )
     return [
         _weighted_hamming(facts),
-        f"Take two that differ only at $v$. {_together(facts, 'region $B$')}, under the best "
-        "coupling of the two updates. Let the cost $c(B, v)$ be the most that this leaves them apart "
+        f"Take two that differ only at $v$. {_together(facts, 'region $B$')}, {_coupling(facts)}. "
+        "Let the cost $c(B, v)$ be the most that this leaves them apart "
         "on $B$, on average. It is 0 unless $v$ is in $B$ or its boundary.",
         f"The $R = {facts['regions']:,}$ regions make {counted(facts['shapes'], 'shape')} of patch. "
         f"Up to symmetry they have {facts['cases']:,} cases, and trying each gives the costs.",
@@ -238,8 +244,7 @@ def _by_degrees(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
     gain = gain if facts["moving"] == 1 else f"{show(facts['moving'])} × {gain}"
     return [
         "Let the distance between two assignments be the number of vertices where they differ, and "
-        f"take two that differ only at $v$. {_together(facts, what)}, under the best coupling "
-        "of the two updates.",
+        f"take two that differ only at $v$. {_together(facts, what)}, {_coupling(facts)}.",
         f"Let the {'centre' if stars else 'vertex'} have degree $d$. The update leaves them on average "
         f"at most $a(d)$ apart on the {what} if it is $v$, and at most $b(d)$ apart if it is a "
         "neighbour of $v$. Every case was tried; edges among the neighbours only rule cases out.",

@@ -16,7 +16,6 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.sparse import csr_array
 
 import mixwell
 from mixwell import Array, Budget, Chain
@@ -95,12 +94,16 @@ def _starts(sites: UpdateChances) -> Iterator[Array]:
         yield rarest
         return
     # Change only the vertices that come before all their neighbours, and fit beside them.
-    ones, others = graph.edges().T
-    rank, kept = graph.degrees + np.random.default_rng(0).random(graph.n), np.zeros(graph.n, bool)
-    for mine, theirs in (ones, others), (others, ones):
-        fits = space.compatible(values[rarest[mine]], values[member[theirs]])
-        kept[mine[(rank[mine] >= rank[theirs]) | ~fits]] = True
-    if allowed(start := np.where(kept, member, rarest)):
+    rank, linked = graph.degrees + np.random.default_rng(0).random(graph.n), graph.degrees > 0
+    changed = ~linked
+    changed[linked] = rank[linked] < np.minimum.reduceat(
+        rank[graph.indices], graph.indptr[:-1][linked]
+    )
+    mine = np.flatnonzero(changed).repeat(graph.degrees[changed])
+    theirs = graph.indices[changed.repeat(graph.degrees)]
+    fits = space.compatible(values[rarest[mine]], values[member[theirs]])
+    changed[mine[~np.broadcast_to(fits, mine.shape)]] = False
+    if allowed(start := np.where(changed, rarest, member)):
         yield start
 
 
@@ -150,6 +153,9 @@ def _by_contraction(sites: UpdateChances, pick: Fraction, eps: Fraction) -> Iter
     monotone = sites.monotone() and (chain.values[0],) * chain.graph.n in chain.space
     if not (reversible or monotone) or (influences := sites.influences) is None:
         return
+    # No weights give a load below the least sum of the influences on one vertex.
+    if (influences.across(np.array(influences.table, float)) @ np.ones(chain.graph.n)).min() >= 1:
+        return
     found = best_weights(influences, eps, sites.budget)
     if 1 - found.load < _LEAST_CONTRACTION:
         return
@@ -193,9 +199,8 @@ def _away_from_first(sites: UpdateChances, influences: Influences) -> tuple[Arra
         rounded: Array = (UNIT - chances + up * (UNIT // _ONE - 1)) // (UNIT // _ONE)
         return rounded[sites.group_of]
 
-    graph = sites.chain.graph
     table = np.array([math.ceil(value * _ONE) for value in influences.table], np.int64)
-    across = csr_array((table[influences.edges], graph.indices, graph.indptr), (graph.n,) * 2)
+    across = influences.across(table)
     least, most = away(sites.highs[:, 0], up=False), away(sites.lows[:, 0], up=True)
     for _ in range(2):
         pull = -(-(across @ most + table[influences.own] * most) >> _BITS)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -40,7 +40,7 @@ class LocalCoupling:
         default=None, validator=attrs.validators.optional(mixwell.within(1, 9))
     )
     """Use lengths that depend on the values within this distance of the change."""
-    lengths: Callable[[int, int, Mapping[tuple[int, int], int]], Any] | None = None
+    lengths: Callable[[int, int, Mapping[tuple[int, int], int]], Fraction | float] | None = None
     """Your own length for a change between two values, given those at each offset in its window."""
 
     accepts_choices = any_graph = True
@@ -98,7 +98,7 @@ class LocalCoupling:
         )
         rate = round_up(problem.slowed(1 - gain / n))
         how = f"lengths for {len(lengths):,} windows of radius {found.radius}"
-        details: dict[str, Any] = {
+        details: dict[str, object] = {
             "contraction": rate,
             "gain": float(gain),
             "cases": len(found.window_of),
@@ -123,7 +123,11 @@ class LocalCoupling:
         return _whole(given, proofs.LONGEST)
 
 
-def _whole(given: Any, most: int) -> Array:
+def _name_of(coupling: mixwell.Coupling | None, problem: Problem) -> str | None:
+    return None if coupling is None else problem.registry.name_of(coupling)
+
+
+def _whole(given: Iterable[Fraction | float], most: int) -> Array:
     exact = list(map(mixwell.exact, given))
     if min(exact) <= 0:
         raise Declined(f"lengths must be positive, but one is {show(min(exact))}")
@@ -138,10 +142,10 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
     found = proofs.region_costs(problem.base, problem.budget, coupling)
     if isinstance(problem.metric, Hamming):
         weights = _whole(problem.metric.lengths, proofs.HEAVIEST)
+    elif coupling is None:
+        weights = best_weights(found, problem)
     else:
-        weights = (
-            best_weights(found, problem) if coupling is None else np.ones(found.graph.n, np.int64)
-        )
+        weights = np.ones(found.graph.n, np.int64)
     gain, vertex = proofs.least_gain(found.patches, weights)
     rate = max(Fraction(0), problem.slowed(1 - gain / found.count))
     kind = "Hamming" if weights.min() == weights.max() else "weighted Hamming"
@@ -156,7 +160,7 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
     return proofs.Argument(
         rate=rate,
         spread=Fraction(int(weights.sum()), int(weights.min())),
-        support=proofs.LocalSupport(found, weights, coupling is not None),
+        support=proofs.LocalSupport(found, weights, _name_of(coupling, problem)),
         how=f"{kind} distance contracts by β = {show(rate, up=True)}, in all {cases:,} cases",
         details=details,
     )
@@ -177,7 +181,7 @@ def _for_all_graphs(problem: Problem, most: int, coupling: mixwell.Coupling | No
     return proofs.Argument(
         rate=rate,
         spread=Fraction(1),
-        support=proofs.LocalSupport(found, None, coupling is not None),
+        support=proofs.LocalSupport(found, None, _name_of(coupling, problem)),
         how=f"Hamming distance contracts by 1 − k/n, with k = {show(1 - rate)}",
         details={"gain": 1 - rate},
         for_all_graphs=True,
