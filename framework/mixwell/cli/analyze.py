@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from mixwell.budget import DEFAULT_SECONDS, NAMED_SECONDS
 from mixwell.cli import chains
-from mixwell.cli.output import deliver
+from mixwell.cli.output import Form
 from mixwell.protocols import Chain
-from mixwell.runner import analyze
 
 
-def run(chain: Chain, bound: list[Any], as_json: bool, html: str | None, **options: Any) -> None:
-    explain = bool(bound or options["coupling"] or options["metric"])
-    deliver(analyze(chain, bounds=bound, **options), as_json=as_json, html=html, explain=explain)
+class _Analyzing(chains.ChainGroup):
+    def run(self, chain: Chain, values: chains.Options, form: Form) -> int:
+        named = any(values[kind] for kind in ("bounds", "coupling", "metric"))
+        form.deliver(self.call(chain, **values), explain=named)
+        return 0
 
 
-command = chains.ChainGroup(
+command = _Analyzing(
     "analyze",
-    run,
     [
         chains.EPS,
         chains.BOUND,

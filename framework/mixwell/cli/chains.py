@@ -9,27 +9,32 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, get_origin
 
+import attrs
 import click
 
+import mixwell
 from mixwell.cli.cluster import executor_at
-from mixwell.cli.output import check_outputs
+from mixwell.cli.output import Form
 from mixwell.cli.progress import note, progress_listener
 from mixwell.components import Option, changes_to_input, flag, help_of, notes_on
 from mixwell.errors import InputError
 from mixwell.graph import Graph
+from mixwell.protocols import Chain
 from mixwell.registry import Entry, installed
 from mixwell.runner import create
 
-_METAVARS = {int: "INTEGER", Fraction: "NUMBER", float: "NUMBER", Graph: "GRAPH"}
+_METAVARS: dict[object, str] = {int: "INTEGER", Fraction: "NUMBER", float: "NUMBER", Graph: "GRAPH"}
 _GRAPH_HELP = (
     "A file, or path:N, cycle:N, complete:N, star:N, empty:N, grid:AxB[xC], torus:AxB[xC], "
     "petersen, regular:D,N or barabasi:N,M."
 )
 _COMPONENTS = ("coupling", "metric", "bound")
+Options = dict[str, object]
 
 
 def option(name: str, metavar: str, help: str, **more: Any) -> click.Option:
-    return click.Option([name], metavar=metavar, help=help, **more)
+    """The flag may be followed by another name for its value."""
+    return click.Option(name.split(), metavar=metavar, help=help, **more)
 
 
 LAZY = option("--lazy", "P", "Hold with this probability at each step.", default="0")
@@ -43,6 +48,8 @@ MAX_DEGREE = option(
     "--max-degree", "D", "In place of --graph: every graph of at most this degree.", type=int
 )
 SEED = option("--seed", "INTEGER", "Fixes every random choice.  [default: 0]", type=int, default=0)
+FRESH_SEED = option("--seed", "INTEGER", "Repeats an earlier run.  [default: fresh]", type=int)
+CONFIDENCE = option("--confidence", "NUMBER", "Of the interval.", default="0.95", show_default=True)
 SCHEDULER = option("--scheduler", "ADDRESS", "Run on this Dask cluster, not on the local cores.")
 HTML = option("--html", "FILE", "Also write a report with pictures, as one file.")
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
@@ -53,12 +60,17 @@ def budget_option(default: str) -> click.Option:
     return option("--budget", "SECONDS", text)
 
 
-class ChainGroup(click.Group):
-    """One subcommand for each installed chain. `run` gets the chain, and the other options."""
+def statistic_option(examples: str) -> click.Option:
+    text = f"A name that the chain offers, such as {examples}; or file.py:function, "
+    return option("--statistic", "S", text + "which takes one state.", required=True)
 
-    def __init__(self, name: str, run: Callable[..., Any], shared: list[click.Option]) -> None:
+
+class ChainGroup(click.Group):
+    """One subcommand for each installed chain, which calls mixwell's function of the same name."""
+
+    def __init__(self, name: str, shared: list[click.Option]) -> None:
         super().__init__(name, subcommand_metavar="CHAIN [OPTIONS]")
-        self.run, self.shared = run, [LAZY, *shared]
+        self.function_name, self.shared = name, [LAZY, *shared]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Options, after CHAIN (CHAIN --help adds the chain's own)"):
@@ -99,8 +111,8 @@ class ChainGroup(click.Group):
                     parameters.append(parameter_for(name, key, field, text))
                 owners.setdefault(claim, []).append(entry)
 
-        def callback(lazy: str, **values: Any) -> int | None:
-            chosen: dict[tuple[str, str], dict[str, Any]] = {(e.kind, e.name): {} for e in entries}
+        def callback(lazy: str, **values: Any) -> int:
+            chosen: dict[tuple[str, str], Options] = {(e.kind, e.name): {} for e in entries}
             for number, ((kind, field), takers) in enumerate(owners.items()):
                 if (value := values.pop(f"field_{number}")) is not None:
                     for entry in takers:
@@ -109,30 +121,41 @@ class ChainGroup(click.Group):
                 named = [(name, options) for (k, name), options in chosen.items() if k == kind]
                 if kind != "bound" and len(named) > 1:
                     raise InputError(f"--{kind} can be given only once")
-                values[kind] = named if kind == "bound" else next(iter(named), None)
+                values[kind] = next(iter(named), None) if kind != "bound" else named or None
+            if "bound" in values:
+                values["bounds"] = values.pop("bound")
             if (most := values.pop("max_degree", None)) is not None:
                 chosen["chain", entries[0].name]["max_degree"] = most
-            check_outputs(values.get("out"), values.get("html"), values.get("latex"), chosen)
+            form = Form(**{key: values.pop(key) for key in values.keys() & attrs.fields_dict(Form)})
+            form.check(values.get("out"), chosen)
             with executor_at(values.pop("scheduler", None)) as executor:
-                values |= {} if executor is None else {"executor": executor}
-                return self.execute(entries[0].name, lazy, chosen["chain", entries[0].name], values)
+                if executor is not None:
+                    values["executor"] = executor
+                name = entries[0].name
+                return self.execute(name, lazy, chosen["chain", name], values, form)
 
         text = inspect.cleandoc(entries[0].component.__doc__ or "").split(">>>")[0]
         return click.Command(
             entries[0].name, params=[*parameters, *self.shared], callback=callback, help=text
         )
 
-    def execute(
-        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
-    ) -> int | None:
-        chain = create(name, lazy=lazy, **options)
+    def execute(self, name: str, lazy: str, options: Options, values: Options, form: Form) -> int:
+        """`options` are the chain's, and `values` the function's. Gives the exit status."""
+        chain = create(name, lazy=lazy, registry=None, **options)
         notes = notes_on(chain)
         if sys.stdout.isatty():
             # The result, on the same screen, gives the rest.
             notes = [note for note in notes if note not in changes_to_input(chain)]
         with progress_listener(notes) as listener:
-            status: int | None = self.run(chain, progress=listener, **values)
-        return status
+            return self.run(chain, values | {"progress": listener}, form)
+
+    def run(self, chain: Chain, values: Options, form: Form) -> int:
+        form.deliver(self.call(chain, **values))
+        return 0
+
+    @property
+    def call(self) -> Callable[..., Any]:
+        return getattr(mixwell, self.function_name)  # type: ignore[no-any-return]
 
 
 def parameter_for(name: str, key: str, field: Option, text: str) -> click.Option:

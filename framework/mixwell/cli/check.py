@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import mixwell
 from mixwell.cli import FAILED, chains
-from mixwell.cli.output import deliver
+from mixwell.cli.output import Form
 from mixwell.protocols import Chain
 
 
-def run(chain: Chain, bound: list[Any], as_json: bool, **options: Any) -> int:
-    found = mixwell.check(chain, bounds=bound, **options)
-    deliver(found, as_json=as_json)
-    return 0 if found.passed else FAILED
+class _Checking(chains.ChainGroup):
+    def run(self, chain: Chain, values: chains.Options, form: Form) -> int:
+        form.deliver(found := self.call(chain, **values))
+        return 0 if found.passed else FAILED
 
 
-command = chains.ChainGroup(
-    "check", run, [chains.COUPLING, chains.METRIC, chains.BOUND, chains.JSON]
-)
+command = _Checking("check", [chains.COUPLING, chains.METRIC, chains.BOUND, chains.JSON])

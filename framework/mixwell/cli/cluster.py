@@ -5,16 +5,19 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mixwell.cli.progress import note
 from mixwell.errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _CONNECT_SECONDS = 5
 
 
 @contextmanager
-def executor_at(address: str | None) -> Iterator[Any]:
+def executor_at(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return

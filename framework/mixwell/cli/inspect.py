@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
-import mixwell
 from mixwell.cli import chains
-from mixwell.cli.output import deliver
-from mixwell.protocols import Chain
-
-
-def run(
-    chain: Chain, hitting: tuple[str, ...], as_json: bool, html: str | None, **options: Any
-) -> None:
-    found = mixwell.inspect(chain, hitting=set(hitting) or None, **options)
-    deliver(found, as_json=as_json, html=html)
-
 
 command = chains.ChainGroup(
     "inspect",
-    run,
     [
         chains.option(
-            "--hitting", "STATE", "Mean times to this state; repeat for a set.", multiple=True
+            "--hitting",
+            "STATE",
+            "Mean times to this state; repeat for a set.",
+            multiple=True,
+            callback=lambda context, option, states: set(states) or None,
         ),
         chains.option(
             "--start", "STATE", "Also τ from here; with --hitting, visits and commute time."

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import attrs
 
 from mixwell.cli.progress import note
 from mixwell.errors import InputError
@@ -16,46 +18,60 @@ if TYPE_CHECKING:
 _BESIDE = {".npy": ".json", ".csv": ".partial", ".jsonl": ".partial"}
 
 
-def check_outputs(out: str | None, html: str | None, latex: str | None, options: object) -> None:
-    """Before the work, not after it."""
-    if not (names := [name for name in (out, html, latex) if name is not None]):
-        return
-    from mixwell.io.writing import check_writable, protect
+@attrs.frozen
+class Form:
+    """The options that say how a result is shown, and which files it goes to."""
 
-    protect(options)
-    if html is not None:
-        from mixwell.report.page import require_report_extra
+    as_json: bool
+    html: str | None = None
+    latex: str | None = None
+    certificate: str | None = None
 
-        require_report_extra()
-    taken = set()
-    for name in names:
-        check_writable(name)
-        if _real(name) in taken:
-            raise InputError(
-                f"writing {name} would replace another file of this command; rename it"
-            )
-        taken |= {_real(name), _real(name + _BESIDE.get(os.path.splitext(name)[1].lower(), ""))}
+    def check(self, out: str | None, options: object) -> None:
+        """Before the work, not after it. `out` is a file that the work itself writes."""
+        files = out, self.certificate, self.html, self.latex
+        if not (names := [name for name in files if name is not None]):
+            return
+        from mixwell.io.writing import check_writable, protect
+
+        protect(options)
+        if self.html is not None:
+            from mixwell.report.page import require_report_extra
+
+            require_report_extra()
+        taken = set()
+        for name in names:
+            check_writable(name)
+            if _real(name) in taken:
+                raise InputError(
+                    f"writing {name} would replace another file of this command; rename it"
+                )
+            beside = _BESIDE.get(os.path.splitext(name)[1].lower(), "")
+            taken |= {_real(name), _real(name + beside)}
+
+    def deliver(self, result: Displayed, **style: bool) -> None:
+        """The answer comes first, as pictures take time. They are written even if nobody reads it."""
+        try:
+            if self.as_json:
+                print(to_json(result))
+            else:
+                from mixwell.report.terminal import print_result
+
+                print_result(result, **style)
+        finally:
+            if self.html is not None:
+                from mixwell.report.page import to_html
+
+                write(self.html, to_html(result))
+
+
+def write(name: str, text: str) -> None:
+    from mixwell.io.writing import replacing
+
+    with replacing(name) as stream:
+        stream.write(text.encode())
+    note(f"wrote {name}")
 
 
 def _real(name: str) -> str:
     return os.path.realpath(os.path.expanduser(name))
-
-
-def deliver(result: Displayed, *, as_json: bool, html: str | None = None, **style: Any) -> None:
-    """The answer comes first, as pictures take time. They are written even if nobody reads it."""
-    try:
-        if as_json:
-            print(to_json(result))
-        else:
-            from mixwell.report.terminal import print_result
-
-            print_result(result, **style)
-    finally:
-        if html is not None:
-            from mixwell.io.writing import replacing
-            from mixwell.report.page import to_html
-
-            page = to_html(result).encode()
-            with replacing(html) as stream:
-                stream.write(page)
-            note(f"wrote {html}")

@@ -7,10 +7,13 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mixwell.budget import Listener
 from mixwell.report.sentences import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _QUIET_SECONDS = 0.7
 _SECONDS_BETWEEN_LINES = 3.0
@@ -27,7 +30,7 @@ class _Display:
         self.notes = list(notes)
         self.interactive, self.lock = sys.stderr.isatty(), Lock()
         self.shown = time.monotonic()
-        self.bar: Any = None
+        self.bar: Progress | None = None
 
     def __call__(self, label: str, share: float | None) -> None:
         now = time.monotonic()

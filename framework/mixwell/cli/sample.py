@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-import mixwell
 from mixwell.cli import chains
-from mixwell.cli.output import deliver
+from mixwell.cli.output import Form
 from mixwell.protocols import Chain
 from mixwell.report.sentences import printable
 
 
-def run(chain: Chain, as_json: bool, html: str | None, **options: Any) -> None:
-    drawn = mixwell.sample(chain, **options)
-    # The samples are then the result, so that they can be piped.
-    deliver(drawn, as_json=as_json, html=html, stderr=drawn.out is None)
-    if not as_json and drawn.block_of_states is not None:
-        from mixwell.commands.sample_files import csv_text
+class _Sampling(chains.ChainGroup):
+    def run(self, chain: Chain, values: chains.Options, form: Form) -> int:
+        drawn = self.call(chain, **values)
+        # The samples are then the result, so that they can be piped.
+        form.deliver(drawn, stderr=drawn.out is None)
+        if not form.as_json and drawn.block_of_states is not None:
+            from mixwell.commands.sample_files import csv_text
 
-        for text in csv_text(chain.space, [drawn.block_of_states], printable):
-            print(text.replace("\r\n", "\n"), end="")
+            for text in csv_text(chain.space, [drawn.block_of_states], printable):
+                print(text.replace("\r\n", "\n"), end="")
+        return 0
 
 
-command = chains.ChainGroup(
+command = _Sampling(
     "sample",
-    run,
     [
         chains.option("--samples", "K", "How many.", type=int, default=1, show_default=True),
         chains.option(

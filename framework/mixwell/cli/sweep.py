@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import cast
 
-import mixwell
 from mixwell.cli import chains
-from mixwell.cli.output import check_outputs, deliver
+from mixwell.cli.output import Form
 from mixwell.cli.progress import progress_listener
 from mixwell.commands.sweep.ranges import values_in
 from mixwell.errors import InputError
@@ -17,24 +16,26 @@ class _Sweeping(chains.ChainGroup):
     """The chain cannot be built beforehand, as some of its options vary."""
 
     def execute(
-        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
-    ) -> None:
-        form = {key: values.pop(key) for key in ("as_json", "html")}
+        self, name: str, lazy: str, options: chains.Options, values: chains.Options, form: Form
+    ) -> int:
         vary = {}
-        for option, sign, listed in (text.partition("=") for text in values.pop("vary")):
+        for option, sign, listed in (
+            text.partition("=") for text in cast("tuple[str, ...]", values.pop("vary"))
+        ):
             if not (sign and listed) or option in vary:
                 raise InputError(
                     "--vary takes OPTION=VALUES, such as colors=5..9, once for an option"
                 )
             vary[option] = listed
-        check_outputs(None, form["html"], None, [values_in(listed) for listed in vary.values()])
-        values |= {"bounds": values.pop("bound") or None, "lazy": None if lazy == "0" else lazy}
+        form.check(None, [values_in(listed) for listed in vary.values()])
+        values["lazy"] = None if lazy == "0" else lazy
         given = {key: value for key, value in values.items() if value is not None}
         # After a signal, loky's helper process frees the pool's locks, and would warn that it did.
         sys.warnoptions.append("ignore:resource_tracker")
         with progress_listener() as listener:
-            found = mixwell.sweep(name, vary, progress=listener, **given, **options)
-        deliver(found, **form)
+            found = self.call(name, vary, progress=listener, **given, **options)
+        form.deliver(found)
+        return 0
 
 
 _VARY = (
@@ -42,7 +43,6 @@ _VARY = (
 )
 command = _Sweeping(
     "sweep",
-    print,
     [
         chains.option("--vary", "OPTION=VALUES", _VARY, multiple=True, required=True),
         chains.option(

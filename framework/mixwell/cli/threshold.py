@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from mixwell.budget import PROOF_SECONDS
 from mixwell.cli import chains
-from mixwell.cli.output import deliver
+from mixwell.cli.output import Form
 from mixwell.cli.progress import progress_listener
-from mixwell.commands.threshold import threshold
 from mixwell.graph import Graph
 from mixwell.registry import installed
 
@@ -17,19 +14,17 @@ class _Varying(chains.ChainGroup):
     """The chain cannot be built beforehand, as one of its options is missing."""
 
     def execute(
-        self, name: str, lazy: str, options: dict[str, Any], values: dict[str, Any]
-    ) -> None:
-        as_json = values.pop("as_json")
+        self, name: str, lazy: str, options: chains.Options, values: chains.Options, form: Form
+    ) -> int:
         options = installed().locate("chain", name).converted(options, partial=True)
         notes = [f"read {value!r}" for value in options.values() if type(value) is Graph]
         with progress_listener(notes) as listener:
-            found = threshold(name, lazy=lazy, progress=listener, **values, **options)
-            deliver(found, as_json=as_json)
+            form.deliver(self.call(name, lazy=lazy, progress=listener, **values, **options))
+        return 0
 
 
 command = _Varying(
     "threshold",
-    threshold,
     [
         chains.option(
             "--vary",

@@ -5,13 +5,13 @@ from __future__ import annotations
 import click
 
 from mixwell.cli import FAILED, chains
-from mixwell.cli.output import deliver
+from mixwell.cli.output import Form
 from mixwell.commands.verify import verify
 
 
 def run(file: str, chain: str | None, graph: str | None, as_json: bool) -> int:
     verdict = verify(file, chain=chain, graph=graph)
-    deliver(verdict, as_json=as_json)
+    Form(as_json).deliver(verdict)
     return 0 if verdict.proved else FAILED
 
 

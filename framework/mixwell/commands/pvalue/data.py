@@ -21,6 +21,14 @@ from mixwell.spaces.listed import name_of
 _WHOLE = re.compile(r"[+-]?\d{1,18}")
 
 
+def with_data_read(space: StateSpace, arguments: dict[str, object]) -> dict[str, object]:
+    """The arguments of `pvalue`, with a `start` that was typed made into a state."""
+    text = arguments.get("start")
+    return (
+        arguments | {"start": state_from_text(space, text)} if isinstance(text, str) else arguments
+    )
+
+
 def state_from_text(space: StateSpace, given: str) -> State:
     """From the text, or from the file that it names: whole numbers, or else one state's name.
 
