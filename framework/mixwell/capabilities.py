@@ -13,7 +13,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import attrs
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import DTypeLike
 
+    from mixwell.compose.region_chain import Patch
+    from mixwell.compose.sites import Site
     from mixwell.graph import Array
     from mixwell.numbers import Number
     from mixwell.problem import Problem
@@ -78,7 +80,7 @@ class Wording(_Addition):
 
     describe: Callable[[State], object] | None = None
     """Text, a number, or a list or mapping of them."""
-    columns: Callable[[], Sequence[Any]] | None = None
+    columns: Callable[[], Sequence[Hashable]] | None = None
     """The names of the columns, if samples are best shown as a table."""
     tabulate: Callable[[Array], Array] = lambda block: block
     """From states, one a row, to whole numbers in those columns."""
@@ -90,7 +92,7 @@ class Wording(_Addition):
 class Shape(_Addition):
     """What a space knows of its own form."""
 
-    symmetries: Callable[[], Iterable[Callable[[Any], Any]]] | None = None
+    symmetries: Callable[[], Iterable[Callable[[State], State]]] | None = None
     """Bijections, each checked before use. They take a block if there are blocks, else a state."""
     extension: Callable[[], StateSpace] | None = None
     """A larger space, on which the chain's step is defined too."""
@@ -191,9 +193,9 @@ class Pairing(_Addition):
     """It couples every pair, and not only the adjacent ones."""
     sees_laziness: bool = False
     """It is given the lazy chain, and not the one inside."""
-    update_sites: Callable[[Any, Any, Draw], tuple[int, int]] | None = None
+    update_sites: Callable[[Site, Site, Draw], tuple[int, int]] | None = None
     """If it picks one vertex for both sides: their new values there, given the two sites."""
-    redraw_patches: Callable[[Any, Any, Draw], None] | None = None
+    redraw_patches: Callable[[Patch, Patch, Draw], None] | None = None
     """If it picks one region for both sides: sets their new values, given the two patches."""
 
 

@@ -6,26 +6,26 @@ are exact.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
 
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.errors import InputError
-from mixwell.numbers import exact, show
-from mixwell.protocols import Draw
+from mixwell.numbers import Numeral, exact, show
+from mixwell.protocols import Draw, State
 
 __all__ = ["Joint", "Variation", "as_law", "optimal_coupling", "total_variation"]
 
-Law = dict[Any, Fraction]
+Law = dict[State, Fraction]
+Distribution = Mapping[State, Numeral] | Iterable[Numeral]
 _ROUNDING = Fraction(1, 10**9)
 
 
-def as_law(given: Any) -> Law:
+def as_law(given: Distribution) -> Law:
     """The outcomes of positive probability. A sum that misses 1 by rounding alone is rescaled."""
     pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
     law = {outcome: exact(p) for outcome, p in pairs}
@@ -49,7 +49,7 @@ class Variation:
     event: frozenset[Hashable]
 
 
-def total_variation(first: Any, second: Any) -> Variation:
+def total_variation(first: Distribution, second: Distribution) -> Variation:
     """Half the L1 distance, which is the largest difference on any event.
 
     >>> total_variation([0.5, 0.5, 0], [0.25, 0.25, 0.5])
@@ -78,20 +78,20 @@ class Joint:
         apart = {(x, y): p * q / self.distance for x, p in first.items() for y, q in second.items()}
         return {(x, x): p for x, p in self.overlap.items()} | apart
 
-    def draw(self, draw: Draw) -> tuple[Any, Any]:
+    def draw(self, draw: Draw) -> tuple[State, State]:
         """One pair, for use inside a step."""
 
-        def pick(part: Law) -> Any:
+        def pick(part: Law) -> State:
             return list(part)[draw.weighted(list(part.values()))]
 
         if draw.weighted((1 - self.distance, self.distance)):
             return pick(self.excesses[0]), pick(self.excesses[1])
         return (shared := pick(self.overlap)), shared
 
-    def sample(self, count: int, seed: int | None = None) -> list[tuple[Any, Any]]:
+    def sample(self, count: int, seed: int | None = None) -> list[tuple[State, State]]:
         rng = np.random.default_rng(seed_or_fresh(seed))
 
-        def picks(part: Law) -> list[Any]:
+        def picks(part: Law) -> list[State]:
             outcomes, weights = (
                 list(part) or [None],
                 np.array([*part.values()] or [Fraction(1)], float),
@@ -103,7 +103,7 @@ class Joint:
         return [(x, y) if apart else (shared, shared) for apart, shared, x, y in drawn]
 
 
-def optimal_coupling(first: Any, second: Any) -> Joint:
+def optimal_coupling(first: Distribution, second: Distribution) -> Joint:
     """The pair that differs with probability exactly the total variation.
 
     >>> optimal_coupling({"H": 0.5, "T": 0.5}, {"H": 0.75, "T": 0.25}).table["T", "H"]

@@ -1,6 +1,7 @@
 """The ways in which mixwell says no."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -10,6 +11,15 @@ class MixwellError(Exception):
 
 class InputError(MixwellError, ValueError):
     """A file, name or option is wrong, ambiguous or past a limit."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put an option's or a line's name in front of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 class StepError(MixwellError):
@@ -27,9 +37,9 @@ class ContradictionError(MixwellError):
 class Declined(MixwellError):
     """A hypothesis fails on this instance. `details` holds the counterexample, if there is one."""
 
-    def __init__(self, reason: str, details: Mapping[str, Any] | None = None) -> None:
+    def __init__(self, reason: str, details: Mapping[str, object] | None = None) -> None:
         super().__init__(reason)
-        self.details = dict(details or {})
+        self.details: dict[str, Any] = dict(details or {})
 
     @property
     def applies(self) -> bool:

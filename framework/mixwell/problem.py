@@ -15,10 +15,11 @@ from mixwell.budget import Budget, Budgeted
 from mixwell.capabilities import Advice, Pairing
 from mixwell.components import fields_of
 from mixwell.compose.lazy import split_laziness
-from mixwell.errors import Declined, InputError, NotApplicable
+from mixwell.errors import Declined, InputError, NotApplicable, located
 from mixwell.numbers import (
     Ball,
     Number,
+    Numeral,
     exact,
     exp,
     lower,
@@ -42,11 +43,9 @@ if TYPE_CHECKING:
 Family = TypeVar("Family")
 
 
-def tolerance(value: Any) -> Fraction:
-    try:
+def tolerance(value: Numeral) -> Fraction:
+    with located("--eps"):
         eps = exact(value)
-    except InputError as error:
-        raise InputError(f"--eps: {error}") from None
     if not 0 < eps < 1:
         raise InputError(f"--eps must lie strictly between 0 and 1, not {show(eps)}")
     return eps
@@ -95,7 +94,7 @@ class Problem(Budgeted):
 
         return probe(self.base, self.chain.space.member()).slowness
 
-    def build(self, kind: str, name: str, options: Mapping[str, Any] | None = None) -> Any:
+    def build(self, kind: str, name: str, options: Mapping[str, object] | None = None) -> Any:
         """An installed coupling, metric or bound, made for this problem.
 
         Its field `chain` gets `base`, or the chain itself if the class sets `sees_laziness`. Fields
@@ -148,7 +147,7 @@ class Problem(Budgeted):
         gap: Number,
         log_rarity: Number,
         why: str,
-        details: Mapping[str, Any] | None = None,
+        details: Mapping[str, object] | None = None,
         *,
         negative: Number = 0,
     ) -> Result:
@@ -179,7 +178,11 @@ class Problem(Budgeted):
         )
 
     def from_entropy(
-        self, share: Number, log_rarity: Number, why: str, details: Mapping[str, Any] | None = None
+        self,
+        share: Number,
+        log_rarity: Number,
+        why: str,
+        details: Mapping[str, object] | None = None,
     ) -> Result:
         """For a proof that each step of `base` removes this `share` κ of KL(ν‖π), for every ν.
         `log_rarity` is a Λ ≥ ln(1/π_min), and 0 says that there is one state.
@@ -200,7 +203,7 @@ class Problem(Budgeted):
             },
         )
 
-    def from_gap(self, gap: float, how: str, details: Mapping[str, Any] | None = None) -> Result:
+    def from_gap(self, gap: float, how: str, details: Mapping[str, object] | None = None) -> Result:
         """For a proof that the listed chain's gap is at least this. Negative eigenvalues, and a
         chain that is not reversible, are allowed for."""
         from mixwell.finite import Flows

@@ -10,10 +10,10 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from importlib.metadata import entry_points
+from importlib.metadata import Distribution, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import attrs
 import pluggy
@@ -93,14 +93,14 @@ class Entry:
     def typeable_options(self) -> list[Option]:
         return [option for option in self.options if option.typeable]
 
-    def converted(self, options: Mapping[str, Any], *, partial: bool = False) -> dict[str, Any]:
+    def converted(self, options: Mapping[str, object], *, partial: bool = False) -> dict[str, Any]:
         """The options as the fields' types. Unless `partial`, all that are required must be there."""
         known = {option.name: option for option in self.options}
         if "max_degree" in options and "max_degree" not in known and "graph" in known:
             if "graph" in options:
                 raise InputError("give --graph or --max-degree, not both")
             options = dict(options)
-            options["graph"] = all_graphs(options.pop("max_degree"))
+            options["graph"] = all_graphs(cast(int, options.pop("max_degree")))
         for name in options:
             if name not in known:
                 advice = did_you_mean(flag(name), map(flag, known))
@@ -110,7 +110,7 @@ class Entry:
                 raise InputError(f"{self.name} needs {flag(option.name)}")
         return {name: known[name].convert(value) for name, value in options.items()}
 
-    def build(self, options: Mapping[str, Any], chain: object = None) -> Any:
+    def build(self, options: Mapping[str, object], chain: object = None) -> Any:
         values, schedule = self.converted(options), {}
         for option in schedule_options(self.component):
             if (value := values.pop(option.name, option.default)) != option.default:
@@ -251,7 +251,7 @@ def discover(*, only_bundled: bool = False) -> Registry:
 
 
 @cache
-def _about(distribution: Any) -> tuple[str, str]:
+def _about(distribution: Distribution) -> tuple[str, str]:
     metadata = distribution.metadata
     return metadata["Name"], metadata["Version"]
 
@@ -271,7 +271,7 @@ def is_script(name: str) -> bool:
     return name.lower().endswith(".py") or name.rpartition(":")[0].lower().endswith(".py")
 
 
-def load_named(text: str) -> Any:
+def load_named(text: str) -> object:
     """Runs the file, once for each version of it, as an import would."""
     file, _, name = text.rpartition(":")
     if text.lower().endswith(".py"):
@@ -290,7 +290,8 @@ def load_named(text: str) -> Any:
 @cache
 def _module(path: Path, version: int) -> ModuleType:
     name = f"mixwell_script_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    spec: Any = importlib.util.spec_from_file_location(name, path)
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))

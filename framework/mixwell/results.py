@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any, NotRequired, SupportsIndex, TypedDict
 
 import attrs
 
 from mixwell.values import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from mixwell.protocols import Chain
 
 WORST = "worst"
 
@@ -29,6 +34,17 @@ class Evidence(StrEnum):
     """No guarantee, and no sign against it."""
 
 
+class Instance(TypedDict):
+    """The chain that a result is about. `defaults` are those of switches that --no-… turns off,
+    and `notes` name what its input says that was set aside or changed."""
+
+    chain: str
+    options: dict[str, object]
+    lazy: Fraction
+    defaults: NotRequired[dict[str, bool | None]]
+    notes: list[str]
+
+
 class Displayed:
     """Base of the results that print as the command line shows them, and in a notebook as a report."""
 
@@ -37,7 +53,7 @@ class Displayed:
     @property
     def notes(self) -> tuple[str, ...]:
         """What the input says that was set aside or changed."""
-        instance: Mapping[str, Any] | None = getattr(self, "instance", None)
+        instance: Instance | None = getattr(self, "instance", None)
         return tuple(instance.get("notes", ())) if instance else ()
 
     def __str__(self) -> str:
@@ -54,8 +70,8 @@ class Displayed:
             return None  # Without the extra for reports, the notebook shows the plain form.
 
 
-def _steps(value: Any) -> int | None:
-    if value is not None and not (hasattr(value, "__index__") and value >= 0):
+def _steps(value: SupportsIndex | None) -> int | None:
+    if value is not None and not (hasattr(value, "__index__") and int(value) >= 0):
         raise TypeError(f"a number of steps is a whole number from 0 up, not {value!r}")
     return None if value is None else int(value)
 
@@ -87,7 +103,7 @@ class Result:
 
 
 @attrs.frozen(kw_only=True)
-class Finding(Mapping[str, Any]):
+class Finding(Mapping[str, object]):
     """A row of a report: a named bound's result, or the reason why it `declined`.
 
     It is also a mapping of its fields, so that pandas makes a table of a report's rows.
@@ -111,7 +127,7 @@ class Finding(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(attrs.fields(Finding))
 
-    def __getitem__(self, key: str) -> Any:
+    def __getitem__(self, key: str) -> object:
         return getattr(self, attrs.fields_dict(Finding)[key].name)
 
     @property
@@ -155,7 +171,7 @@ class Report(Displayed):
     that the chain reaches from there.
     """
 
-    instance: Mapping[str, Any]
+    instance: Instance
     eps: Fraction
     seed: int
     states: int | None
@@ -175,14 +191,13 @@ class Report(Displayed):
     reachable_from: str | None = None
     asked: tuple[str, ...] = ()
     """The bounds that were named."""
-    chain: Any = attrs.field(default=None, repr=False, eq=False)
+    chain: Chain = attrs.field(default=None, repr=False, eq=False)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> DataFrame:
         """The `bounds` that apply as a DataFrame, by name, with whole numbers of any size."""
         rows = [row for row in self.bounds if row.applies or row.name in self.asked]
-        return data_frame(rows, columns=list(attrs.fields_dict(Finding)), dtype=object).set_index(
-            "name"
-        )
+        frame = data_frame(rows, columns=list(attrs.fields_dict(Finding)), dtype=object)
+        return frame.set_index("name")
 
     def bound(self, name: str) -> Finding:
         """The row with that name."""

@@ -26,10 +26,17 @@ from mixwell.compose.lazy import Lazy, split_laziness
 from mixwell.compose.lumped import Lumped
 from mixwell.compose.product import Tuples
 from mixwell.compose.sites import is_single_site
-from mixwell.errors import CompileError, ContradictionError, Declined, InputError, MixwellError
+from mixwell.errors import (
+    CompileError,
+    ContradictionError,
+    Declined,
+    InputError,
+    MixwellError,
+    located,
+)
 from mixwell.numbers import Numeral, exact
 from mixwell.problem import Problem, tolerance
-from mixwell.protocols import Bound, Chain, Coupling, Metric
+from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
 from mixwell.registry import Entry, Registry, installed
 from mixwell.results import Bracket, Evidence, Finding, Report, Result
 from mixwell.spaces import Reachable, state_text
@@ -39,8 +46,15 @@ if TYPE_CHECKING:
 
     from mixwell.finite import FiniteChain
 
-Named: TypeAlias = str | tuple[str, Mapping[str, Any]]
+Named: TypeAlias = str | tuple[str, Mapping[str, object]]
 """A component's name, alone or with its options."""
+PROTOCOLS = {
+    "metric": Metric,
+    "bound": Bound,
+    "chain": Chain,
+    "coupling": Coupling,
+    "space": StateSpace,
+}
 
 
 def analyze(
@@ -83,7 +97,7 @@ def analyze(
         >>> mixwell.analyze(mixwell.create("hypercube", dimension=4)).mixing_time
         Bracket(lower=5, upper=5)
     """
-    bounds = [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
+    bounds = several(bounds)
     unasked = not bounds and budget is None and coupling is None and metric is None
     if budget is None:
         budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
@@ -107,6 +121,10 @@ def analyze(
             with suppress(Declined):
                 _ = problem.under(_within(deadline, each.at_most(DEFAULT_SECONDS))).finite
     return _report(problem, findings, bracket)
+
+
+def several(bounds: Iterable[Named | Bound] | str | Bound | None) -> list[Named | Bound]:
+    return [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
 
 
 def _within(deadline: Deadline, budget: Budget) -> Budget:
@@ -146,14 +164,18 @@ def pose(
     return problem
 
 
-def resolve(kind: str, choice: Any, problem: Problem) -> Any:
+def lacking(kind: str, component: object) -> list[str]:
+    """The members of the protocol that it does not have. No property is run to find that out."""
+    members = [name for name in vars(PROTOCOLS[kind]) if not name.startswith("_")]
+    return [name for name in members if name not in dir(component)]
+
+
+def resolve(kind: str, choice: object, problem: Problem) -> Any:
     """The component that a name stands for, or the object itself once it is seen to fit."""
     if not isinstance(choice, str | tuple):
-        protocol = {"bound": Bound, "coupling": Coupling, "metric": Metric}[kind]
-        members = [name for name in vars(protocol) if not name.startswith("_")]
         if isinstance(choice, type):
             raise InputError(f"pass an instance of {choice.__name__} as the {kind}, not the class")
-        if missing := [name for name in members if name not in dir(choice)]:
+        if missing := lacking(kind, choice):
             raise InputError(f"{type(choice).__name__} is not a {kind}: it has no {missing[0]}")
         return choice
     name, options = (choice, {}) if isinstance(choice, str) else choice
@@ -163,12 +185,9 @@ def resolve(kind: str, choice: Any, problem: Problem) -> Any:
         raise InputError(f"the {kind} {name} does not apply: {reason}") from None
 
 
-def _run(name: str, bound: Any, problem: Problem) -> Finding:
+def _run(name: str, given: Bound | Entry, problem: Problem) -> Finding:
     try:
-        if isinstance(bound, Entry):
-            if needed := [flag(option.name) for option in bound.options if option.required]:
-                raise Declined(f"it needs {needed[0]}")
-            bound = problem.build("bound", bound.name)
+        bound = _built(given, problem) if isinstance(given, Entry) else given
         planning = Planning.of(bound)
         with problem.budget.clock("this bound", BUDGETS_FOR_A_COMMAND):
             if planning.simulates:
@@ -194,6 +213,13 @@ def _run(name: str, bound: Any, problem: Problem) -> Finding:
             name=name, declined=reason_text, details={"traceback": traceback.format_exc()}
         )
     return Finding(name=name, **attrs.asdict(_supposing(result, problem.base), recurse=False))
+
+
+def _built(entry: Entry, problem: Problem) -> Bound:
+    if needed := [flag(option.name) for option in entry.options if option.required]:
+        raise Declined(f"it needs {needed[0]}")
+    bound: Bound = problem.build("bound", entry.name)
+    return bound
 
 
 def _supposing(result: Result, chain: Chain) -> Result:
@@ -252,7 +278,7 @@ def _fit(problem: Problem) -> Finding | None:
     return Finding(name="resampling", **attrs.asdict(found, recurse=False))
 
 
-def _merit(finding: Finding) -> tuple[Any, ...]:
+def _merit(finding: Finding) -> tuple[bool, bool, bool, int]:
     return bool(finding.declined), not finding.guaranteed, finding.upper is None, finding.upper or 0
 
 
@@ -273,7 +299,7 @@ def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
 
 
 def create(
-    name: str, /, *, lazy: Numeral = 0, registry: Registry | None = None, **options: Any
+    name: str, /, *, lazy: Numeral = 0, registry: Registry | None = None, **options: object
 ) -> Chain:
     """The chain registered under this name. Options are those of the command line.
 
@@ -292,9 +318,7 @@ def create(
         >>> create("colorings", graph="cycle:4", colors=5).space.member()
         (0, 1, 0, 1)
     """
-    try:
+    with located("--lazy"):
         hold = exact(lazy)
-    except InputError as error:
-        raise InputError(f"--lazy: {error}") from None
     chain: Chain = (registry or installed()).locate("chain", name).build(options)
     return Lazy(chain, hold) if hold else chain

@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from mixwell.errors import InputError
 from mixwell.numbers import exact
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 __all__ = ["MANY", "Reals", "coded", "picked", "reals", "signs_of"]
 
@@ -66,7 +69,7 @@ class Reals(Converted[T]):
 
     rounded: Callable[[Array], Array]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if np.dtype(dtype) == object:
             return np.fromiter(self, object, len(self))
         return np.array(self.rounded(self.stored), dtype or float, copy=copy or None)
@@ -95,7 +98,7 @@ def picked(numbers: Sequence[T], positions: Array) -> Reals[T]:
     return Reals(positions, numbers.__getitem__, partial(_floats_at, numbers))
 
 
-def _floats_at(numbers: Sequence[Any], positions: Array) -> Array:
+def _floats_at(numbers: Sequence[object], positions: Array) -> Array:
     return np.array(numbers, float)[positions]
 
 
@@ -120,7 +123,7 @@ def signs_of(numbers: Sequence[Fraction]) -> Array:
     return signs  # type: ignore[no-any-return]
 
 
-def seldom_repeats(numbers: Sequence[Any]) -> bool:
+def seldom_repeats(numbers: Sequence[object]) -> bool:
     """Whether they are many, and a sample shows that to look for repeats would not pay."""
     if not isinstance(numbers, Reals) or len(numbers) < 50 * MANY:
         return False
@@ -147,7 +150,7 @@ def coded(values: Sequence[T]) -> tuple[Array, Sequence[T]]:
     return np.array([seen.setdefault(value, len(seen)) for value in values], np.int64), list(seen)
 
 
-def data_frame(data: Any, **labels: Any) -> Any:
+def data_frame(data: object, **labels: object) -> DataFrame:
     """pandas is optional, and imported only here."""
     try:
         import pandas

@@ -69,7 +69,7 @@ def test_oversized_inputs(write):
         write(f"{banner}1 {HUGE} 0\n", "oblong.mtx"),
         write(":~~~~~~~~\n", "a.s6"),
         write("1 2 1e999999999\n", "weight.txt"),
-        write(gzip.compress(bytes(2**20)) * 4000, "bomb.gz"),
+        write(gzip.compress(bytes(2**20)) * 1200, "bomb.gz"),
     ]
     matrices = [
         write(f"{HUGE} 1\n0 0 1\n", "a.tra"),

@@ -22,6 +22,7 @@ from mixwell.compose.local import LocalChain, unscheduled
 from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX
 from mixwell.protocols import Chain
+from mixwell.results import Instance
 from mixwell.values import Reals
 
 if TYPE_CHECKING:
@@ -41,18 +42,18 @@ def fields_of(component: object) -> dict[str, Any]:
     return {field.alias: getattr(component, field.name) for field in fields}
 
 
-def describe_instance(chain: Chain, registry: Registry) -> dict[str, Any]:
-    """`notes` name what was set aside or changed."""
+def describe_instance(chain: Chain, registry: Registry) -> Instance:
     base, moving = split_laziness(chain)
     given = fields_of(base)
     options = {name: _shown(value, registry) for name, value in given.items()}
-    instance = {"chain": name_of_chain(base, registry), "options": options, "lazy": 1 - moving}
+    name, notes = name_of_chain(base, registry), changes_to_input(chain)
+    instance = Instance(chain=name, options=options, lazy=1 - moving, notes=notes)
     if defaults := negatable(type(unscheduled(base)), given):
         instance["defaults"] = defaults
-    return instance | {"notes": changes_to_input(chain)}
+    return instance
 
 
-def negatable(component: type, given: Mapping[str, Any]) -> dict[str, bool | None]:
+def negatable(component: type, given: Mapping[str, object]) -> dict[str, bool | None]:
     """The defaults of the given switches that are turned off by --no-…, not by leaving them out."""
     fields = attrs.fields(component) if attrs.has(component) else ()
     switches = [field for field in fields if type(given.get(field.alias)) is bool]
@@ -84,7 +85,7 @@ def name_of_chain(chain: Chain, registry: Registry) -> str:
     return registry.name_of(unscheduled(chain))
 
 
-def _shown(value: Any, registry: Registry) -> Any:
+def _shown(value: object, registry: Registry) -> object:
     if isinstance(value, Graph):
         return _graph(value)
     if isinstance(value, tuple):
@@ -99,7 +100,7 @@ def _shown(value: Any, registry: Registry) -> Any:
     return getattr(value, "__name__", value)
 
 
-def _graph(graph: Graph) -> dict[str, Any]:
+def _graph(graph: Graph) -> Mapping[str, object]:
     if isinstance(graph, AllGraphs):
         return {"max_degree": graph.max_degree}
     shown = {"source": graph.source, "vertices": graph.n, "edges": graph.m, "sha256": graph.digest}
@@ -108,7 +109,7 @@ def _graph(graph: Graph) -> dict[str, Any]:
     return shown | _path(graph)
 
 
-def _path(data: Any) -> dict[str, str]:
+def _path(data: object) -> dict[str, str]:
     """The file with its folder and hints, where its name alone would not find it again."""
     typed = getattr(data, "typed", "")
-    return {"path": typed} if typed and typed != data.source else {}
+    return {"path": typed} if typed and typed != getattr(data, "source", "") else {}

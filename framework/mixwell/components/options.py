@@ -12,10 +12,12 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
+from operator import gt, le, lt
 from pathlib import Path
 from typing import (
     Any,
     Literal,
+    TypeAlias,
     TypeVar,
     Union,
     cast,
@@ -39,6 +41,8 @@ from mixwell.numbers import exact, show_apart
 SUPPLIED = "chain"
 LARGEST = "largest_component"
 Made = TypeVar("Made")
+Limit: TypeAlias = float | Fraction | None
+_Field: TypeAlias = "attrs.Attribute[object]"
 
 
 def flag(name: str) -> str:
@@ -55,12 +59,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 @attrs.frozen
 class Option:
     name: str
-    kind: Any
+    kind: object
     default: Any
     python_only: bool = False
     several: bool = False
     """Whether it may also be a list of its kind."""
-    reader: Callable[[Any], Any] | None = None
+    reader: Callable[[object], object] | None = None
     """From the field's metadata: what converts a value, in place of its kind."""
 
     @property
@@ -76,10 +80,10 @@ class Option:
         )
 
     @property
-    def choices(self) -> tuple[Any, ...]:
+    def choices(self) -> tuple[object, ...]:
         return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
-    def convert(self, value: Any) -> Any:
+    def convert(self, value: object) -> object:
         try:
             if value is None and self.default is None:
                 return None
@@ -99,7 +103,7 @@ def options_of(component: type) -> list[Option]:
     found = []
     for field in attrs.fields(component):
         if field.init and field.name != SUPPLIED:
-            kind, several = _kind_of(hints.get(field.name, Any))
+            kind, several = _kind_of(hints.get(field.name, object))
             python_only = field.metadata.get("python_only", False)
             reader = field.metadata.get("reader")
             found.append(Option(field.alias, kind, field.default, python_only, several, reader))
@@ -123,7 +127,7 @@ def graph_options(component: type) -> list[Option]:
     return [Option(LARGEST, bool, False)]
 
 
-def on_largest_component(component: type, values: Mapping[str, Any]) -> dict[str, Any]:
+def on_largest_component(component: type, values: Mapping[str, object]) -> dict[str, object]:
     """The options, with each graph cut down. Links join what they do for this chain."""
     chosen = {option.name: option.default for option in options_of(component)} | dict(values)
     cut = dict(values)
@@ -131,7 +135,8 @@ def on_largest_component(component: type, values: Mapping[str, Any]) -> dict[str
         if isinstance(graph, AllGraphs):
             raise InputError("--max-degree is about every graph, so leave out --largest-component")
         if isinstance(graph, Graph):
-            strong = "directed" in chosen and graph.follows_arcs(chosen["directed"])
+            directed = chosen.get("directed", False)
+            strong = graph.follows_arcs(None if directed is None else bool(directed))
             cut[name] = largest_component(
                 graph, strong=strong, weighted=chosen.get("weighted") is True
             )
@@ -145,31 +150,31 @@ def help_of(component: type) -> dict[str, str]:
     }
     for owner in LocalChain, *reversed(component.__mro__[:-1]):
         with suppress(OSError, TypeError):
-            definition: Any = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
-            for field, after in pairwise(definition.body):
+            definition = ast.parse(textwrap.dedent(inspect.getsource(owner))).body[0]
+            for field, after in pairwise(ast.iter_child_nodes(definition)):
                 match field, after:
                     case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
                         found[name] = " ".join(text.split())
     return found
 
 
-def _kind_of(hint: Any) -> tuple[Any, bool]:
+def _kind_of(hint: object) -> tuple[object, bool]:
     """The type that converts text, and whether a list of that type will do too."""
     if get_origin(hint) not in (Union, types.UnionType):
         return hint, False
     first, *others = (one for one in get_args(hint) if one is not type(None))
     if others and others not in ([tuple[first, ...]], [Sequence[first]]):  # type: ignore[valid-type]
-        return Any, False
+        return object, False
     return first, bool(others)
 
 
-def _convert(value: Any, kind: Any) -> Any:
+def _convert(value: Any, kind: object) -> object:
     if kind is Graph:
         from mixwell.io import as_graph
 
         return as_graph(value)
     if kind in (Fraction, float):
-        return kind(exact(value))
+        return exact(value) if kind is Fraction else float(exact(value))
     if kind is int:
         if (whole := exact(value)).denominator != 1:
             raise InputError(f"{value} is not a whole number")
@@ -193,10 +198,10 @@ def _convert(value: Any, kind: Any) -> Any:
 def component(cls: type[Made]) -> type[Made]:
     """Like `attrs.frozen`, and also converts each argument as its annotation says."""
 
-    def converter(name: str) -> Callable[[Any], Any]:
+    def converter(name: str) -> Callable[[object], object]:
         return lambda value: next(o for o in options_of(made) if o.name == name).convert(value)
 
-    def with_converters(_: type, fields: list[Any]) -> list[Any]:
+    def with_converters(_: type, fields: list[_Field]) -> list[_Field]:
         return [
             field
             if field.converter or field.name == SUPPLIED or not field.init
@@ -204,27 +209,29 @@ def component(cls: type[Made]) -> type[Made]:
             for field in fields
         ]
 
-    made: Any = attrs.frozen(cls, field_transformer=with_converters)
+    made: type = attrs.frozen(cls, field_transformer=with_converters)
     return cast(type[Made], made)
 
 
 def within(
-    low: Any = None, high: Any = None, *, above: Any = None
-) -> Callable[[Any, Any, Any], None]:
+    low: Limit = None, high: Limit = None, *, above: Limit = None
+) -> Callable[[object, Any, Any], None]:
     """An attrs validator: low ≤ value ≤ high, and value > above, for those that are given."""
 
-    def check(owner: object, field: Any, value: Any) -> None:
+    def check(owner: object, field: _Field, value: Any) -> None:
         if isinstance(value, tuple):
             for one in value:
                 check(owner, field, one)
             return
-        for broken, rule, limit in (
-            (low is not None and value < low, "at least", low),
-            (high is not None and value > high, "at most", high),
-            (above is not None and value <= above, "more than", above),
+        for limit, breaks, rule in (
+            (low, lt, "at least"),
+            (high, gt, "at most"),
+            (above, le, "more than"),
         ):
-            if broken:
+            if limit is not None and breaks(value, limit):
                 wanted, given = show_apart(limit, value)
-                raise InputError(f"{flag(field.alias)} must be {rule} {wanted}, not {given}")
+                raise InputError(
+                    f"{flag(field.alias or field.name)} must be {rule} {wanted}, not {given}"
+                )
 
     return check

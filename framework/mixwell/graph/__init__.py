@@ -9,14 +9,14 @@ from collections.abc import Collection, Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from operator import mul
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import limits
-from mixwell.errors import InputError
+from mixwell.errors import InputError, located
 from mixwell.graph.arcs import Arcs, Totals
 from mixwell.values import MANY, coded, joined, picked
 from mixwell.values import Array as Array
@@ -165,7 +165,7 @@ class Graph:
         tails = np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
         return np.column_stack([tails, self.indices])[tails < self.indices]
 
-    def adjacency(self) -> csr_array[Any, tuple[int, int]]:
+    def adjacency(self) -> csr_array[np.float64, tuple[int, int]]:
         from scipy.sparse import csr_array
 
         ones = np.ones(len(self.indices))
@@ -203,10 +203,8 @@ class Graph:
         arcs, follows = self.arcs, self.follows_arcs(directed)
         if directed is False and arcs.directed is None and not arcs.both_ways:
             arcs = attrs.evolve(arcs, directed=True)
-        try:
+        with located(f"{self.source or 'the graph'}"):
             return arcs.totals(self.names, weighted=weighted, directed=follows)
-        except InputError as error:
-            raise InputError(f"{self.source or 'the graph'}: {error}") from None
 
     def strengths(self, weighted: bool = True) -> Strengths:
         """The `totals` of the edges, laid out as the neighbours are.

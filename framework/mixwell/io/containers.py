@@ -7,15 +7,16 @@ import io
 import struct
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from mixwell import limits
 from mixwell.errors import InputError
+from mixwell.graph import Array
 from mixwell.io.files import (
     at_line,
     check_unpacked,
@@ -25,6 +26,10 @@ from mixwell.io.files import (
     read_bytes,
     room_to_unpack,
 )
+from mixwell.io.matrices.entries import Matrix
+
+if TYPE_CHECKING:
+    from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 _SHEET_ROWS = 2**20
 _MATLAB_HEADER = 128
@@ -33,7 +38,7 @@ _MATLAB_NUMERIC_CLASSES = range(5, 16)
 _MATLAB_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16}
 
 
-def read_content(file: Path, hints: list[str]) -> tuple[Any, list[str]]:
+def read_content(file: Path, hints: list[str]) -> tuple[Matrix | str | bytes, list[str]]:
     """An array, a sheet as CSV text, or else the file's bytes; and the hints that are left.
 
     The first hint may name an array or a sheet.
@@ -72,14 +77,14 @@ def _choose(names: Collection[str], likely: list[str], hints: list[str]) -> tupl
     raise InputError(f"it holds {choices}; add :NAME to the file's name to choose one")
 
 
-def _chosen_array(arrays: dict[str, Any], hints: list[str]) -> tuple[Any, list[str]]:
+def _chosen_array(arrays: Mapping[str, Matrix], hints: list[str]) -> tuple[Matrix, list[str]]:
     tables = [name for name, array in arrays.items() if array.ndim == 2 and min(array.shape) > 1]
     tables = tables or [name for name, array in arrays.items() if array.ndim == 2]
     name, hints = _choose(arrays, tables or list(arrays), hints)
     return arrays[name], hints
 
 
-def _array(data: bytes) -> Any:
+def _array(data: bytes) -> Array:
     stream = io.BytesIO(data)
     first_version = np.lib.format.read_magic(stream) == (1, 0)
     read_header = (
@@ -92,14 +97,14 @@ def _array(data: bytes) -> Any:
         raise InputError("it holds pickled objects, which could run code; save an array of floats")
     if np.prod(shape, dtype=object) * max(dtype.itemsize, 1) > len(data):
         raise InputError(f"it is too short for its shape {shape}; save the array again")
-    return np.load(io.BytesIO(data), allow_pickle=False)
+    return np.asarray(np.load(io.BytesIO(data), allow_pickle=False))
 
 
-def _sparse(data: bytes, side: int) -> Any:
+def _sparse(data: bytes, side: int) -> Matrix:
     from scipy.sparse import load_npz
 
     _check_side(side)
-    return _checked(load_npz(io.BytesIO(data)))
+    return _checked(cast(Matrix, load_npz(io.BytesIO(data))))
 
 
 def _check_side(side: int) -> None:
@@ -107,7 +112,7 @@ def _check_side(side: int) -> None:
         raise InputError(f"{side:,} rows is past the limit of {limits.VERTICES:,}; use fewer")
 
 
-def _checked(matrix: Any) -> Any:
+def _checked(matrix: Matrix) -> Matrix:
     _check_side(max(matrix.shape))
     if hasattr(matrix, "check_format"):
         # scipy's compiled routines trust these indices.
@@ -115,13 +120,13 @@ def _checked(matrix: Any) -> Any:
     return matrix
 
 
-def _matlab_arrays(data: bytes) -> dict[str, Any]:
+def _matlab_arrays(data: bytes) -> dict[str, Matrix]:
     """scipy unpacks without limit and trusts each tag, so it sees only numeric arrays, checked."""
     from scipy.io import loadmat
 
     if data.startswith(b"MATLAB 7.3"):
         raise InputError("this is MATLAB's version 7.3 (HDF5), which is not read; save it with -v7")
-    header, arrays, unpacked = data[:_MATLAB_HEADER], dict[str, Any](), 0
+    header, arrays, unpacked = data[:_MATLAB_HEADER], dict[str, Matrix](), 0
     order = "<" if header.endswith(b"IM") else ">"
     for kind, body in _matlab_elements(data[_MATLAB_HEADER:], order):
         if kind == _MATLAB_PACKED:
@@ -133,8 +138,8 @@ def _matlab_arrays(data: bytes) -> dict[str, Any]:
             flags_fit = (parts[0][0], len(parts[0][1])) == (6, 8)
             if not flags_fit or not _MATLAB_PLAIN_TYPES.issuperset(kind for kind, _ in parts):
                 raise ValueError("an array has a part of unknown type")
-            alone: Any = io.BytesIO(header + struct.pack(f"{order}II", kind, len(body)) + body)
-            arrays |= loadmat(alone)
+            alone = io.BytesIO(header + struct.pack(f"{order}II", kind, len(body)) + body)
+            arrays |= loadmat(alone)  # type: ignore[arg-type]
     return {name: _checked(array) for name, array in arrays.items() if not name.startswith("__")}
 
 
@@ -174,7 +179,7 @@ def _sheet(data: bytes, hints: list[str]) -> tuple[str, list[str]]:
     return text.getvalue(), hints
 
 
-def _rows(sheet: Any) -> Iterator[tuple[object, ...]]:
+def _rows(sheet: ReadOnlyWorksheet) -> Iterator[tuple[object, ...]]:
     sheet.reset_dimensions()  # The size that a sheet states may be wrong.
     cells = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):

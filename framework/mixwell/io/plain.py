@@ -13,11 +13,11 @@ from mixwell.numbers import Ball
 _PLAIN = frozenset({bool, int, str, type(None)})
 
 
-def _has_plain_keys(mapping: dict[Any, Any]) -> bool:
+def _has_plain_keys(mapping: dict[object, object]) -> bool:
     return set(map(type, mapping)) in ({int}, {str})
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """The value in JSON's types. A fraction becomes text such as "19/20", to stay exact."""
     if type(value) in _PLAIN:
         return value

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mixwell.errors import Declined
 from mixwell.plots.curves import contraction, distance, spectrum, survival, sweep
@@ -29,7 +29,7 @@ __all__ = [
     "sweep",
 ]
 
-_TITLES = {
+_TITLES: dict[Callable[..., Figure], str] = {
     distance: "The distance from the stationary law, and where each bound puts τ",
     spectrum: "The eigenvalues",
     contraction: "How much the adjacent pairs contract",
@@ -40,7 +40,7 @@ _TITLES = {
     growth: "How the steps grow with the size",
     cutoff: "The distance from the stationary law, in units of τ",
 }
-_FOR: dict[str, list[Any]] = {
+_FOR: dict[str, list[Callable[..., Figure]]] = {
     "Report": [distance, spectrum, contraction, survival, failing_pair],
     "Inspection": [distance, spectrum],
     "Proof": [contraction, failing_pair],

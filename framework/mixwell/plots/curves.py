@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -216,7 +216,7 @@ def survival(report: Report) -> Figure:
 def sweep(found: Sweep) -> Figure:
     """A sweep's answers against its last varied option, with a line for each value of the others."""
     *others, across = found.varied
-    lines: dict[str, list[tuple[Any, float]]] = {}
+    lines: dict[str, list[tuple[float | str, float]]] = {}
     columns = _SWEPT[found.run]
     numeric = all(isinstance(row[across], int | float) for row in found.rows)
     for row, column in ((row, column) for column in columns for row in found.rows):

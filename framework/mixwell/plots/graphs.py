@@ -44,7 +44,7 @@ def _places(graph: Graph) -> Array:
     return np.array([places[vertex] for vertex in range(graph.n)])
 
 
-def _shades(values: Array) -> Any:
+def _shades(values: Array) -> Array:
     import matplotlib
 
     ranks = np.unique(values, return_inverse=True)[1].reshape(values.shape)

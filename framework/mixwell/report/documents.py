@@ -39,7 +39,7 @@ def command_of(result: object) -> str:
     return _COMMANDS[name]
 
 
-def document(command: str, body: Mapping[str, Any]) -> str:
+def document(command: str, body: Mapping[str, object]) -> str:
     head = {"format": f"mixwell.{command}", "format_version": FORMAT_VERSION}
     whole = plain({**head, "mixwell_version": mixwell.__version__, **body})
     lines = []

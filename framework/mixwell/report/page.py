@@ -6,7 +6,7 @@ import base64
 from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING
 
 import mixwell
 from mixwell.errors import InputError
@@ -14,6 +14,9 @@ from mixwell.report.documents import command_of
 from mixwell.report.sentences import printable
 from mixwell.report.views import view_of
 from mixwell.results import Displayed, Report
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 def require_report_extra() -> None:
@@ -24,7 +27,7 @@ def require_report_extra() -> None:
 
 
 @cache
-def _template() -> Any:
+def _template() -> Template:
     import jinja2
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -46,4 +49,4 @@ def to_html(result: Displayed, *, fragment: bool = False) -> str:
         (title, base64.b64encode(as_svg(figure)).decode()) for title, figure in pictures(result)
     ]
     context = {"command": command, "version": mixwell.__version__, "fragment": fragment}
-    return str(_template().render(view=view, images=images, **context))
+    return _template().render(view=view, images=images, **context)

@@ -7,12 +7,15 @@ import shlex
 from collections.abc import Iterator, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mixwell.components import flag
 from mixwell.graph import counted
 from mixwell.numbers import Ball, exact, show
 from mixwell.results import Answer, Evidence, Finding, Report
+
+if TYPE_CHECKING:
+    from mixwell import Count, Expectation, Samples, Significance
 
 _LONGEST_ARGUMENT = 1_000
 
@@ -42,12 +45,20 @@ def _steps(steps: int, report: Report, *, up: bool) -> str:
     return f"{text} ({sweeps} sweep{'' if sweeps == '1' else 's'})"
 
 
-def value_text(value: Any) -> str:
+def value_text(value: object) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}: {value_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
     return show(value) if isinstance(value, Fraction | Ball | float) else str(value)
+
+
+def evidence_text(result: Expectation | Significance | Samples | Count) -> str:
+    return f"{result.evidence}: if {result.condition}" if result.condition else str(result.evidence)
+
+
+def capitalized(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def headline(report: Report) -> str:
@@ -146,14 +157,14 @@ def instance_text(instance: Mapping[str, Any]) -> str:
     return " ".join(words)
 
 
-def _argument(value: Any) -> str:
+def _argument(value: object) -> str:
     text = _typed(value)
     if not text:
         return "(given in Python)"
     return shlex.quote(text) if len(text) <= _LONGEST_ARGUMENT else f"{text[:80]}…"
 
 
-def _typed(value: Any) -> str:
+def _typed(value: object) -> str:
     if isinstance(value, Mapping) and "source" in value:
         return str(value.get("path") or value["source"])
     if isinstance(value, Mapping):

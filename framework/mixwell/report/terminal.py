@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import rich.table
 from rich import box
@@ -28,8 +28,7 @@ def say(text: object, style: str = "", *, stderr: bool = False) -> None:
 
 
 def _unattended() -> Console:
-    plain: dict[str, Any] = {"force_terminal": False, "force_jupyter": False}
-    return Console(width=_UNATTENDED_WIDTH, **plain)
+    return Console(width=_UNATTENDED_WIDTH, force_terminal=False, force_jupyter=False)
 
 
 def _console() -> Console:
@@ -46,8 +45,8 @@ def _table_text(content: Table, console: Console) -> str:
     )
     for column, header in enumerate(headers[:-1]):
         width = max(row[column].cell_len for row in [headers, *cells])
-        side: Any = "right" if content.headers[column] in content.right else "left"
-        table.add_column(header, justify=side, min_width=width)
+        numbers = content.headers[column] in content.right
+        table.add_column(header, justify="right" if numbers else "left", min_width=width)
     table.add_column(headers[-1], overflow="fold", min_width=20)
     for row in cells:
         table.add_row(*row)
@@ -77,7 +76,7 @@ def to_text(result: Displayed) -> str:
     return "\n\n".join([opening, *_paragraphs(view, _unattended())])
 
 
-def print_result(result: Displayed, *, stderr: bool = False, **style: Any) -> None:
+def print_result(result: Displayed, *, stderr: bool = False, **style: bool) -> None:
     view = view_of(result, **style)
     say(view.answer, "bold", stderr=stderr)
     for line in view.about:

@@ -17,7 +17,7 @@ from mixwell.finite.naming import Names
 from mixwell.numbers import exact
 from mixwell.protocols import Chain, State
 from mixwell.registry import installed
-from mixwell.results import Displayed
+from mixwell.results import Displayed, Instance
 from mixwell.spaces.listed import at_rest
 
 _SHOWN = 5
@@ -48,7 +48,7 @@ class Audit(Displayed):
     strays: int
     oversampled: tuple[Share, ...]
     undersampled: tuple[Share, ...]
-    instance: Mapping[str, object] | None = None
+    instance: Instance | None = None
 
 
 def compare(counts: Mapping[State, int], law: Mapping[State, float], risk: float) -> Audit:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import pickle
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -15,18 +15,18 @@ from mixwell.capabilities import InfluenceFormula, Listing, NullModel, Order, Sh
 from mixwell.compose.local import unscheduled
 from mixwell.compose.model import Model, is_derived, weight_of
 from mixwell.compose.sites import is_single_site
-from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, branches
+from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, Row, branches
 from mixwell.engine.draws.sampler import sampler
 from mixwell.engine.running.batches import states_in
 from mixwell.engine.running.simulate import state_after
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.errors import Declined, StepError
 from mixwell.finite import enumerate_chain
-from mixwell.numbers import number, show, surely_positive, upper
+from mixwell.numbers import Number, number, show, surely_positive, upper
 from mixwell.proofs.local.balance import stationary_target
 from mixwell.proofs.local.influences import influences_of
 from mixwell.proofs.local.patches import Patches
-from mixwell.protocols import Chain
+from mixwell.protocols import Chain, State
 from mixwell.sampling.orders import declared_order
 from mixwell.testing.audit import compare
 from mixwell.testing.subject import Subject, Untested, Violation, size_of
@@ -35,8 +35,8 @@ SECONDS = 20.0
 _DRAWS = 1_500
 
 
-def differ(first: Any, second: Any) -> bool:
-    return surely_positive(abs(first - second))
+def differ(first: Number, second: Number) -> bool:
+    return surely_positive(first - second) or surely_positive(second - first)
 
 
 def _chain(subject: Subject) -> Chain:
@@ -44,7 +44,7 @@ def _chain(subject: Subject) -> Chain:
     return subject.chain
 
 
-def _rows(subject: Subject, states: list[Any]) -> dict[Any, Any]:
+def _rows(subject: Subject, states: list[State]) -> dict[State, Row]:
     """For laws that come after those of the step itself."""
     try:
         rows = {x: subject.row(x) for x in states}
@@ -63,8 +63,7 @@ def rows_sum_to_one(subject: Subject) -> None:
 
 def randomness_comes_from_draw(subject: Subject) -> None:
     def outside() -> object:
-        legacy: Any = np.random.get_state()
-        return random.getstate(), legacy[1].tobytes(), legacy[2]
+        return random.getstate(), pickle.dumps(np.random.get_state())
 
     for x in _rows(subject, subject.spread(60)):
         before, step = outside(), partial(_chain(subject).step, x)
@@ -97,7 +96,7 @@ def target_is_stationary(subject: Subject) -> None:
     assert weight_at is not None
     weights = {x: number(weight_at(x)) for x in subject.all_states}
     subject.forbid(lambda x: upper(weights[x]) < 0, "the weight of {x} is negative")
-    inflow: dict[Any, Any] = defaultdict(int)
+    inflow: dict[State, Number] = defaultdict(int)
     for x, row in _rows(subject, subject.states).items():
         for y, p in row.items():
             inflow[y] += weights[x] * p
@@ -173,10 +172,11 @@ def compiling_changes_nothing(subject: Subject) -> None:
 
 
 def symmetries_are_true(subject: Subject) -> None:
-    space: Any = subject.space
-    states = subject.all_states
+    space, states = subject.space, subject.all_states
+    symmetries = Shape.of(space).symmetries
+    assert symmetries is not None
     rows = _rows(subject, states)
-    for count, symmetry in enumerate(space.symmetries(), 1):
+    for count, symmetry in enumerate(symmetries(), 1):
         if (listing := Listing.of(space)).blocks:
             block = np.array(states, listing.dtype or np.int64)
             image = dict(zip(states, states_in(np.asarray(symmetry(block))), strict=True))

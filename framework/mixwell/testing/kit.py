@@ -18,8 +18,8 @@ from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, EndlessStep, InputError, MixwellError, OverBudget
 from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
 from mixwell.registry import Registry
-from mixwell.results import Displayed
-from mixwell.runner import Named, pose, resolve
+from mixwell.results import Displayed, Instance
+from mixwell.runner import PROTOCOLS, Named, lacking, pose, resolve, several
 from mixwell.testing.chain_laws import SECONDS, laws_of_chain
 from mixwell.testing.pair_laws import laws_of_coupling, laws_of_metric
 from mixwell.testing.space_laws import laws_of_space
@@ -117,9 +117,8 @@ def laws(*components: Any) -> list[Law]:
 
 
 def _kind(component: object) -> str:
-    protocols = {"metric": Metric, "bound": Bound, "chain": Chain, "coupling": Coupling}
-    for kind, protocol in (protocols | {"space": StateSpace}).items():
-        if {name for name in vars(protocol) if not name.startswith("_")} <= set(dir(component)):
+    for kind in PROTOCOLS:
+        if not lacking(kind, component):
             return kind
     raise InputError(f"{type(component).__name__} lacks a member of each of the five protocols")
 
@@ -183,14 +182,14 @@ class Outcome:
     name: str
     status: str
     message: str | None = None
-    counterexample: Mapping[str, Any] | None = None
+    counterexample: Mapping[str, object] | None = None
 
 
 @attrs.frozen(kw_only=True)
 class Conformance(Displayed):
     """It has `passed` if no law failed, and the step could be tried."""
 
-    instance: Mapping[str, Any]
+    instance: Instance
     seed: int = 0
     passed: bool
     laws: tuple[Outcome, ...]
@@ -224,7 +223,7 @@ def check(
         False
     """
     problem = pose(chain, 0.25, coupling, metric, DEFAULT_SECONDS, 0, registry, progress)
-    chosen = [bounds] if isinstance(bounds, str | Bound) else list(bounds or ())
+    chosen = several(bounds)
     advice = Advice.of(problem.base)
     if problem.metric is None and advice.default_metric:
         problem.metric = resolve("metric", advice.default_metric, problem)

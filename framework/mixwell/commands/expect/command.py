@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from typing import Any
 
 import attrs
 import numpy as np
@@ -26,7 +25,7 @@ from mixwell.errors import Declined, InputError, WorkersLost
 from mixwell.numbers import Numeral, exact
 from mixwell.protocols import Chain
 from mixwell.registry import Registry
-from mixwell.results import Displayed, Evidence
+from mixwell.results import Displayed, Evidence, Instance
 from mixwell.runner import pose
 from mixwell.sampling.listed import listed_law
 from mixwell.sampling.workers import Workers
@@ -43,7 +42,7 @@ _STATES_AT_ONCE = 2**12
 class Expectation(Mean, Displayed):
     """The mean of a `statistic` under the chain's stationary law."""
 
-    instance: Mapping[str, Any]
+    instance: Instance
     statistic: str
     seed: int
 
@@ -54,7 +53,7 @@ def expect(
     *,
     error: Numeral | None = None,
     confidence: Numeral = 0.95,
-    range: Sequence[Any] | str | None = None,
+    range: Sequence[Numeral] | str | None = None,
     method: str | None = None,
     budget: Numeral | None = None,
     seed: int | None = None,
@@ -125,12 +124,12 @@ def expect(
 
 
 def _with_range(
-    statistic: Statistic, given: Sequence[Any] | str | None
+    statistic: Statistic, given: Sequence[Numeral] | str | None
 ) -> tuple[Statistic, str | None]:
     """With the condition that the range holds, if it is narrower than the one that is known."""
     if given is None:
         return statistic, None
-    ends = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
+    ends = given.split(",") if isinstance(given, str) else np.array(given).ravel().tolist()
     if len(ends) != 2 or not -1e300 < exact(ends[0]) < exact(ends[1]) < 1e300:
         raise InputError("--range takes the least value and then the greatest, such as 0,1")
     low, high = (

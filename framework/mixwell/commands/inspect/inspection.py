@@ -30,7 +30,7 @@ from mixwell.finite.reversal import Reversed
 from mixwell.graph import Array
 from mixwell.numbers import exact as fraction
 from mixwell.problem import Problem, tolerance
-from mixwell.results import Bracket, Displayed, Evidence
+from mixwell.results import Bracket, Displayed, Evidence, Instance
 
 MOST_CURVE_STEPS = 1_000_000
 _EXACT_BALANCE_UP_TO = 5_000
@@ -73,7 +73,7 @@ class Inspection(Budgeted, Displayed):
         self._approaches: dict[bytes, Approach] = {}
 
     @property
-    def instance(self) -> dict[str, Any]:
+    def instance(self) -> Instance:
         instance = describe_instance(self.chain, self.problem.registry)
         if self.asked.reverse and isinstance(self.chain, Reversed):
             notes = ["this is about the chain's time reversal", *instance["notes"]]

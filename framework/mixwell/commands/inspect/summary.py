@@ -45,7 +45,9 @@ def summarise(found: Inspection) -> dict[str, Any]:
     def visits() -> Entries | None:
         return entries(found.visits(asked.start, asked.hitting), "visits")
 
-    def attempt(key: str, work: Callable[[], object], *, unasked: bool = False) -> dict[str, Any]:
+    def attempt(
+        key: str, work: Callable[[], object], *, unasked: bool = False
+    ) -> dict[str, object]:
         try:
             return {key: work()}
         except Declined as reason:
@@ -55,12 +57,12 @@ def summarise(found: Inspection) -> dict[str, Any]:
                 declined[key] = f"too slow to include unasked{advice}"
             return {key: None}
 
-    def bottleneck() -> dict[str, Any]:
+    def bottleneck() -> dict[str, object]:
         cut = brief.conductance
         states = list(map(word, cut.states[:100]))
         return {**attrs.asdict(cut, recurse=False), "size": len(cut.states), "states": states}
 
-    def cover() -> dict[str, Any]:
+    def cover() -> dict[str, object]:
         time = found.under(found.budget.share(_SHARE_FOR_COVER)).cover_time
         return {**attrs.asdict(time), "start": word(time.start)}
 
@@ -94,7 +96,7 @@ def summarise(found: Inspection) -> dict[str, Any]:
     body["hitting"] = None
     if several:
         body |= attempt("stationary_laws", lambda: laws(found.stationary_laws))
-        if sum(body["closed_classes"]) < found.states:
+        if sum(map(len, structure.closed)) < found.states:
             body |= attempt("absorption", lambda: laws(brief.absorption), unasked=True)
     if asked.hitting is not None:
         target = found.approach(asked.hitting)
@@ -157,7 +159,7 @@ class Entries:
         order = np.arange(len(self)) if len(self) <= count else np.argsort(-values, kind="stable")
         return [(finite.text(self.positions[k]), values.item(k)) for k in order[:count]]
 
-    def to_plain(self) -> list[dict[str, Any]]:
+    def to_plain(self) -> list[dict[str, object]]:
         words, rows = self.words(), []
         for position, value in zip(
             self.positions.tolist(), self.numbers.array.tolist(), strict=True

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from concurrent.futures import Executor
-from typing import Any
 
 import attrs
 import numpy as np
@@ -27,7 +25,7 @@ from mixwell.graph import Array
 from mixwell.numbers import Numeral
 from mixwell.protocols import Chain, State
 from mixwell.registry import Registry
-from mixwell.results import Displayed, Evidence
+from mixwell.results import Displayed, Evidence, Instance
 from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
 from mixwell.spaces import Reachable
@@ -48,7 +46,7 @@ class Significance(Displayed):
     data. `null_mean`, `null_sd` and `effective_samples` are estimates from them.
     """
 
-    instance: Mapping[str, Any]
+    instance: Instance
     statistic: str
     p_value: float
     observed: float

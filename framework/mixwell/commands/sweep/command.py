@@ -6,10 +6,10 @@ import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -26,8 +26,11 @@ from mixwell.io.writing import protect
 from mixwell.limits import SWEEP_ROWS
 from mixwell.protocols import Chain
 from mixwell.registry import Registry, installed
-from mixwell.results import Displayed
+from mixwell.results import Displayed, Instance
 from mixwell.values import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _HIDDEN = "failed", "curve"
 
@@ -40,10 +43,10 @@ class Sweep(Displayed):
     if a bound followed that, and `chain` makes a row's chain from its number.
     """
 
-    instance: Mapping[str, Any]
+    instance: Instance
     run: str
     seed: int
-    settings: Mapping[str, Any]
+    settings: Mapping[str, object]
     varied: tuple[str, ...]
     columns: tuple[str, ...]
     rows: tuple[Row, ...]
@@ -53,7 +56,7 @@ class Sweep(Displayed):
     curves: tuple[list[list[float]] | None, ...] = attrs.field(default=(), repr=False)
     chain: Callable[[int], Chain] | None = attrs.field(default=None, repr=False, eq=False)
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> DataFrame:
         """The rows as a DataFrame."""
         return data_frame(list(self.rows), columns=list(self.columns))
 
@@ -61,7 +64,7 @@ class Sweep(Displayed):
 def sweep(
     chain: str,
     /,
-    vary: Mapping[str, Iterable[Any] | str],
+    vary: Mapping[str, Iterable[object] | str],
     *,
     run: str = "analyze",
     out: str | os.PathLike[str] | None = None,
@@ -109,8 +112,7 @@ def sweep(
         for key, value in options.items()
         if key != "lazy"
     }
-    instance = {"chain": chain, "options": shown, "lazy": options.get("lazy", 0)}
-    instance["defaults"] = negatable(entry.component, shown)
+    lazy, defaults = options.get("lazy", 0), negatable(entry.component, shown)
     options |= entry.converted({key: options[key] for key in shown}, partial=True)
     task = Task(chain, run, options, settings, registry)
 
@@ -136,9 +138,9 @@ def sweep(
     rows = [{column: row.get(column) for column in columns} for row in rows]
     if journal:
         journal.complete(columns, rows, keys)
-    notes = (row.get("notes") for row in rows)
+    notes = list(dict.fromkeys(row["notes"] for row in rows if row.get("notes")))
     return Sweep(
-        instance=instance | {"notes": list(dict.fromkeys(filter(None, notes)))},
+        instance=Instance(chain=chain, options=shown, lazy=lazy, defaults=defaults, notes=notes),
         run=run,
         seed=settings.get("seed", 0),
         settings=settings,
@@ -158,11 +160,13 @@ def _labelled(label: Row, found: Row) -> Row:
     return label | {f"result_{key}" if key in label else key: value for key, value in found.items()}
 
 
-def _chain_at(task: Task, points: list[dict[str, Any]], row: int) -> Chain:
+def _chain_at(task: Task, points: list[Row], row: int) -> Chain:
     return task.chain_at(points[row])
 
 
-def _points(vary: Mapping[str, Any], known: set[str], fixed: set[str]) -> list[dict[str, Any]]:
+def _points(
+    vary: Mapping[str, Iterable[object] | str], known: set[str], fixed: set[str]
+) -> list[Row]:
     axes = {}
     for given, values in vary.items():
         if (name := given.lstrip("-").replace("-", "_")) not in known:
@@ -175,11 +179,10 @@ def _points(vary: Mapping[str, Any], known: set[str], fixed: set[str]) -> list[d
     return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
 
 
-def _label(value: Any) -> Any:
+def _label(value: object) -> object:
     """Typed numbers are numbers in the output."""
-    for kind in (int, float) if isinstance(value, str) else ():
-        try:
-            return kind(value) if math.isfinite(kind(value)) else value
-        except (ValueError, OverflowError):
-            continue
+    if isinstance(value, str):
+        for kind in int, float:
+            with suppress(ValueError, OverflowError):
+                return kind(value) if math.isfinite(kind(value)) else value
     return plain(value)

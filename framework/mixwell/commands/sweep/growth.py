@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -28,7 +27,7 @@ class Growth:
 
     of: str
     across: str
-    where: Mapping[str, Any]
+    where: Mapping[str, object]
     factor: float
     power: float
     logarithm: bool
@@ -85,7 +84,7 @@ def growth_of(varied: Sequence[str], rows: Sequence[Row]) -> Iterator[Growth]:
                 yield _fitted(steps, of, across, where)
 
 
-def _fitted(steps: dict[int, int], of: str, across: str, where: Mapping[str, Any]) -> Growth:
+def _fitted(steps: dict[int, int], of: str, across: str, where: Mapping[str, object]) -> Growth:
     """Least squares on logarithms, with and without the factor ln n. A few sizes can seldom tell the
     two apart, so unless one fits far better, the one whose power is nearer a whole number is kept."""
     sizes = list(steps)

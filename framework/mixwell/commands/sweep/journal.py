@@ -27,7 +27,7 @@ _OPENING = b'\n{"key": '
 _READING = "2"
 
 
-def fingerprint(value: Any) -> str:
+def fingerprint(value: object) -> str:
     """Changes with the value and, if it names a file, with what the file holds."""
     if isinstance(value, Mapping):
         parts = [f"{key}={fingerprint(item)}" for key, item in sorted(value.items(), key=str)]

@@ -10,14 +10,16 @@ import attrs
 
 import mixwell
 from mixwell.budget import Listener
+from mixwell.commands.pvalue.data import with_data_read
 from mixwell.commands.sweep.journal import Row
 from mixwell.components import Option, changes_to_input, flag
 from mixwell.errors import Declined, InputError
 from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
-from mixwell.protocols import Bound, Chain
+from mixwell.protocols import Chain
 from mixwell.registry import Registry, installed, is_script, load_named
 from mixwell.results import Answer
+from mixwell.runner import several
 
 if TYPE_CHECKING:
     from mixwell.commands.count import Count
@@ -51,11 +53,11 @@ class Task:
     built: Chain | Declined | InputError | None = None
     """The one point's chain, or why there is none, if the task is for a machine without our files."""
 
-    def with_data(self, point: Mapping[str, Any]) -> Task:
+    def with_data(self, point: Row) -> Task:
         """For this point alone, with every file and script that it names read here."""
         registry, settings, scripts = self.registry or installed(), {**self.settings}, []
 
-        def loaded(kind: str, choice: Any) -> Any:
+        def loaded(kind: str, choice: object) -> object:
             if not isinstance(choice, str | tuple):
                 return choice
             name, options = (choice, {}) if isinstance(choice, str) else choice
@@ -73,23 +75,22 @@ class Task:
 
         try:
             built = self.chain_at(point)
-            settings = _with_start(built, settings | self._own(point))
+            settings |= with_data_read(built.space, settings | self._own(point))
             for kind in settings.keys() & {"coupling", "metric"}:
                 settings[kind] = loaded(kind, settings[kind])
             if isinstance(statistic := settings.get("statistic"), str) and is_script(statistic):
                 settings["statistic"] = load_named(statistic)
             if bounds := settings.get("bounds"):
-                several = [bounds] if isinstance(bounds, str | Bound) else bounds
-                settings["bounds"] = [loaded("bound", bound) for bound in several]
+                settings["bounds"] = [loaded("bound", bound) for bound in several(bounds)]
         except (Declined, InputError) as reason:
             return Task(self.chain, self.run, {}, {}, None, reason)
         offered = Registry((*scripts, *registry.entries)) if scripts else self.registry
         return Task(self.chain, self.run, {}, settings, offered, built)
 
-    def _own(self, point: Mapping[str, Any]) -> dict[str, Any]:
+    def _own(self, point: Row) -> Row:
         return {key: value for key, value in point.items() if key in RUNS[self.run]}
 
-    def chain_at(self, point: Mapping[str, Any]) -> Chain:
+    def chain_at(self, point: Row) -> Chain:
         if isinstance(self.built, Exception):
             raise self.built
         if self.built is not None:
@@ -97,7 +98,7 @@ class Task:
         options = {key: value for key, value in point.items() if key not in RUNS[self.run]}
         return mixwell.create(self.chain, registry=self.registry, **self.options, **options)
 
-    def row(self, point: Mapping[str, Any], progress: Listener | None = None) -> Row:
+    def row(self, point: Row, progress: Listener | None = None) -> Row:
         """A point with no answer gets a `note`, and stops no other. `notes` are about its input."""
         settings, notes = {**self._own(point), **self.settings}, {}
         if "seed" in RUNS[self.run]:
@@ -108,20 +109,11 @@ class Task:
                 notes["notes"] = "; ".join(changes)
             for key in settings.keys() & _WHOLE_NUMBERS:
                 settings[key] = Option(key, int, None).convert(settings[key])
-            work, settings = getattr(mixwell, self.run), _with_start(chain, settings)
+            work, settings = getattr(mixwell, self.run), with_data_read(chain.space, settings)
             found = work(chain, registry=self.registry, progress=progress, **settings)
             return plain(_COLUMNS[self.run](found) | notes)  # type: ignore[no-any-return]
         except (Declined, InputError) as reason:
             return {"note": str(reason), "failed": type(reason) is InputError} | notes
-
-
-def _with_start(chain: Chain, settings: dict[str, Any]) -> dict[str, Any]:
-    """Data that is given as text, or as a file, is read as a state of the row's own chain."""
-    if not isinstance(text := settings.get("start"), str):
-        return settings
-    from mixwell.commands.pvalue.data import state_from_text
-
-    return settings | {"start": state_from_text(chain.space, text)}
 
 
 def _analysis(report: Report) -> Row:

@@ -25,6 +25,7 @@ def as_graph(value: object, *, biadjacency: bool = False) -> Graph:
     # The readers take longer to load than a small graph takes to make.
     from mixwell.io.graphs import objects
     from mixwell.io.graphs.files import read_graph
+    from mixwell.io.matrices.entries import is_matrix
     from mixwell.io.matrices.objects import is_frame, is_networkx
 
     if isinstance(value, str) and not os.path.exists(split_hints(value)[0] if value else ""):
@@ -39,7 +40,7 @@ def as_graph(value: object, *, biadjacency: bool = False) -> Graph:
         return objects.from_frame(value, biadjacency=biadjacency)
     if objects.is_quadratic_model(value):
         return objects.from_quadratic_model(value)
-    if hasattr(value, "shape") and hasattr(value, "dtype"):
+    if is_matrix(value):
         return objects.from_adjacency(value, biadjacency=biadjacency)
     raise InputError(
         f"a {type(value).__name__} is not a graph; give a networkx or igraph graph, a DataFrame, "

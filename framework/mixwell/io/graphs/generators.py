@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mixwell.errors import InputError
+from mixwell.errors import InputError, located
 from mixwell.graph import Array, Graph, check_size
 from mixwell.io.graphs.random_graphs import barabasi_edges, regular_edges
 
@@ -115,8 +115,6 @@ def generate(text: str) -> Graph:
     if not sizes:
         numbers = ", with whole numbers in plain digits" if form else ""
         raise InputError(f"{text!r} is not a graph; write {name}{form}{numbers}")
-    try:
+    with located(f"{sizes[0]}"):
         n, tails, heads = build(*(int(size) for size in sizes.groups() if size))
-    except InputError as error:
-        raise InputError(f"{sizes[0]}: {error}") from None
     return Graph.from_arcs(range(n), tails, heads, source=text.strip())

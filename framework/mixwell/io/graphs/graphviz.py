@@ -14,6 +14,7 @@ from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.io.files import check_bytes, library_reader
 from mixwell.io.graphs.networkx_files import choose, labelled
+from mixwell.io.matrices.objects import Network
 
 _BRACE = re.compile(
     r'"(?:[^"\\]|\\.)*+"|/\*.*?\*/|(?://|^#)[^\n]*|([{}])', re.DOTALL | re.MULTILINE
@@ -39,12 +40,12 @@ def read_graphviz(text: str, index: int | None) -> Graph:
         directed = parsed["type"].lower() == "digraph"
         # In a strict graph, an edge that is named again is the same edge.
         kinds = (nx.Graph, nx.DiGraph) if parsed["strict"] else (nx.MultiGraph, nx.MultiDiGraph)
-        network: Any = kinds[directed]()
+        network: Network = kinds[directed]()
         _add(parsed, {}, network, links := _Links())
         network.add_edges_from(links)
     graph = labelled(network)
     if not directed and not parsed["strict"]:
-        listed: Any = nx.MultiDiGraph()
+        listed: Network = nx.MultiDiGraph()
         listed.add_nodes_from(network)
         listed.add_edges_from(links)
         graph = attrs.evolve(graph, arcs=attrs.evolve(labelled(listed).arcs, directed=False))
@@ -53,7 +54,7 @@ def read_graphviz(text: str, index: int | None) -> Graph:
 
 
 def _add(
-    graph: Mapping[str, Any], defaults: dict[str, str], network: Any, links: _Links
+    graph: Mapping[str, Any], defaults: dict[str, str], network: Network, links: _Links
 ) -> list[str]:
     """Follow a graph's statements in order, and give the nodes that they name."""
     groups = [*graph["nodes"].values(), *graph["edges"].values(), *graph["subgraphs"].values()]
@@ -82,7 +83,9 @@ def _add(
     return list(dict.fromkeys(names))
 
 
-def _ends(end: Any, defaults: dict[str, str], network: Any, links: _Links) -> list[str]:
+def _ends(
+    end: str | Mapping[str, Any], defaults: dict[str, str], network: Network, links: _Links
+) -> list[str]:
     return [_unquoted(end)] if isinstance(end, str) else _add(end, defaults, network, links)
 
 

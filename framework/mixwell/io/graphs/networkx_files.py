@@ -12,10 +12,11 @@ from xml.parsers import expat
 import attrs
 
 from mixwell import limits
-from mixwell.errors import InputError
+from mixwell.errors import InputError, located
 from mixwell.graph import Graph, check_size, counted
 from mixwell.io.files import at_line, check_bytes, library_reader, quoted
-from mixwell.io.graphs.objects import from_networkx
+from mixwell.io.graphs.objects import from_networkx, with_direction
+from mixwell.io.matrices.objects import Network
 from mixwell.io.text.cells import as_names, tidy
 from mixwell.io.text.rows import Delimited, content_lines
 
@@ -49,7 +50,7 @@ def read_graph6(text: str, index: int | None) -> Graph:
 
     _check_length(len(text))
     number, line = choose(list(content_lines(text)), index)
-    try:
+    with located(f"line {number}"):
         if not (code := _GRAPH6.fullmatch(line.strip())):
             raise InputError(f"{quoted(line)} is not graph6, which uses the characters ? to ~")
         with library_reader("graph6"):
@@ -58,8 +59,6 @@ def read_graph6(text: str, index: int | None) -> Graph:
             check_size(n, 0)
             parse: Any = nx.from_sparse6_bytes if code[1] else nx.from_graph6_bytes
             return from_networkx(parse((code[1] + code[2]).encode()))
-    except InputError as error:
-        raise at_line(number, error) from None
 
 
 def read_gml(text: str) -> Graph:
@@ -69,7 +68,7 @@ def read_gml(text: str) -> Graph:
     # networkx reads 1e-05 as 1.
     text = _GML_BARE_EXPONENT.sub(lambda found: found[0] + (".0" if found[1] else ""), text)
 
-    def parse(oriented: bool) -> Any:
+    def parse(oriented: bool) -> Network:
         # It also refuses a repeated edge outside a multigraph.
         flag = " multigraph 1 directed 1 " if oriented else " multigraph 1 "
         flagged = _GML_GRAPH.sub(lambda found: found[0] + (flag if found[1] else ""), text)
@@ -82,16 +81,13 @@ def read_gml(text: str) -> Graph:
 def read_graphml(data: bytes, index: int | None) -> Graph:
     import networkx as nx
 
-    _check_length(len(data))
-    data = data.lstrip()
-    with library_reader("GraphML"):
-        _MarkupCheck().run(data)
+    data = _checked_markup(data, "GraphML")
     reader: Any = nx.readwrite.graphml.GraphMLReader(force_multigraph=True)
     # networkx finds nothing outside the namespace, which files typed by hand leave out.
     namespace = f'<graphml xmlns="{reader.NS_GRAPHML}"'.encode()
     data = re.sub(rb"<graphml(?![^>]*xmlns\s*=)", namespace, data, count=1)
 
-    def parse(oriented: bool) -> Any:
+    def parse(oriented: bool) -> Network:
         markup = data
         if oriented:
             markup = re.sub(rb"""\s(edgedefault|directed)\s*=\s*["']\w+["']""", b"", markup)
@@ -105,16 +101,13 @@ def read_graphml(data: bytes, index: int | None) -> Graph:
 def read_gexf(data: bytes) -> Graph:
     import networkx as nx
 
-    _check_length(len(data))
-    data = data.lstrip()
-    with library_reader("GEXF"):
-        _MarkupCheck().run(data)
+    data = _checked_markup(data, "GEXF")
     if re.search(rb"""<graph\s[^>]*\bmode\s*=\s*["']dynamic""", data):
         raise InputError("its edges come and go; save the graph at one time")
     # Gephi marks each edge, and may leave the graph unmarked.
     marked = re.search(rb"""<edge\s[^>]*\btype\s*=\s*["'](directed|mutual)""", data)
 
-    def parse(oriented: bool) -> Any:
+    def parse(oriented: bool) -> Network:
         markup = data
         if oriented:
             markup = re.sub(rb"""\stype\s*=\s*["']undirected["']""", b"", markup)
@@ -152,8 +145,7 @@ def read_json(text: str) -> Graph:
         if len(network) != len(nodes):
             raise InputError("each node needs an id of its own, and each link must end at a node")
         graph = labelled(network)
-    directed = None if data.get("directed") is None else bool(data["directed"])
-    return attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=directed))
+    return with_direction(graph, None if data.get("directed") is None else bool(data["directed"]))
 
 
 def _json_name(name: object) -> str:
@@ -184,16 +176,25 @@ def read_adjacency_list(text: str) -> Graph:
 def _from_neighbours(neighbours: dict[str, list[str]]) -> Graph:
     import networkx as nx
 
-    graph = labelled(nx.from_dict_of_lists({**neighbours}, create_using=nx.MultiDiGraph))
-    return attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=None))
+    network: Network = nx.MultiDiGraph()
+    network.add_nodes_from(neighbours)
+    network.add_edges_from((tail, head) for tail in neighbours for head in neighbours[tail])
+    return with_direction(labelled(network), None)
 
 
-def _as_listed(parse: Callable[[bool], Any]) -> Graph:
+def _as_listed(parse: Callable[[bool], Network]) -> Graph:
     """networkx forgets which way an edge was written, which tells both ways from twice over."""
     graph = labelled(parse(False))
     if graph.arcs.directed or len(graph.arcs.tails) - graph.arcs.loops < 2 * graph.m:
         return graph
     return attrs.evolve(graph, arcs=attrs.evolve(labelled(parse(True)).arcs, directed=False))
+
+
+def _checked_markup(data: bytes, kind: str) -> bytes:
+    _check_length(len(data))
+    with library_reader(kind):
+        _MarkupCheck().run(data := data.lstrip())
+    return data
 
 
 class _MarkupCheck:
@@ -236,7 +237,7 @@ class _MarkupCheck:
         self.depth, self.nodes, self.ends = 0, set(), {}
 
 
-def labelled(network: Any) -> Graph:
+def labelled(network: Network) -> Graph:
     """Name the vertices by label if the ids are serial numbers and the labels all differ."""
     defaults = network.graph.get("edge_default")
     for _, _, edge in network.edges(data=True):
@@ -247,7 +248,9 @@ def labelled(network: Any) -> Graph:
     ids = [str(node) for node in network]
     choices = [ids]
     if all(re.fullmatch(r"n?\d+", node) for node in ids):
-        choices[:0] = [[label for _, label in network.nodes(data=key)] for key in ("label", "name")]
+        choices[:0] = [
+            [node.get(key, "") for node in network.nodes.values()] for key in ("label", "name")
+        ]
     for choice in choices:
         if all(isinstance(label, str | int) and label != "" for label in choice):
             names = as_names([tidy(str(label)) for label in choice])

@@ -8,9 +8,10 @@ from itertools import dropwhile
 import attrs
 import numpy as np
 
-from mixwell.errors import InputError
+from mixwell.errors import InputError, located
 from mixwell.graph import Graph, check_size
 from mixwell.io.files import at_line, miscounted, quoted
+from mixwell.io.graphs.objects import with_direction
 from mixwell.io.text.cells import as_names, is_count, is_number, tidy
 from mixwell.io.text.edge_list import check_not_halved
 from mixwell.io.text.listed_links import ListedLinks
@@ -18,10 +19,8 @@ from mixwell.io.text.rows import Delimited, content_lines, lines
 
 
 def _vertices(line: int, n: int, m: int) -> ListedLinks:
-    try:
+    with located(f"line {line}"):
         check_size(n, m)
-    except InputError as error:
-        raise at_line(line, error) from None
     return ListedLinks(range(1, n + 1))
 
 
@@ -133,7 +132,7 @@ def read_pajek(text: str) -> Graph:
         raise InputError("edges and arcs are mixed; write each edge as two arcs")
     listed = set(zip(links.tails, links.heads, links.codes, strict=True)) if matrix_rows else set()
     if listed and all((head, tail, code) in listed for tail, head, code in listed):
-        graph = attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=None))
+        graph = with_direction(graph, None)
     names = as_names([labels.get(k, str(k + 1)) for k in range(n)]) if labels else graph.names
     distinct = not labels or len(set(names)) == n
     return attrs.evolve(graph, names=names if distinct else graph.names, unread=unread)

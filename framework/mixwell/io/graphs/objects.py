@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -15,18 +15,26 @@ from mixwell.graph import Graph, Linear, check_size
 from mixwell.io.files import quoted
 from mixwell.io.graphs.presence import from_presence
 from mixwell.io.matrices import objects as matrix_objects
-from mixwell.io.matrices.entries import Entries
+from mixwell.io.matrices.entries import Entries, Matrix
+from mixwell.io.text.link_columns import ends_of
 from mixwell.io.text.link_layout import choose_columns, named_ends
 from mixwell.io.text.rows import Row
 from mixwell.numbers import exact
 from mixwell.values import exact_numbers
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
-def from_networkx(network: Any) -> Graph:
+
+def with_direction(graph: Graph, directed: bool | None) -> Graph:
+    return attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=directed))
+
+
+def from_networkx(network: matrix_objects.Network) -> Graph:
     """Keep the order of the nodes. An edge without a `weight`, among others with one, weighs 1."""
     names = list(network)
     position = {name: index for index, name in enumerate(names)}
-    edges = list(network.edges(data="weight"))
+    edges = [(tail, head, edge.get("weight")) for tail, head, edge in network.edges(data=True)]
     weighted = any(weight is not None for _, _, weight in edges)
     return Graph.from_arcs(
         names,
@@ -34,7 +42,7 @@ def from_networkx(network: Any) -> Graph:
         [position[edge[1]] for edge in edges],
         weights=_weights(edges) if weighted else None,
         directed=network.is_directed(),
-        sides=_sides([side for _, side in network.nodes(data="bipartite")]),
+        sides=_sides([node.get("bipartite") for node in network.nodes.values()]),
     )
 
 
@@ -75,7 +83,7 @@ def from_quadratic_model(model: Any) -> Graph:
     return attrs.evolve(graph, linear=linear)
 
 
-def from_frame(frame: Any, *, biadjacency: bool) -> Graph:
+def from_frame(frame: DataFrame, *, biadjacency: bool) -> Graph:
     """From a list of edges, an adjacency matrix labelled alike on both sides, or a presence matrix."""
     rows, columns = frame.index.tolist(), frame.columns.tolist()
     if not rows or len(columns) < 2:
@@ -100,16 +108,14 @@ def from_frame(frame: Any, *, biadjacency: bool) -> Graph:
     return from_presence(entries, len(columns), rows, columns)
 
 
-def _from_edge_frame(frame: Any, headings: list[str]) -> Graph:
+def _from_edge_frame(frame: DataFrame, headings: list[str]) -> Graph:
     """The columns are chosen as in a file. A DataFrame does not say whether its links are arcs."""
     sample = [Row(0, list(map(str, row)), len(row)) for row in frame.head(200).to_numpy().tolist()]
     tail, head, weight = choose_columns(headings, sample)
     if head >= len(headings) or frame.iloc[:, [tail, head]].isna().to_numpy().any():
         raise InputError("a link has an empty end; fill it in or drop the row")
     ends = list(zip(frame.iloc[:, tail].tolist(), frame.iloc[:, head].tolist(), strict=True))
-    names = list(dict.fromkeys(end for link in ends for end in link))
-    if all(isinstance(name, int) for name in names):
-        names.sort()
+    names = ends_of(ends)
     position = {name: index for index, name in enumerate(names)}
     weights = None
     if weight is not None:
@@ -145,7 +151,7 @@ def _weight(tail: Hashable, head: Hashable, weight: object) -> Fraction:
 
 
 def from_adjacency(
-    matrix: Any, names: Sequence[Hashable] | None = None, *, biadjacency: bool = False
+    matrix: Matrix, names: Sequence[Hashable] | None = None, *, biadjacency: bool = False
 ) -> Graph:
     """Each nonzero entry is a link. The graph is directed unless the matrix is symmetric.
 
@@ -181,11 +187,10 @@ def from_adjacency(
     )
 
 
-def _is_presence(matrix: Any) -> bool:
+def _is_presence(matrix: Matrix) -> bool:
     if matrix.shape[0] == matrix.shape[1] or matrix.dtype.kind not in "biuf":
         return False
-    sparse = hasattr(matrix, "tocoo")
-    return sparse or bool(min(matrix.shape) > 2 and np.isin(matrix, (0, 1)).all())
+    return hasattr(matrix, "tocoo") or bool(min(matrix.shape) > 2 and np.isin(matrix, (0, 1)).all())
 
 
 def from_entries(entries: Entries) -> Graph:

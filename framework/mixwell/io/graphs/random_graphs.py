@@ -5,8 +5,6 @@ numpy promises a stable stream only from a bit generator's raw output, so nothin
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from mixwell.graph import Array
@@ -37,7 +35,7 @@ def _attach(ends: Array, blocks: Array, bits: np.random.PCG64) -> None:
     picks = _below(np.repeat(2 * m * blocks, m), bits).reshape(-1, m)
     while len(blocks):
         targets = np.where(targets < 0, pool[picks], targets)
-        ready: Any = (targets >= 0).all(axis=1)
+        ready = targets.min(axis=1) >= 0
         targets[ready] = np.sort(targets[ready], axis=1)
         rows, columns = np.nonzero((targets[:, 1:] == targets[:, :-1]) & ready[:, None])
         targets[rows, columns] = -1

@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import attrs
 
 from mixwell.graph import Array
 from mixwell.io.text.cells import Numbers
+
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array, csc_array, csr_array
+
+Matrix: TypeAlias = "Array | coo_array | csc_array | csr_array"
+
+
+def is_matrix(value: object) -> TypeGuard[Matrix]:
+    """Whether it is numpy's, or one of scipy's sparse kinds."""
+    return hasattr(value, "shape") and hasattr(value, "dtype")
 
 
 @attrs.frozen(eq=False)

@@ -6,11 +6,14 @@ import io
 import math
 import re
 import sys
-from typing import Any
+from typing import cast
 
-from mixwell.errors import InputError
+import numpy as np
+
+from mixwell.errors import InputError, located
 from mixwell.graph import check_size
 from mixwell.io.files import at_line, library_reader, line_of, quoted
+from mixwell.io.matrices.entries import Matrix
 from mixwell.io.text.cells import is_count
 
 _BANNER = re.compile(
@@ -27,7 +30,7 @@ _VALUES = {"real": [_REAL], "double": [_REAL], "integer": ["[-+]?[0-9]{1,18}"], 
 _VALUES["unsigned-integer"] = [r"\+?[0-9]{1,18}"]
 
 
-def read_matrix_market(text: str) -> Any:
+def read_matrix_market(text: str) -> Matrix:
     """A numpy or scipy matrix. scipy reads 0,5 as 0 and 1/3 as 1, so each line is checked first."""
     from scipy.io import mmread
 
@@ -42,10 +45,9 @@ def read_matrix_market(text: str) -> Any:
     text = _COMMENT.sub("", text)
     if not (size_line := _FIRST_LINE.search(text)):
         raise InputError("the line with the matrix's size is missing; the file may be cut short")
-    try:
+    top = line_of(text, size_line.start())
+    with located(f"line {top}"):
         entries = _size(size_line[0].split(), form, symmetry)
-    except InputError as error:
-        raise at_line(line_of(text, size_line.start()), error) from None
     cells = ["[0-9]{1,9}"] * (2 if form == "coordinate" else 0) + _VALUES[field]
     stray = re.compile(rf"\n(?! *+(?:{' +'.join(cells)})? *+$)(.*)", re.MULTILINE)
     if found := stray.search(text, size_line.end()):
@@ -61,16 +63,16 @@ def read_matrix_market(text: str) -> Any:
     listed = len(re.findall(r"\n *+(?=\S)", body))
     if listed != entries:
         raise at_line(
-            line_of(text, size_line.start()),
+            top,
             f"this calls for {entries:,} entries, but {listed:,} follow; "
             "the file may be cut short, or else correct the size",
         )
     # Blank comments keep scipy's line numbers true.
-    padding = "%\n" * (line_of(text, size_line.start()) - 2)
+    padding = "%\n" * (top - 2)
     clean = f"%%MatrixMarket matrix {form} {field} {symmetry}\n{padding}{size_line[0]}{body}\n"
     with library_reader("Matrix Market"):
-        matrix: Any = mmread(io.BytesIO(clean.encode()))
-    if form == "array":
+        matrix = cast("Matrix", mmread(io.BytesIO(clean.encode())))
+    if isinstance(matrix, np.ndarray):
         return matrix
     if field == "pattern":
         return matrix.astype(bool)

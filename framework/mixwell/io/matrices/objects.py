@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import attrs
 import numpy as np
@@ -15,7 +15,7 @@ from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.io.files import quoted
-from mixwell.io.matrices.entries import Entries
+from mixwell.io.matrices.entries import Entries, Matrix, is_matrix
 from mixwell.io.matrices.labels import match_labels
 from mixwell.io.matrices.sequences import fit, read_sequences
 from mixwell.io.text.cells import Numbers, parse_numbers
@@ -23,13 +23,19 @@ from mixwell.io.text.link_columns import coder
 from mixwell.io.text.link_layout import named_ends
 from mixwell.io.text.rows import Delimited
 
+if TYPE_CHECKING:
+    import networkx as nx
+    from pandas import DataFrame
+
+Network: TypeAlias = "nx.Graph[Hashable]"
+
 
 def entries_of(value: object) -> Entries:
     if is_networkx(value):
         return from_network(value)
     if is_frame(value):
         return from_frame(value)
-    if hasattr(value, "shape") and hasattr(value, "dtype"):
+    if is_matrix(value):
         return from_array(value)
     if isinstance(value, list | tuple):
         return from_lists(value)
@@ -39,7 +45,7 @@ def entries_of(value: object) -> Entries:
     )
 
 
-def from_array(matrix: Any, labels: Sequence[Hashable] | None = None) -> Entries:
+def from_array(matrix: Matrix, labels: Sequence[Hashable] | None = None) -> Entries:
     """From a square numpy array or scipy sparse matrix."""
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"a transition matrix must be square, and this has shape {matrix.shape}")
@@ -60,12 +66,12 @@ def from_runs(runs: Any) -> Entries:
     return fit(list(map(_observed, _as_list(run))) for run in (items if several else [items]))
 
 
-def _as_list(items: Any) -> list[Any]:
+def _as_list(items: Any) -> list[object]:
     listed = items.tolist() if hasattr(items, "tolist") else items
     return [item.item() if isinstance(item, np.generic) else item for item in listed]
 
 
-def _observed(state: Any) -> Hashable:
+def _observed(state: object) -> Hashable:
     if not isinstance(state, Hashable):
         raise InputError(f"{quoted(state)} cannot be a state; give a name, a number or a tuple")
     if not isinstance(state, float):
@@ -75,16 +81,16 @@ def _observed(state: Any) -> Hashable:
     return None if math.isnan(state) else int(state)
 
 
-def is_networkx(value: object) -> bool:
+def is_networkx(value: object) -> TypeGuard[Network]:
     """Whoever has such a graph has imported networkx, so this need not."""
     return "networkx" in sys.modules and isinstance(value, sys.modules["networkx"].Graph)
 
 
-def is_frame(value: object) -> bool:
+def is_frame(value: object) -> TypeGuard[DataFrame]:
     return all(hasattr(value, name) for name in ("index", "columns", "to_numpy"))
 
 
-def from_lists(rows: Sequence[Any]) -> Entries:
+def from_lists(rows: Sequence[Sequence[object]]) -> Entries:
     for index, row in enumerate(rows):
         if not isinstance(row, list | tuple | np.ndarray):
             raise InputError(f"row {index} is not a list of numbers")
@@ -96,7 +102,7 @@ def from_lists(rows: Sequence[Any]) -> Entries:
     return from_array(cells.reshape(len(rows), len(rows)))
 
 
-def from_frame(frame: Any) -> Entries:
+def from_frame(frame: DataFrame) -> Entries:
     """From a DataFrame that is either a labelled matrix or a from, to, probability list."""
     rows, columns, cells = list(frame.index), list(frame.columns), np.asarray(frame.to_numpy())
     if not rows or not columns:
@@ -114,7 +120,7 @@ def from_frame(frame: Any) -> Entries:
     return match_labels(rectangle(cells, rows), columns)
 
 
-def from_network(network: Any) -> Entries:
+def from_network(network: Network) -> Entries:
     """An edge's probability is its `weight`, `probability` or `p`, and otherwise 1."""
     triples = []
     for tail, head, edge in network.edges(data=True):
@@ -125,7 +131,9 @@ def from_network(network: Any) -> Entries:
     return attrs.evolve(_from_triples(triples, list(network)), additive=True)
 
 
-def _from_triples(triples: list[tuple[Any, Any, Any]], states: Sequence[Hashable]) -> Entries:
+def _from_triples(
+    triples: list[tuple[Hashable, Hashable, object]], states: Sequence[Hashable]
+) -> Entries:
     labels = list(dict.fromkeys([*states, *(end for triple in triples for end in triple[:2])]))
     position = {label: index for index, label in enumerate(labels)}
     ends = np.array([(position[tail], position[head]) for tail, head, _ in triples], int)
@@ -134,7 +142,7 @@ def _from_triples(triples: list[tuple[Any, Any, Any]], states: Sequence[Hashable
     return Entries(labels, rows, columns, _numbers(weights, rows, labels))
 
 
-def rectangle(matrix: Any, labels: Sequence[Hashable]) -> Entries:
+def rectangle(matrix: Matrix, labels: Sequence[Hashable]) -> Entries:
     if matrix.dtype.kind not in "biufOU":
         raise InputError(f"a transition matrix must hold real numbers, not {matrix.dtype}")
     if len(labels) > limits.STATES:

@@ -18,7 +18,7 @@ from mixwell.graph import counted
 from mixwell.io.files import at_line, quoted
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.text.cells import MISSING, Numbers, as_names, is_number, parse_numbers, tidy
-from mixwell.io.text.link_columns import lookalike
+from mixwell.io.text.link_columns import ends_of, lookalike
 from mixwell.io.text.link_layout import HEADER_OR_NOT, named_ends
 from mixwell.io.text.rows import SAMPLE_ROWS, Delimited, Row, lines
 
@@ -83,18 +83,16 @@ def _check_spellings(names: list[str]) -> None:
 
 def fit(runs: Iterable[Sequence[Hashable]], notes: Sequence[str] = ()) -> Entries:
     """None is a missing observation, and no transition is counted across it."""
-    moves, gaps = Counter[tuple[Any, Any]](), 0
+    moves, gaps = Counter[tuple[Hashable, Hashable]](), 0
     for run in runs:
         moves.update(pair for pair in pairwise(run) if None not in pair)
         gaps += sum(state is None for state in run)
-    states = list(dict.fromkeys(state for pair in moves for state in pair))
+    states = ends_of(moves)
     if moves.total() < max(1, len(states)):
         raise InputError(
             "no state is seen twice, so nothing can be fitted; separate the states of a run by "
             "commas, spaces or line ends"
         )
-    if all(isinstance(state, int) for state in states):
-        states.sort()
     position = {state: k for k, state in enumerate(states)}
     tails, heads = np.array([(position[tail], position[head]) for tail, head in moves]).T
     distinct, codes = np.unique(list(moves.values()), return_inverse=True)

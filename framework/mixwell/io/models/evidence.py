@@ -6,7 +6,6 @@ import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 
 from mixwell.errors import InputError
 from mixwell.io.files import decode, naming, quoted, read_bytes
@@ -23,7 +22,7 @@ def evidence_file(given: object) -> Path | None:
     return None
 
 
-def as_evidence(given: Any, model: FactorModel) -> dict[int, int]:
+def as_evidence(given: object, model: FactorModel) -> dict[int, int]:
     """The position of each observed variable, with that of its value.
 
     From a UAI evidence file, which gives positions; or by name, from a mapping or from `name=value`

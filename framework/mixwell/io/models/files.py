@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import attrs
 import numpy as np
@@ -27,7 +26,7 @@ _CNF = re.compile(r"^[ \t]*p[ \t]+w?cnf\b", re.MULTILINE | re.IGNORECASE)
 _BIF = re.compile(r"\btype\s+discrete\b")
 
 
-def as_factors(value: Any) -> FactorModel:
+def as_factors(value: object) -> FactorModel:
     """From a file, or from tables keyed by their variables, which are numbered from 0.
 
     >>> as_factors({(0, 1): [[2, 1], [1, 2]], (1,): [1, 3]})

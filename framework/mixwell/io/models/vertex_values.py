@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import attrs
 import numpy as np
@@ -29,7 +28,7 @@ class ByName:
     numbers: Sequence[Fraction]
 
 
-def as_vertex_values(value: Any) -> Fraction | Sequence[Fraction] | ByName:
+def as_vertex_values(value: object) -> Fraction | Sequence[Fraction] | ByName:
     """Text is a number, numbers with commas between them, `name=number` pairs, or a file's name.
 
     A file is a .npy vector, or has on each line a number, or a name and a number.
@@ -47,9 +46,9 @@ def as_vertex_values(value: Any) -> Fraction | Sequence[Fraction] | ByName:
         return ByName([name.strip() for name, _, _ in pairs], [exact(x) for _, _, x in pairs])
     if isinstance(value, str):
         return _listed(value.split(",")) if "," in value else exact(value)
-    if isinstance(value, Mapping) or hasattr(value, "to_dict"):
-        given = dict(value)
-        return ByName(list(given), _listed(list(given.values())))
+    if hasattr(value, "items"):
+        given = list(value.items())
+        return ByName([name for name, _ in given], _listed([number for _, number in given]))
     return _listed(value) if isinstance(value, Iterable) else exact(value)
 
 
@@ -93,7 +92,7 @@ def _names_a_file(text: str) -> bool:
     return os.path.exists(text) or text.lower().endswith((".npy", ".txt", ".csv", ".tsv", ".gz"))
 
 
-def _listed(items: Any) -> Sequence[Fraction]:
+def _listed(items: Iterable[object]) -> Sequence[Fraction]:
     if isinstance(items, list | tuple) and set(map(type, items)) <= {float, np.float64}:
         items = np.array(items)
     numbers = exact_numbers(items)

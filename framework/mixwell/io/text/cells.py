@@ -9,7 +9,6 @@ from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import attrs
 import numpy as np
@@ -61,7 +60,7 @@ def is_count(text: str) -> bool:
 
 
 def parse_numbers(
-    codes: Array, cells: Sequence[Any], place: Callable[[int], str], separator: str | None = None
+    codes: Array, cells: Sequence[object], place: Callable[[int], str], separator: str | None = None
 ) -> Numbers:
     """Read each distinct cell, text or Python number, once. `place(k)` locates `cells[k]`."""
     texts = [cell for cell in cells if isinstance(cell, str)]
@@ -85,13 +84,13 @@ def parse_numbers(
 
 
 def parse_weights(
-    codes: Array, cells: Sequence[Any], place: Callable[[int], str], separator: str | None = None
+    codes: Array, cells: Sequence[str], place: Callable[[int], str], separator: str | None = None
 ) -> Numbers:
     """As `parse_numbers`, but many plain decimals are read as floats, and exactly only on demand.
 
     They are given no `unit`.
     """
-    plain = len(cells) > MANY and all(type(x) is str and _PLAIN.fullmatch(x) for x in cells)
+    plain = len(cells) > MANY and all(map(_PLAIN.fullmatch, cells))
     if not plain or _decimal_mark(list(cells), separator) != ".":
         return parse_numbers(codes, cells, place, separator)
     floats = np.fromiter(map(float, cells), float, len(cells))

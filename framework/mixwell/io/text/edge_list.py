@@ -9,7 +9,7 @@ from typing import cast
 import attrs
 import numpy as np
 
-from mixwell.errors import InputError
+from mixwell.errors import located
 from mixwell.graph import Array, check_size, counted
 from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, miscounted, quoted
@@ -152,10 +152,8 @@ def apply_counts(links: Links, counts: tuple[int, ...], line: int) -> Links:
             f"this counts {counted(n, 'vertex', 'vertices')}, which does not fit the "
             f"{len(ids):,} named below; correct or remove it",
         )
-    try:
+    with located(f"line {line}"):
         check_size(n, rows)
-    except InputError as error:
-        raise at_line(line, error) from None
     position = np.array(ids[:]) - first
     tails, heads = position[links.tails], position[links.heads]
     return attrs.evolve(links, names=range(first, first + n), tails=tails, heads=heads)

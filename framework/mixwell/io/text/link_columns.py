@@ -6,7 +6,7 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import count, islice
 from typing import Any
 
@@ -46,6 +46,13 @@ class Links:
 def coder() -> defaultdict[Any, int]:
     """Numbers its keys in order of first appearance."""
     return defaultdict(count().__next__)
+
+
+def ends_of(links: Iterable[tuple[Hashable, Hashable]]) -> list[Hashable]:
+    """Each end once: in numerical order if all are integers, and otherwise as they appear."""
+    ends = list(dict.fromkeys(end for link in links for end in link))
+    numbers = [end for end in ends if isinstance(end, int)]
+    return [*sorted(numbers)] if len(numbers) == len(ends) else ends
 
 
 def number_links(tails: Array, heads: Array, weights: Numbers | None) -> Links:

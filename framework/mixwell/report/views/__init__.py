@@ -14,9 +14,8 @@ __all__ = ["Numbered", "Table", "View", "view_of"]
 
 _HOMES = {
     "analyze": "analysis",
-    "expect": "means",
-    "pvalue": "significance",
     "inspect": "inspection",
+    **dict.fromkeys(("expect", "pvalue"), "statistics"),
     **dict.fromkeys(("prove", "verify", "threshold"), "proofs"),
     **dict.fromkeys(("sample", "count", "sweep"), "runs"),
     **dict.fromkeys(("check", "audit"), "checks"),

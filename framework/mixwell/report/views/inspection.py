@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mixwell.graph import counted
 from mixwell.numbers import show
-from mixwell.report.sentences import instance_text, value_text
+from mixwell.report.sentences import capitalized, instance_text, value_text
 from mixwell.report.views.parts import Table, View
 from mixwell.spaces.listed import told_apart
 
@@ -120,7 +120,7 @@ def _tables(facts: Facts) -> Iterator[Table]:
     for title, entries in named:
         if entries is not None:
             rows = [(_number(value), state) for state, value in entries.largest(_ROWS)]
-            caption = title[0].upper() + title[1:]
+            caption = capitalized(title)
             if len(entries) > _ROWS:
                 caption += f": the largest {_ROWS} of {len(entries):,}; --json has all"
             yield Table((entries.key, "state"), rows, (entries.key,), caption)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from mixwell.graph import counted
 from mixwell.numbers import show
-from mixwell.report.sentences import instance_text
+from mixwell.report.sentences import evidence_text, instance_text
 from mixwell.report.views.parts import Table, View
 
 if TYPE_CHECKING:
@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 _POOR_FIT = 0.25
 
 
-def _evidence(result: Samples | Count) -> str:
-    return f"{result.evidence}: if {result.condition}" if result.condition else str(result.evidence)
-
-
 def sample(drawn: Samples) -> View:
     if drawn.method == "steps":
         answer = f"{counted(drawn.count, 'sample')}, {drawn.how}."
@@ -32,7 +28,7 @@ def sample(drawn: Samples) -> View:
             "" if drawn.eps is None else f", each within {show(drawn.eps)} of the stationary law"
         )
         samples = counted(drawn.count, f"{drawn.method} sample")
-        answer = f"{samples}{within}, {drawn.how} ({_evidence(drawn)})."
+        answer = f"{samples}{within}, {drawn.how} ({evidence_text(drawn)})."
     written = "" if drawn.out is None else f"; written to {drawn.out}"
     return View(answer, [f"{instance_text(drawn.instance)}: seed {drawn.seed}{written}"])
 
@@ -57,7 +53,7 @@ def count(found: Count) -> View:
         instance_text(found.instance)
         + ("" if found.confidence is None else f": seed {found.seed}"),
     ]
-    return View(f"The count is {value} ({_evidence(found)}, {found.how}).", lines)
+    return View(f"The count is {value} ({evidence_text(found)}, {found.how}).", lines)
 
 
 def _cell(value: object) -> str:
