@@ -45,7 +45,7 @@ class _Forgiving(FunctionCache):  # type: ignore[misc]
 
 def cached(function: Any, **options: Any) -> Any:
     """`numba.njit`, through the cache if any folder can hold one."""
-    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError, OSError):
         dispatcher._cache = _Forgiving(function)
     return dispatcher

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from llvmlite.binding import ModuleRef
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import register_pass
 from numba.core.errors import NumbaError
@@ -27,6 +29,27 @@ class Allocates(Exception):
     """Not one of numba's errors, after which it would try again at every level of calls."""
 
 
+class _ForLinking(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, which runs only as part of a driver, and is optimised and assembled there.
+
+    numba would do both for the helper, and again for each of its callers.
+    """
+
+    def _optimize_functions(self, module: ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        self._finalized = True
+        self._shared_module = self._get_module_for_linking().clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_specific()
+
+
 class Borrowing(CompilerBase):  # type: ignore[misc]
     """Lets a helper return a view of an array, such as a vertex's neighbours.
 
@@ -35,6 +58,8 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
     """
 
     def compile_extra(self, function: Any) -> Any:
+        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.flags.no_cfunc_wrapper = True
         try:
             return super().compile_extra(function)
         except NumbaError as error:
