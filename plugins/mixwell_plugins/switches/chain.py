@@ -10,7 +10,7 @@ import numpy as np
 
 import mixwell
 from mixwell import Array, Draw, Graph, InputError, State
-from mixwell.sampling import Room, as_left
+from mixwell.sampling import Room, as_left, copy_within
 from mixwell_plugins.switches.arcs import SameArcDegrees
 from mixwell_plugins.switches.neutral import neutral_state
 from mixwell_plugins.switches.space import SameDegrees
@@ -25,17 +25,19 @@ _SLIDING_UP_TO = 12
 _TRADE_READS, _NEIGHBOR_READS = 100, 30
 
 
+def _unless_past(half: int, entry: int, sought: int) -> int:
+    """`half`, or 0 if the entry is past the one sought. A comparison would compile to a branch."""
+    return half & ~((int(sought) - int(entry)) >> 32)
+
+
 def _move(x: list[int], at: int, place: int, neighbor: int) -> None:
     """Take out one position of a list, and put the neighbour in order beside its `place`."""
-    # Positions that are known not to be negative let the compiler shift a whole block at once.
-    to, at = max(place + (x[place] < neighbor), 0), max(at, 0)
-    while at > to:
-        x[at] = x[at - 1]
-        at -= 1
-    while at + 1 < to:
-        x[at] = x[at + 1]
-        at += 1
-    x[at] = neighbor
+    to = place + (x[place] < neighbor)
+    to -= to > at
+    # One copy serves both directions, as a branch between them could not be foreseen.
+    low, rises = min(at, to), to > at
+    copy_within(x, low + 1 - rises, low + rises, abs(to - at))
+    x[to] = neighbor
 
 
 @mixwell.component
@@ -187,6 +189,9 @@ class Switch:
             return x
         one, other = draw.integer(len(self.traders)), draw.integer(len(self.traders) - 1)
         a, b = int(self.traders[one]), int(self.traders[other + (other >= one)])
+        # Only the second vertex's neighbours can be passed over, so let it be the larger.
+        if self._degree(a) > self._degree(b):
+            a, b = b, a
         pool = as_left(self.pool)
         of_a = self._add_tradable(x, a, b, pool, 0)
         size = self._add_tradable(x, b, a, pool, of_a)
@@ -196,11 +201,20 @@ class Switch:
             kept = draw.coin(mixwell.ratio(wanted, size - k))
             pool[given] = pool[k]
             wanted, given = wanted - kept, given + 1 - kept
-        for k in range(of_a, size):
-            if wanted and draw.coin(mixwell.ratio(wanted, size - k)):
-                wanted -= 1
-                self._hand_over(x, a, b, pool[wanted], pool[k])
+        k = of_a
+        while wanted:
+            if wanted == 1:
+                k += draw.integer(size - k)
+            else:
+                while not draw.coin(mixwell.ratio(wanted, size - k)):
+                    k += 1
+            wanted -= 1
+            self._hand_over(x, a, b, pool[wanted], pool[k])
+            k += 1
         return x
+
+    def _degree(self, vertex: int) -> int:
+        return self.starts[vertex + 1] - self.starts[vertex]
 
     def _add_tradable(self, x: list[int], vertex: int, other: int, pool: Any, size: int) -> int:
         """Pool the vertex's neighbours that the other lacks, and may have. Returns the new size."""
@@ -221,28 +235,28 @@ class Switch:
             raise IndexError("the state does not have a position for each of the graph's arcs")
 
     def _has(self, x: list[int], vertex: int, neighbor: int) -> bool:
-        if self.starts[vertex] == self.starts[vertex + 1]:
+        if not self._degree(vertex):
             return False
         return x[self._place(x, vertex, neighbor)] == neighbor
 
     def _place(self, x: list[int], vertex: int, neighbor: int) -> int:
         """The vertex's last position that is not past the neighbour, or else its first."""
-        first = max(int(self.starts[vertex]), 0)
-        count = self.starts[vertex + 1] - first
+        first = int(self.starts[vertex])
+        count = self._degree(vertex)
         while count > 1:
             half = count >> 1
-            first += half * (x[first + half] <= neighbor)
+            first += _unless_past(half, x[first + half], neighbor)
             count -= half
         return first
 
     def _replace(self, x: list[int], vertex: int, old: int, new: int) -> None:
         """It finds both places in one loop, so that neither search waits for the other."""
-        at = place = max(int(self.starts[vertex]), 0)
-        count = self.starts[vertex + 1] - at
+        at = place = int(self.starts[vertex])
+        count = self._degree(vertex)
         while count > 1:
             half = count >> 1
-            at += half * (x[at + half] <= old)
-            place += half * (x[place + half] <= new)
+            at += _unless_past(half, x[at + half], old)
+            place += _unless_past(half, x[place + half], new)
             count -= half
         _move(x, at, place, new)
 
