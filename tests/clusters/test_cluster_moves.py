@@ -12,6 +12,7 @@ import pytest
 import cluster_oracle
 import mixwell
 from mixwell import sampling
+from mixwell.compose.cluster_moves import EvenWolff
 from mixwell.compose.local import reads_per_step
 from mixwell.testing import audit_sampler
 
@@ -40,6 +41,16 @@ def test_the_step_is_the_definitions_and_keeps_the_target(seed, rule):
     assert found == pytest.approx(expected, abs=1e-12)
     law = cluster_oracle.stationary(*model)[1]
     assert law @ found == pytest.approx(law)
+
+
+@pytest.mark.parametrize("graph", [nx.cycle_graph(4), nx.diamond_graph()], ids=["even", "padded"])
+@pytest.mark.parametrize("name", ["ising", "potts"])
+def test_wolffs_step_without_marks_is_the_definitions(name, graph):
+    options = {"graph": graph, "beta": 0.6} | ({"colors": 3} if name == "potts" else {})
+    chain = mixwell.create(name, rule="wolff", **options)
+    states, expected = brute("wolff", *cluster_oracle.magnet(**options))
+    assert isinstance(chain.cluster_move, EvenWolff)
+    assert matrix_of(chain, states) == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize("rule", RULES)

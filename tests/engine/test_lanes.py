@@ -1,5 +1,7 @@
 """Sweeps in lanes, and the other quick loops, take the same paths as the plain step."""
 
+from collections import Counter
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -7,8 +9,10 @@ from scipy.stats import chisquare
 
 import mixwell
 import oracle
-from mixwell.engine.draws.sampler import streams_of
+from mixwell.engine.draws.sampler import sampler, streams_of
 from mixwell.engine.running import shortcuts
+from mixwell.engine.running.batches import draw_sites
+from mixwell.engine.running.cases import RandomScan
 from mixwell.engine.running.loops import chain_runner
 
 
@@ -67,6 +71,8 @@ FIELDS = np.random.default_rng(1).normal(size=70).tolist()
 SWEEPS = {
     "table": lambda: ising(with_hubs(), rule="metropolis"),
     "wide table": lambda: ising(with_hubs(4), beta=-0.1, rule="metropolis", scan="checkerboard"),
+    "lattice": lambda: ising("torus:5x7", rule="metropolis"),
+    "coupled lattice": lambda: ising(coupled(nx.grid_2d_graph(5, 7, True)), rule="metropolis"),
     "couplings": lambda: ising(coupled(with_hubs()), field=FIELDS),
     "binary": lambda: ising(coupled(with_hubs()), field=FIELDS, binary=True),
     "metropolis": lambda: ising(coupled(with_hubs()), rule="metropolis", scan="checkerboard"),
@@ -83,19 +89,48 @@ def test_close_calls_in_a_sweep_are_settled_as_the_step_would(name):
     assert_as_the_plain_loop(SWEEPS[name](), shortcuts.LaneRunner, 79, 2)
 
 
-def test_a_random_scan_by_thresholds_follows_the_step():
-    chain = mixwell.create("ising", graph=with_hubs(), beta=0.4, rule="metropolis")
-    assert_as_the_plain_loop(chain, shortcuts.ThresholdRunner, 2, 150)
+def three_valued(graph):
+    table = [[9, 1, 1], [1, 2, 1], [1, 1, 3]]
+    target = mixwell.Pairwise(mixwell.as_graph(graph), (-1, 0, 2), lambda a, b: table[a][b])
+    return mixwell.chain_from_target(target)
 
 
-@pytest.mark.parametrize("size", [2, 3])
-def test_kept_weights_are_those_of_the_step(size):
+def of_factors(size):
     rng, sizes = np.random.default_rng(2), [2, *[size] * 7]
     scopes = [*nx.cycle_graph(7).edges, (0, 2, 4), (3,)]
     tables = [(scope, rng.integers(1, 9, [sizes[v] for v in scope])) for scope in scopes]
     tables.append(((1, 0), [[1, 0], *[[1, 2]] * (size - 1)]))
-    chain = mixwell.chain_from_target(mixwell.Factors(sizes, tables))
-    assert_as_the_plain_loop(chain, shortcuts.KeepingRunner, 2, 70)
+    return mixwell.chain_from_target(mixwell.Factors(sizes, tables))
+
+
+CASES = {
+    "by sum, with a hub": lambda: ising(nx.wheel_graph(120), rule="metropolis", scan="random"),
+    "one kind, several degrees": lambda: three_valued(nx.grid_2d_graph(4, 5)),
+    "potts in a field": lambda: mixwell.create(
+        "potts", graph="grid:4x5", colors=3, beta=1, field=1
+    ),
+    "two-valued factors": lambda: of_factors(2),
+    "factors with a zero": lambda: of_factors(3),
+    "sweeps of many colours": lambda: mixwell.create(
+        "potts", graph="path:9", colors=12, beta=1, scan="systematic"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_table_of_cases_gives_what_the_step_would(name):
+    chain = CASES[name]()
+    assert isinstance(chain_runner(chain, chain.space.member()).program[1], RandomScan)
+    assert_as_the_plain_loop(chain, shortcuts.CaseRunner, 2, 1_500)
+
+
+def test_sites_drawn_four_to_a_word_are_uniform_and_independent():
+    sites, draw, seen = [0] * 6, sampler(0), Counter()
+    for _ in range(12_000):
+        draw_sites(sites, 3, draw)
+        seen[tuple(sites)] += 1
+    assert len(seen) == 3**6
+    assert chisquare(list(seen.values())).pvalue > 0.001
 
 
 def test_neighbouring_lanes_are_independent():

@@ -121,7 +121,11 @@ def test_floats_are_not_trusted_across_a_faint_bridge():
         mixwell.count(trees(graph), algorithm="sparse-matrix-tree")
 
 
-@pytest.mark.parametrize("graph", [nx.grid_2d_graph(2, 3), WEIGHTED], ids=["plain", "weighted"])
+@pytest.mark.parametrize(
+    "graph",
+    [nx.grid_2d_graph(2, 3), nx.diamond_graph(), WEIGHTED],
+    ids=["plain", "holding", "weighted"],
+)
 def test_samples_follow_the_weights(graph):
     chain, weights = trees(graph), tree_weights(graph)
     drawn = mixwell.sample(chain, 2_000, seed=1)

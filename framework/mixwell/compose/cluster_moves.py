@@ -19,13 +19,12 @@ from mixwell.compose.bond_tables import BondArcs, FieldTable, bond_arcs, field_t
 from mixwell.compose.bonds import Bonds
 from mixwell.compose.site_updates import accepts_logs, by_log_weights
 from mixwell.compose.targets import Target
-from mixwell.engine.primitives import Room, as_left, blank, neighbor_values
+from mixwell.engine.primitives import Fixed, Room, as_left, blank, neighbor_values
+from mixwell.engine.slots import even_slots
 from mixwell.errors import InputError, NotApplicable
 from mixwell.protocols import Draw
 
 INDEXES_SAFELY = True
-# Masking a count with this changes nothing, but shows the compiler that it is not negative.
-_LOW = 2**32 - 1
 CLUSTER_RULES = ("swendsen-wang", "wolff")
 
 
@@ -40,6 +39,11 @@ class ClusterMove(Protocol):
 def _carried(value: int, old: int, new: int) -> int:
     """What becomes of a value when another in its cluster goes from `old` to `new`."""
     return value if old == new else old + new - value
+
+
+def _another(choices: Sequence[int], old: int, draw: Draw) -> int:
+    new = choices[draw.integer(len(choices) - 1)]
+    return choices[len(choices) - 1] if new == old else new
 
 
 def _root(parents: list[int], vertex: int) -> int:
@@ -71,7 +75,8 @@ class SwendsenWang:
 
     def join(self, x: list[int], draw: Draw) -> list[int]:
         """Open the edges. Each vertex gets an earlier parent in its cluster, or is its own."""
-        arcs, parents, pairs, count = self.arcs, as_left(self.forest), as_left(self.meetings), 0
+        parents: list[int] = as_left(self.forest)
+        arcs, pairs, count = self.arcs, as_left(self.meetings), 0
         arcs.check(x)
         for vertex in range(len(x)):
             parents[vertex] = vertex
@@ -82,7 +87,7 @@ class SwendsenWang:
             mine, theirs = parents[near], parents[far]
             # The shift puts a closed edge's offer past every vertex.
             parents[near] = min(mine, theirs + (closed << 32))
-            pairs[count & _LOW], pairs[(count & _LOW) + 1] = mine, theirs
+            pairs[count], pairs[count + 1] = mine, theirs
             count += 2 * ((mine != near) & (mine != theirs) & (not closed))
         for k in range(0, count, 2):
             one, other = _root(parents, pairs[k]), _root(parents, pairs[k + 1])
@@ -168,8 +173,8 @@ class Wolff:
             return
         members, inside = as_left(self.queue), as_left(self.marks)
         members[0] = draw.integer(len(x))
-        old, new = x[members[0]], self.choices[draw.integer(len(self.choices) - 1)]
-        new = self.choices[len(self.choices) - 1] if new == old else new
+        old = x[members[0]]
+        new = _another(self.choices, old, draw)
         size = self.grow(x, members, inside, draw)
         if self.fields.pulls and not self.accepts(x, members, size, new, draw):
             new = old
@@ -187,16 +192,16 @@ class Wolff:
                 vertex = members[k]
                 value, arc, end = x[vertex], self.first_arc[vertex], self.first_arc[vertex + 1]
                 for seen in neighbor_values(x, arcs.far_ends, arc, end):
-                    satisfied = (arcs.codes[arc & _LOW] ^ (seen == value)) & 1
-                    leaving[count & _LOW] = arc
-                    count += satisfied & ~inside[arcs.far_ends[arc & _LOW]]
+                    satisfied = (arcs.codes[arc] ^ (seen == value)) & 1
+                    leaving[count] = arc
+                    count += satisfied & ~inside[arcs.far_ends[arc]]
                     arc += 1
             done = size
             for k in range(count):
                 far = arcs.far_ends[leaving[k]]
                 taken = inside[far]
                 joins = not draw.coin(arcs.shut[(arcs.codes[leaving[k]] | 1) ^ taken])
-                members[size & _LOW], inside[far] = far, taken + joins
+                members[size], inside[far] = far, taken + joins
                 size += joins
         return size
 
@@ -207,6 +212,56 @@ class Wolff:
             proposed += self.fields.at(members[k], _carried(x[members[k]], old, new))
             current += self.fields.at(members[k], x[members[k]])
         return accepts_logs(proposed, current, draw)
+
+
+@attrs.frozen(eq=False)
+class EvenWolff:
+    """For equal, positive bonds and no field, on a graph whose degrees are nearly equal.
+
+    No move is refused, so a vertex changes as it joins, and needs no mark. Each has `width` slots
+    in `arcs`, with itself in those that its neighbours leave.
+    """
+
+    arcs: BondArcs
+    width: Fixed
+    choices: Sequence[int]
+    queue: Room
+    frontier: Room
+
+    @property
+    def reads(self) -> float:
+        return self.arcs.vertex_count + len(self.arcs.far_ends)
+
+    def move(self, x: list[int], draw: Draw) -> None:
+        self.arcs.check(x)
+        members, reached, done, size = as_left(self.queue), as_left(self.frontier), 0, 1
+        members[0] = draw.integer(len(x))
+        old = x[members[0]]
+        x[members[0]] = new = _another(self.choices, old, draw)
+        while done < size:
+            count = 0
+            while done < size:
+                first = self.width() * members[done]
+                for slot in range(self.width()):
+                    reached[count] = far = self.arcs.far_ends[first + slot]
+                    count += x[far] == old
+                done += 1
+            for k in range(count):
+                members[size] = far = reached[k]
+                joins = not draw.coin(self.arcs.shut[int(x[far] == old)])
+                x[far] += (new - old) * joins
+                size += joins
+
+
+def _wolff(bonds: Bonds) -> Wolff | EvenWolff:
+    graph, values = bonds.graph, bonds.target.values
+    arcs, width = bond_arcs(bonds, slice(None)), graph.max_degree
+    queue, frontier = Room(graph.n + 1, np.uint32), Room(2 * graph.m + 2, np.uint32)
+    is_plain = len(bonds.signs) == 1 and bonds.signs[0] > 0 and not bonds.has_fields
+    if is_plain and len(values) > 1 and (slots := even_slots(graph)) is not None:
+        return EvenWolff(attrs.evolve(arcs, far_ends=slots), Fixed(width), values, queue, frontier)
+    marks = Room(graph.n, np.uint8)
+    return Wolff(arcs, graph.starts, values, field_table(bonds), queue, marks, frontier)
 
 
 def derive_cluster_move(target: Target, rule: str) -> ClusterMove:
@@ -220,13 +275,9 @@ def derive_cluster_move(target: Target, rule: str) -> ClusterMove:
             f"--rule {rule} needs couplings of at least 0 when there are more than two colours, as "
             "a negative one does not tie its ends together; use --rule heat-bath"
         )
-    vertices = Room(graph.n + 1, np.uint32)
-    ends = Room(len(graph.indices) + 2, np.uint32)
     if rule == "wolff":
-        arcs, marks = bond_arcs(bonds, slice(None)), Room(graph.n, np.uint8)
-        return Wolff(
-            arcs, unsigned(graph.indptr), values, field_table(bonds), vertices, marks, ends
-        )
+        return _wolff(bonds)
+    vertices, ends = Room(graph.n + 1, np.uint32), Room(2 * graph.m + 2, np.uint32)
     near_ends = np.repeat(np.arange(graph.n, dtype=np.uint32), graph.degrees)
     backwards = graph.indices < near_ends
     parts = bond_arcs(bonds, backwards), unsigned(near_ends[backwards]), values, vertices, ends

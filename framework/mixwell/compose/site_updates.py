@@ -90,7 +90,10 @@ class Metropolis(HeatBath):
 
     def update(self, site: Site, draw: Draw) -> int:
         here, count = self.positions[site.value - self.choices[0]], len(self.choices)
-        there = (here + 1 + draw.integer(count - 1)) % count if self.flips else draw.integer(count)
+        if not self.flips:
+            there = draw.integer(count)
+        else:
+            there = 1 - here if count == 2 else (here + 1 + draw.integer(count - 1)) % count
         proposed = self.conditional.log_weight(site, there)
         if there != here and accepts_logs(proposed, self.conditional.log_weight(site, here), draw):
             return self.choices[there]

@@ -6,7 +6,7 @@ These are the Python forms. `mixwell.engine.jit.native` holds the compiled ones.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import attrs
@@ -15,7 +15,10 @@ import numpy as np
 from mixwell.graph import Array
 from mixwell.numbers import number, upper
 
+INDEXES_SAFELY = True
+
 _WORD = 2**64 - 1
+NOT_WITHIN = "copy_within was given a stretch that is not within the list"
 NOT_A_VALUE = "the update returned something that is not one of the chain's values"
 
 
@@ -101,14 +104,41 @@ class Room:
     dtype: Any = float
 
 
+@attrs.frozen
+class Fixed:
+    """A number to call for. It is compiled into the code, so loops over it are unrolled."""
+
+    number: int
+
+    def __call__(self) -> int:
+        return self.number
+
+    def as_method(self) -> Callable[[object], int]:
+        number = int(self.number)
+        return lambda _: number
+
+
 def blank(room: Room) -> list[Any]:
     """The room's working memory, cleared to zeros."""
     return [0] * room.size
 
 
-def as_left(room: Room) -> list[Any]:
+def as_left(room: Room) -> Any:
     """Zeros at first. Compiled, it is not cleared, and holds what its last use left there."""
     return [0] * room.size
+
+
+def copy_within(x: list[int], to: int, first: int, count: int) -> None:
+    """Copy `count` entries, from `first` on, to the positions from `to` on. The two may overlap."""
+    if min(to, first, count) < 0 or max(to, first) + count > len(x):
+        raise IndexError(NOT_WITHIN)
+    x[to : to + count] = x[first : first + count]
+
+
+def rank_among_eight(table: Sequence[int], first: int, number: int) -> tuple[int, bool]:
+    """How many of the eight entries from `first` on are below the number, and whether one equals it."""
+    entries = table[first : first + 8]
+    return sum(entry < number for entry in entries), number in entries
 
 
 def prefetch(array: Any, position: int) -> None:

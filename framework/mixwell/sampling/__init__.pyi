@@ -13,7 +13,9 @@ from .runs import as_left as as_left
 from .runs import as_numbers as as_numbers
 from .runs import blank as blank
 from .runs import chain_runner as chain_runner
+from .runs import copy_within as copy_within
 from .runs import coupling_runner as coupling_runner
+from .runs import even_slots as even_slots
 from .runs import state_after as state_after
 from .runs import states_in as states_in
 from .runs import streams_of as streams_of

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,17 @@ class _WeightedWalks(_Walks):
         return self.moves.by_weight(vertex, draw)
 
 
+@attrs.frozen(eq=False)
+class _EvenWalks(_Walks):
+    """Holding changes no tree, and spares each move the wait for its vertex's degree."""
+
+    slots: Sequence[int]
+    width: int
+
+    def move(self, vertex: int, draw: Draw) -> int:
+        return self.slots[self.width * vertex + draw.integer(self.width)]
+
+
 @mixwell.component
 class LoopErasedWalks:
     """For spanning trees: from each vertex, walk until the tree is met, and add the path without
@@ -93,6 +105,8 @@ class LoopErasedWalks:
             weights = np.array(chain.weights, object)[chain.levels].tolist()
             walks = _WeightedWalks(Moves(graph.indptr, graph.indices, weights))
             each += _WEIGHT_SECONDS * float(np.square(graph.degrees, dtype=float).sum()) / graph.m
+        elif (slots := sampling.even_slots(graph)) is not None:
+            walks = _EvenWalks(walks.moves, slots, graph.max_degree)
         runner = sampling.Runner(walks, chain, chain.space.member(), numeric=True)
         runner.effort = each / runner.seconds
         pilots, spent = max(1, min(_PILOTS, _PILOT_CELLS // graph.n)), 0.0

@@ -50,6 +50,24 @@ class Sampler(NamedTuple):
         return items[self.integer(len(items))]
 
 
+class Replay(NamedTuple):
+    """The draws of an update whose only choice is made by this word."""
+
+    word: int
+
+    def integer(self, n: int) -> int:
+        return wide_product(self.word, n)[0]
+
+    def coin(self, p: Any) -> bool:
+        return unit_interval(self.word) < as_float(p)
+
+    def choice(self, items: Sequence[Item]) -> Item:
+        return items[self.integer(len(items))]
+
+    def weighted(self, weights: Sequence[Any]) -> int:
+        return quantile(weights, unit_interval(self.word))
+
+
 def uniform(draw: Any) -> float:
     """A number in [0, 1), for the mover of a run. A chain's step could not be expanded with it."""
     return unit_interval(next_word(draw.stream))

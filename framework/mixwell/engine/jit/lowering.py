@@ -31,14 +31,16 @@ from mixwell.engine.jit.floats import as_floats
 from mixwell.engine.jit.inlining import inlined
 from mixwell.engine.jit.list_semantics import AsForLists
 from mixwell.engine.jit.methods import expose
-from mixwell.engine.jit.pipelines import Borrowing, Inference
+from mixwell.engine.jit.pipelines import Borrowing, Inference, Unchecked
 from mixwell.engine.jit.rewriting import Guarding
 from mixwell.engine.jit.updates import keeping_to_values, value_slots
 from mixwell.engine.kernel import InPlace
-from mixwell.engine.primitives import Room
+from mixwell.engine.primitives import Fixed, Room
+from mixwell.graph import Array
 from mixwell.values import Reals
 
 _KNOWN_TO_NUMBA = sys.stdlib_module_names | {"numba", "numpy"}
+_CACHE_LINE = 64
 _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 _named_tuple: Any = namedtuple
 _functions: dict[str, FunctionType] = {}
@@ -88,8 +90,7 @@ class Lowering:
         if isinstance(value, _PLAIN):
             return value, repr(value)
         if isinstance(value, Room):
-            # Authors' code keeps a bound on the error beside each entry.
-            return np.zeros(2 * value.size, value.dtype)[: value.size], value
+            return _memory_for(value), value
         if isinstance(value, InPlace):
             return self._value(value.__wrapped__)
         if is_jitted(value):
@@ -197,7 +198,7 @@ class Lowering:
             # Libraries loaded from the cache are linked by name, so names must not be reused.
             copy.__qualname__ = f"{function.__name__.strip('<>')}_{key}"
             copy.numpy_types, copy.returns = numpy_types, set()
-            pipeline = _Guarded if checked else Borrowing
+            pipeline = _Guarded if checked else Unchecked
             _functions[key] = inlined(copy, boundscheck=checked, pipeline_class=pipeline)
         return _functions[key], key
 
@@ -229,6 +230,8 @@ class Lowering:
                             function = keeping_to_values(function)
                             fields["value_slots"] = value_slots(owner.values)
                         methods[name] = self._value(function)[0]
+                    elif isinstance(member, Fixed):
+                        methods[name] = self._value(member.as_method())[0]
                     elif isinstance(member, FunctionType | InPlace) or is_jitted(member):
                         methods[name] = self._function(_as_method(member))[0]
                     elif not callable(member):
@@ -263,6 +266,14 @@ class Lowering:
             for method in methods:
                 expose(method)
         return globals()[name]
+
+
+def _memory_for(room: Room) -> Array:
+    """It starts on a line of the cache, so that no vector straddles two."""
+    # Authors' code keeps a bound on the error beside each entry.
+    memory = np.zeros(2 * room.size + _CACHE_LINE, room.dtype)
+    first = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    return memory[first : first + room.size]
 
 
 def _is_authors(function: Any) -> bool:

@@ -150,6 +150,51 @@ def _as_left(room: Any) -> Any:
     return room
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _compare_eight(_: Any, kind: Any, first: Any, number: Any) -> Any:
+    """As one vector, which LLVM does not make of so short a loop."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        eight, byte = ir.VectorType(arguments[2].type, 8), ir.IntType(8)
+        start = builder.gep(struct(context, builder, kind, arguments[0]).data, [arguments[1]])
+        entries = builder.load(builder.bitcast(start, eight.as_pointer()), align=1)
+        numbers = eight(ir.Undefined)
+        for lane in range(8):
+            numbers = builder.insert_element(numbers, arguments[2], ir.IntType(32)(lane))
+        below = builder.bitcast(builder.icmp_unsigned("<", entries, numbers), byte)
+        equal = builder.bitcast(builder.icmp_unsigned("==", entries, numbers), byte)
+        rank = builder.zext(builder.ctpop(below), ir.IntType(64))
+        tied = builder.icmp_unsigned("!=", equal, byte(0))
+        return context.make_tuple(builder, signature.return_type, (rank, tied))
+
+    return types.Tuple((types.int64, types.boolean))(kind, types.int64, kind.dtype), build
+
+
+@_compiles(primitives.rank_among_eight)
+def _rank_among_eight(table: Any, first: Any, number: Any) -> Any:
+    return _compare_eight(table, first, number)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _move_memory(_: Any, kind: Any, to: Any, first: Any, count: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = struct(context, builder, kind, arguments[0])
+        places = [builder.gep(array.data, [position]) for position in arguments[1:3]]
+        cgutils.raw_memmove(builder, *places, arguments[3], kind.dtype.bitwidth // 8)
+
+    is_flat = isinstance(kind, types.Array) and (kind.ndim, kind.layout) == (1, "C")
+    if is_flat and kind.mutable and isinstance(kind.dtype, types.Integer):
+        return types.void(kind, types.int64, types.int64, types.int64), build
+    return None
+
+
+@_compiles(primitives.copy_within)
+def _copy_within(x: Any, to: Any, first: Any, count: Any) -> Any:
+    if (to | first | count) < 0 or max(to, first) > len(x) - count:
+        raise IndexError(primitives.NOT_WITHIN)
+    _move_memory(x, to, first, count)
+
+
 def _request(builder: Any, array: Any, position: Any) -> None:
     pointer, flag = cgutils.voidptr_t, ir.IntType(32)
     shape = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from llvmlite.binding import ModuleRef
+from numba.core import ir, types
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import register_pass
+from numba.core.compiler import CompilerBase, DefaultPassBuilder, StateDict
+from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.errors import NumbaError
 from numba.core.typed_passes import NopythonTypeInference
 
@@ -23,6 +24,26 @@ class Inference(NopythonTypeInference):  # type: ignore[misc]
             return super().run_pass(state)
         finally:
             state.targetctx = target
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class CountingFromTheStart(FunctionPass):  # type: ignore[misc]
+    """Code that sets `INDEXES_SAFELY` computes no negative position, so none is tested for."""
+
+    _name = "mixwell_counting_from_the_start"
+
+    def __init__(self) -> None:
+        FunctionPass.__init__(self)
+
+    def run_pass(self, state: StateDict) -> bool:
+        for use, signature in list(state.calltypes.items()):
+            if not (isinstance(use, ir.SetItem) or getattr(use, "op", None) == "getitem"):
+                continue
+            table, position, *stored = signature.args
+            if isinstance(table, types.Array) and isinstance(position, types.Integer):
+                del state.calltypes[use]
+                state.calltypes[use] = signature.replace(args=(table, types.uintp, *stored))
+        return True
 
 
 class Allocates(Exception):
@@ -87,3 +108,13 @@ class Separate(CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
         self.state.flags.noalias = True
         return [DefaultPassBuilder.define_nopython_pipeline(self.state)]
+
+
+class Unchecked(Borrowing):
+    """For the code of modules that set `INDEXES_SAFELY`."""
+
+    def define_pipelines(self) -> list[Any]:
+        (manager,) = super().define_pipelines()
+        manager.add_pass_after(CountingFromTheStart, Inference)
+        manager.finalize()
+        return [manager]

@@ -27,6 +27,7 @@ from mixwell.compose.model import is_derived, moves_clusters
 from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import is_single_site
 from mixwell.engine.draws.sampler import Sampler, stream_of, words
+from mixwell.engine.primitives import is_surplus, next_word, wide_product
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import blaming_the_step
 from mixwell.errors import StepError, Unfaithful
@@ -46,6 +47,7 @@ _FIRST_PIECE_SHARE = 1 / 64
 # Sites are drawn this many at a time, or `NEAR_SITES` where the whole graph stays in the cache.
 SITES, NEAR_SITES = 2**12, 2**6
 PREFETCH_FROM = 2**13
+_FOUR_A_WORD_UP_TO = 2**14
 _TAPE_CELLS = 2**20
 # Work that cannot be compiled faithfully is done in Python, up to this many seconds of it.
 _PYTHON_INSTEAD_SECONDS = 60.0
@@ -278,6 +280,22 @@ class Runner:
 
 def _is_whole(value: Any) -> bool:
     return isinstance(value, Real) and value == int(value)  # type: ignore[call-overload]
+
+
+def draw_sites(sites: Array, n: int, draw: Sampler) -> None:
+    """Fill the array with uniform vertices. A longer one comes filled, with those to compare at."""
+    if len(sites) > SITES:
+        return
+    filled = 0
+    # They are the four digits, in base n, of one uniform number below n⁴.
+    while n <= _FOUR_A_WORD_UP_TO and filled + 4 <= len(sites):
+        rest = next_word(draw.stream)
+        for k in range(4):
+            sites[filled + k], rest = wide_product(rest, n)
+        if not is_surplus(rest, (n * n) * (n * n)):
+            filled += 4
+    for k in range(filled, len(sites)):
+        sites[k] = draw.integer(n)
 
 
 def drive_each(

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import attrs
 import numpy as np
 
 from mixwell.compose.local import LocalChain
 from mixwell.engine.primitives import Room, advanced, as_left
+from mixwell.graph import Array
 
 INDEXES_SAFELY = True
 
 LANES = 64
 # The lanes' generators have four parts each, and their latest words come after those.
-LATEST = 4 * LANES
+_DRAWN = 4 * LANES
+# So many words are drawn at once, as storing the generators costs more than advancing them.
+_AHEAD = 4
 # Fewer runs than this are quicker one at a time.
 FEWEST_ABREAST = 16
 
@@ -24,25 +27,36 @@ class BitUpdate(Protocol):
 
     @property
     def fewest_abreast(self) -> int: ...
-    def sweep(self, x: Any, stream: Any, steps: int) -> None: ...
-    def sweep_lanes(self, bits: Any, words: Any) -> None:
+    def sweep(self, x: Array, stream: Array, steps: int) -> None: ...
+    def sweep_lanes(self, bits: Array, words: Array) -> None:
         """Lane k has vertex v at `bits[LANES × v + k]`."""
 
 
-def advance_lanes(words: Any) -> None:
-    for k in range(LANES):
-        word, words[k], words[LANES + k], words[2 * LANES + k], words[3 * LANES + k] = advanced(
-            words[k], words[LANES + k], words[2 * LANES + k], words[3 * LANES + k]
-        )
-        words[LATEST + k] = word
+def lane_words(words: Array, number: int, count: int) -> Array:
+    """Each lane's word of this number, among the `count` that a sweep takes one after another."""
+    if number >= count - count % _AHEAD:
+        for k in range(LANES):
+            _advance(words, k, 1)
+        return words[_DRAWN:]
+    if number % _AHEAD == 0:
+        for k in range(LANES):
+            _advance(words, k, _AHEAD)
+    return words[_DRAWN + LANES * (number % _AHEAD) :]
 
 
-def to_bits(x: Any, high: int) -> None:
+def _advance(words: Array, k: int, times: int) -> None:
+    a, b, c, counter = words[k], words[LANES + k], words[2 * LANES + k], words[3 * LANES + k]
+    for time in range(times):
+        words[_DRAWN + LANES * time + k], a, b, c, counter = advanced(a, b, c, counter)
+    words[k], words[LANES + k], words[2 * LANES + k], words[3 * LANES + k] = a, b, c, counter
+
+
+def to_bits(x: Array, high: int) -> None:
     for v in range(len(x)):
         x[v] = x[v] == high
 
 
-def to_values(x: Any, low: int, high: int) -> None:
+def to_values(x: Array, low: int, high: int) -> None:
     for v in range(len(x)):
         x[v] = high if x[v] else low
 
@@ -58,15 +72,15 @@ class Sweeps:
     @classmethod
     def of(cls, chain: LocalChain, update: BitUpdate) -> Sweeps:
         low, high = chain.base.values
-        rooms = Room(LANES * chain.vertex_count, np.uint8), Room(LATEST + LANES, np.uint64)
+        rooms = Room(LANES * chain.vertex_count, np.uint8), Room(_DRAWN + _AHEAD * LANES, np.uint64)
         return cls(update, low, high, *rooms)
 
-    def alone(self, x: Any, stream: Any, steps: int) -> None:
+    def alone(self, x: Array, stream: Array, steps: int) -> None:
         to_bits(x, self.high)
         self.update.sweep(x, stream, steps)
         to_values(x, self.low, self.high)
 
-    def abreast(self, runs: Any, streams: Any, steps: int) -> None:
+    def abreast(self, runs: Array, streams: Array, steps: int) -> None:
         """Lanes beyond the last run do work that is thrown away."""
         bits, words = as_left(self.bits), as_left(self.words)
         # In squares, as the runs' rows may all fall on the same few lines of the cache.
@@ -89,7 +103,7 @@ class Sweeps:
 
 
 def drive_sweeps(
-    sweeps: Sweeps, _: Any, runs: Any, streams: Any, sites: Any, taken: Any, steps: int
+    sweeps: Sweeps, _: Array, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
 ) -> None:
     for first in range(0, len(runs), LANES):
         end = min(first + LANES, len(runs))

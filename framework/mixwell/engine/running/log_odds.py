@@ -8,7 +8,7 @@ that word. So each run takes just the path that the step would.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
@@ -16,9 +16,9 @@ import numpy as np
 from mixwell.compose.model import Model
 from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.engine.draws.sampler import quantile
-from mixwell.engine.primitives import Room, advanced, as_left, neighbor_values, unit_interval
-from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, LATEST, advance_lanes
+from mixwell.engine.draws.sampler import Replay
+from mixwell.engine.primitives import Fixed, Room, advanced, as_left, neighbor_values
+from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, lane_words
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm
 
@@ -31,80 +31,74 @@ _REACH = 2**29
 # From this degree and this share of all pairs, a row of the matrix is quicker than its entries.
 _DENSE_DEGREE, _DENSE_SHARE = 32, 1 / 4
 _UNSETTLED = 2
-_ONE = np.uint64(1)
-
-
-class _Replay(NamedTuple):
-    """The draws of an update whose only choice is made by this word."""
-
-    word: Any
-
-    def integer(self, n: int) -> int:
-        return 0
-
-    def weighted(self, weights: Sequence[Any]) -> int:
-        return quantile(weights, unit_interval(self.word))
+_MOST_UNROLLED = 8
 
 
 @attrs.frozen(eq=False)
 class LogOdds:
     """A vertex's log odds are its `bias` plus the `couplings` of its arcs to high neighbours.
 
-    Heat-bath goes high if they reach the word's level. If it `flips`, Metropolis spends a word on
-    its proposal, and moves if the move's log odds reach the next one's. A word's top bits put its
-    level between the two halves of an entry of `levels`, with room for all rounding.
+    Heat-bath goes high if they reach the word's level. If it `flips`, Metropolis moves if the
+    move's log odds do. A word's top bits put its level between the two halves of an entry of
+    `levels`, with room for all rounding.
     """
 
-    model: Any
+    model: Model
     visits: Array
     starts: Array
     ends: Sequence[int]
     bias: Array
     couplings: Array
     levels: Array
-    flips: int
+    flips: Fixed
+    degree: Fixed
+    """That of every vertex, if they share a small one, and otherwise 0."""
     low: int
     high: int
     values: Room
     odds: Room
     fewest_abreast: int
 
-    def sweep(self, x: Any, stream: Any, steps: int) -> None:
+    def sweep(self, x: Array, stream: Array, steps: int) -> None:
         self._begin(x)
         a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
         for _ in range(steps):
-            for visit in range(len(self.visits)):
+            visit = 0
+            while visit < len(self.visits):
                 v = self.visits[visit]
                 word, a, b, c, counter = advanced(a, b, c, counter)
-                if self.flips:
-                    word, a, b, c, counter = advanced(a, b, c, counter)
                 new, unsettled = self._roughly(self._log_odds(x, v), x[v], word)
                 if unsettled:
                     new = self._by_the_update(x, 1, v, word)
                 self._set(x, v, new)
+                visit += 1
         stream[0], stream[1], stream[2], stream[3] = a, b, c, counter
 
-    def _begin(self, x: Any) -> None:
+    def _begin(self, x: Array) -> None:
         pass
 
-    def _set(self, x: Any, v: Any, bit: Any) -> None:
+    def _set(self, x: Array, v: int, bit: int) -> None:
         x[v] = bit
 
-    def _log_odds(self, x: Any, v: Any) -> Any:
-        odds, arc = self.bias[v], np.uint64(self.starts[v])
-        for bit in neighbor_values(x, self.ends, self.starts[v], self.starts[v + _ONE]):
-            odds = np.int32(odds + self.couplings[arc] * bit)
-            arc += _ONE
-        return odds
+    def _log_odds(self, x: Array, v: int) -> int:
+        odds, degree = self.bias[v], self.degree()
+        first = degree * v if degree else self.starts[v]
+        for arc in range(degree):
+            odds += self.couplings[first + arc] * x[self.ends[first + arc]]
+        if not degree:
+            for bit in neighbor_values(x, self.ends, first, self.starts[v + 1]):
+                odds += self.couplings[first] * bit
+                first += 1
+        return int(odds)
 
-    def _roughly(self, odds: Any, own: Any, word: Any) -> tuple[Any, Any]:
+    def _roughly(self, odds: int, own: int, word: int) -> tuple[bool, bool]:
         """The new bit, and whether it may be wrong."""
-        down, levels = own & self.flips, self.levels[word >> _DROPPED_BITS]
+        down, levels = own & self.flips(), self.levels[word >> _DROPPED_BITS]
         of_move = np.int32((odds ^ -down) + down)
         reached = of_move >= np.int32(levels >> 32)
         return reached != down, reached != (of_move >= np.int32(levels))
 
-    def sweep_lanes(self, bits: Any, words: Any) -> None:
+    def sweep_lanes(self, bits: Array, words: Array) -> None:
         odds = as_left(self.odds)
         for visit in range(len(self.visits)):
             v = self.visits[visit]
@@ -115,27 +109,26 @@ class LogOdds:
                 other, coupling = bits[LANES * self.ends[arc] :], self.couplings[arc]
                 for k in range(LANES):
                     odds[k] += coupling if other[k] else 0
-            for _ in range(1 + self.flips):
-                advance_lanes(words)
+            drawn = lane_words(words, visit, len(self.visits))
             any_unsettled = False
             for k in range(LANES):
-                new, unsettled = self._roughly(odds[k], own[k], words[LATEST + k])
+                new, unsettled = self._roughly(odds[k], own[k], drawn[k])
                 odds[k] = _UNSETTLED if unsettled else new
                 any_unsettled |= unsettled
             for k in range(LANES if any_unsettled else 0):
                 if odds[k] == _UNSETTLED:
-                    odds[k] = self._by_the_update(bits[k:], LANES, v, words[LATEST + k])
+                    odds[k] = self._by_the_update(bits[k:], LANES, v, drawn[k])
             for k in range(LANES):
                 own[k] = odds[k]
 
-    def _by_the_update(self, bits: Any, stride: int, v: Any, word: Any) -> Any:
+    def _by_the_update(self, bits: Array, stride: int, v: int, word: int) -> bool:
         model, values = self.model, as_left(self.values)
         first, end = self.starts[v], self.starts[v + 1]
         for other in self.ends[first:end]:
             values[other] = self.high if bits[stride * other] else self.low
         own, around = bits[stride * v], neighbor_values(values, self.ends, first, end)
         site = Site(self.high if own else self.low, around, int(model.site_kinds[v]), model.room)
-        return model.update(site, _Replay(word)) == self.high
+        return model.update(site, Replay(word)) == self.high
 
 
 @attrs.frozen(eq=False)
@@ -148,7 +141,7 @@ class DenseLogOdds(LogOdds):
     matrix: Array
     kept: Room
 
-    def _begin(self, x: Any) -> None:
+    def _begin(self, x: Array) -> None:
         kept = as_left(self.kept)
         for v in range(len(x)):
             kept[v] = self.bias[v]
@@ -156,15 +149,15 @@ class DenseLogOdds(LogOdds):
             bit, x[v] = x[v], 0
             self._set(x, v, bit)
 
-    def _set(self, x: Any, v: Any, bit: Any) -> None:
+    def _set(self, x: Array, v: int, bit: int) -> None:
         kept, row = as_left(self.kept), self.matrix[v]
         if bit != x[v]:
             x[v] = bit
             for other in range(len(row)):
                 kept[other] += row[other] if bit else -row[other]
 
-    def _log_odds(self, x: Any, v: Any) -> Any:
-        return as_left(self.kept)[v]
+    def _log_odds(self, x: Array, v: int) -> int:
+        return int(as_left(self.kept)[v])
 
 
 def log_odds_of(model: Model, target: Pairwise, visits: Sequence[int]) -> LogOdds:
@@ -193,6 +186,7 @@ def log_odds_of(model: Model, target: Pairwise, visits: Sequence[int]) -> LogOdd
 
     couplings = rounded((gain_beside_high - gain_beside_low) * powers)
     least, most = rounded(levels[1:]) - margin, rounded(levels[:-1]) + margin
+    is_regular = len(couplings) == graph.n * graph.max_degree
     sparse = LogOdds(
         model=model,
         visits=np.asarray(visits, np.uint32),
@@ -201,7 +195,8 @@ def log_odds_of(model: Model, target: Pairwise, visits: Sequence[int]) -> LogOdd
         bias=rounded(bias),
         couplings=couplings,
         levels=most.astype(np.int64) << 32 | least.view(np.uint32),
-        flips=int(flips),
+        flips=Fixed(flips),
+        degree=Fixed(graph.max_degree if is_regular and graph.max_degree <= _MOST_UNROLLED else 0),
         low=target.values[0],
         high=target.values[1],
         values=Room(graph.n, np.int64),

@@ -9,8 +9,9 @@ import attrs
 from mixwell.capabilities import Pairing
 from mixwell.compose.local import unscheduled
 from mixwell.compose.sites import is_single_site, site_at
+from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.primitives import among, neighbor_values, prefetch, prefetch_values
-from mixwell.engine.running.batches import SITES, Runner
+from mixwell.engine.running.batches import SITES, Runner, draw_sites
 from mixwell.engine.running.probe import probe
 from mixwell.engine.running.shortcuts import runner_class
 from mixwell.engine.running.state_rows import BoxedChain, BoxedCoupling, is_compilable
@@ -66,13 +67,11 @@ class SiteMover:
         """The run stops when this reaches 0."""
         return 1
 
-    def run(self, copies: Array, draw: Draw, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
         first, last = copies[0], copies[len(copies) - 1]
         apart = self.apart(first, last)
         for done in range(0, steps if apart else 0, len(sites)):
-            # A longer array comes filled, with the sites at which to compare.
-            for k in range(len(sites) if len(sites) <= SITES else 0):
-                sites[k] = draw.integer(len(first))
+            draw_sites(sites, len(first), draw)
             count = min(len(sites), steps - done)
             ahead = min(count, SITES - 3 * _LOOKAHEAD) if len(sites) == SITES else 0
             for k in range(ahead):
