@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import operator
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numba.core import ir, types
+from numba.core.compiler import StateDict
 from numba.core.compiler_machinery import AnalysisPass, register_pass
 
 from mixwell.engine.jit.guards import COMPARISONS, holds_reals, place_of, unguarded
@@ -25,9 +27,9 @@ _MOVERS |= {"zeros", "ones", "empty", "full"}
 # These compare values, and so are safe on whole numbers.
 _COMPARERS = {"sorted", "sort", "any", "all", "count", "index", "remove", "min", "max", "set"}
 _COMPARERS |= {"add", "discard", "argmin", "argmax", "searchsorted", "count_nonzero"}
-_WRAPPING: set[Any] = {operator.add, operator.sub, operator.mul, operator.lshift, operator.pow}
+_WRAPPING: set[object] = {operator.add, operator.sub, operator.mul, operator.lshift, operator.pow}
 _WRAPPING |= {"written power", operator.neg, operator.invert, operator.floordiv, abs, sum}
-_TO_PYTHON: set[Any] = {int, float, bool, round, plain, operator.not_, operator.contains}
+_TO_PYTHON: set[object] = {int, float, bool, round, plain, operator.not_, operator.contains}
 _TO_PYTHON |= {"whole", "chance", "weights"}
 
 
@@ -38,7 +40,7 @@ class Audit(AnalysisPass):  # type: ignore[misc]
     def __init__(self) -> None:
         AnalysisPass.__init__(self)
 
-    def run_pass(self, state: Any) -> bool:
+    def run_pass(self, state: StateDict) -> bool:
         body = [line for block in state.func_ir.blocks.values() for line in block.body]
         for line in body:
             if isinstance(line, ir.Assign) and (what := _unsure(line, state)):
@@ -48,7 +50,7 @@ class Audit(AnalysisPass):  # type: ignore[misc]
         return False
 
 
-def _lowered(callee: Any) -> Any:
+def _lowered(callee: types.Type) -> Any:
     """The function that is called, if it is an author's or the engine's."""
     if isinstance(callee, types.BoundFunction) and isinstance(callee.this, types.BaseNamedTuple):
         methods = getattr(callee.this.instance_class, "compiled_methods", {})
@@ -57,17 +59,17 @@ def _lowered(callee: Any) -> Any:
     return function if hasattr(function, "numpy_types") else None
 
 
-def _name(callee: Any) -> str:
+def _name(callee: types.Type) -> str:
     key = getattr(callee, "typing_key", callee)
     key = key[1] if isinstance(key, tuple) else key
     return str(getattr(key, "__name__", key)).rpartition(".")[2]
 
 
-def _is_call(value: Any) -> bool:
+def _is_call(value: object) -> bool:
     return isinstance(value, ir.Expr) and value.op == "call"
 
 
-def _unsure(line: Any, state: Any) -> str | None:
+def _unsure(line: ir.Stmt, state: StateDict) -> str | None:
     kinds, value = state.typemap, line.value
     made = kinds[line.target.name]
     if isinstance(made, types.Dispatcher | types.MakeFunctionLiteral):
@@ -95,11 +97,11 @@ def _unsure(line: Any, state: Any) -> str | None:
 class _Scalars:
     """The numpy types that each variable, or its entries, may have in Python."""
 
-    def __init__(self, function: Any, kinds: Any) -> None:
+    def __init__(self, function: Any, kinds: Mapping[str, types.Type]) -> None:
         self.function, self.kinds = function, kinds
         self.held: dict[str, set[str]] = defaultdict(set)
 
-    def limit(self, body: list[Any]) -> None:
+    def limit(self, body: list[ir.Stmt]) -> None:
         known = -1
         while known < (known := sum(map(len, self.held.values()))):
             for line in body:
@@ -125,10 +127,10 @@ class _Scalars:
             return set()
         return {str(kind)} & {dtype for _, dtype in self.function.numpy_types}
 
-    def of(self, variables: list[Any]) -> set[str]:
+    def of(self, variables: list[ir.Var]) -> set[str]:
         return set().union(*(self.held[variable.name] for variable in variables))
 
-    def follow(self, line: Any) -> None:
+    def follow(self, line: ir.Stmt) -> None:
         if isinstance(line, ir.SetItem | ir.StaticSetItem):
             self.held[line.target.name] |= self.held[line.value.name]
         if not isinstance(line, ir.Assign):
@@ -158,7 +160,7 @@ class _Scalars:
         elif isinstance(value, ir.Expr):
             held |= self.of(value.list_vars())
 
-    def limits(self, operands: list[Any]) -> tuple[int, int] | None:
+    def limits(self, operands: list[ir.Var]) -> tuple[int, int] | None:
         kinds = {types.unliteral(self.kinds[operand.name]) for operand in operands} - {types.none}
         held = self.of(operands)
         if any(map(holds_reals, kinds)):
@@ -172,7 +174,7 @@ class _Scalars:
         most = min(2**53 if one.dtype == np.uint64 else one.max for one in ranges)
         return max(one.min for one in ranges), most
 
-    def require_typed(self, call: Any, line: Any) -> None:
+    def require_typed(self, call: ir.Expr, line: ir.Stmt) -> None:
         """An author's function can tell a narrow scalar only by its type."""
         callee = _lowered(self.kinds[call.func.name])
         if callee is None or not callee.numpy_types:

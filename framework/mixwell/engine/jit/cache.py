@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import hashlib
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import numba
 from numba.core import serialize
+from numba.core.base import BaseContext
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.compiler import CompileResult
+from numba.core.dispatcher import Dispatcher
+from numba.core.typing import Signature
 
 
 class _Sealed(CompileResultCacheImpl):  # type: ignore[misc]
     """Damaged machine code may still load, and then crash or mislead. So it carries a digest."""
 
-    def reduce(self, result: Any) -> tuple[bytes, bytes]:
+    def reduce(self, result: CompileResult) -> tuple[bytes, bytes]:
         payload = serialize.dumps(super().reduce(result))
         return hashlib.sha256(payload).digest(), payload
 
-    def rebuild(self, context: Any, sealed: tuple[bytes, bytes]) -> Any:
+    def rebuild(self, context: BaseContext, sealed: tuple[bytes, bytes]) -> CompileResult | None:
         digest, payload = sealed
         if hashlib.sha256(payload).digest() != digest:
             return None
@@ -29,7 +33,7 @@ class _Sealed(CompileResultCacheImpl):  # type: ignore[misc]
 class _Forgiving(FunctionCache):  # type: ignore[misc]
     _impl_class = _Sealed
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: Signature, context: BaseContext) -> CompileResult | None:
         try:
             return super().load_overload(signature, context)
         except Exception:
@@ -38,12 +42,12 @@ class _Forgiving(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: Signature, result: CompileResult) -> None:
         with suppress(Exception):
             super().save_overload(signature, result)
 
 
-def cached(function: Any, **options: Any) -> Any:
+def cached(function: Callable[..., object], **options: object) -> Dispatcher:
     """`numba.njit`, through the cache if any folder can hold one."""
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     with suppress(RuntimeError, OSError):

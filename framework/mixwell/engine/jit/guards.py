@@ -7,19 +7,22 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import attrs
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba.core import ir, types
+from numba.core.base import BaseContext
 from numba.core.callconv import CPUCallConv
 from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
 from mixwell import numbers
 from mixwell.engine.jit import integers, reals, sequences
-from mixwell.engine.jit.inlining import call, inlined, signature_of
+from mixwell.engine.jit.inlining import Typed, call, inlined, signature_of
 from mixwell.engine.jit.reals import REAL
 from mixwell.engine.primitives import plain
 from mixwell.errors import Unfaithful
@@ -85,7 +88,7 @@ class Place:
 PLACES: list[Place] = []
 
 
-def place_of(line: Any, kinds: Any) -> Place | None:
+def place_of(line: ir.Stmt, kinds: Mapping[str, types.Type]) -> Place | None:
     """The operation on this line of typed code, if it is a guard."""
     value: Any = getattr(line, "value", None)
     is_call = isinstance(value, ir.Expr) and value.op == "call"
@@ -94,7 +97,7 @@ def place_of(line: Any, kinds: Any) -> Place | None:
     return None
 
 
-def holds_reals(kind: Any) -> bool:
+def holds_reals(kind: types.Type) -> bool:
     if isinstance(kind, types.BaseTuple):
         return any(map(holds_reals, kind))
     if isinstance(kind, types.IterableType) and not isinstance(kind, types.UnicodeType):
@@ -108,7 +111,7 @@ def unguarded(what: str, where: str) -> Unfaithful:
     return Unfaithful(f"{what} at {where} has no compiled form that is sure to agree with Python")
 
 
-def _choose(place: Place, kinds: list[Any]) -> tuple[Any, list[Any]]:
+def _choose(place: Place, kinds: list[types.Type]) -> tuple[Any, list[types.Type]]:
     """The form of the operation, and the types in which it takes its operands."""
     operation, first = place.operation, kinds[0]
     if types.float32 in kinds:
@@ -144,18 +147,18 @@ class _Blaming(CPUCallConv):  # type: ignore[misc]
 
     where: str
 
-    def return_user_exc(self, builder: Any, *_: Any, **__: Any) -> None:
+    def return_user_exc(self, builder: IRBuilder, *_: object, **__: object) -> None:
         message = (
             f"the arithmetic at {self.where} overflows, divides by zero, "
             "or is too close to call in floating point"
         )
         super().return_user_exc(builder, Unfaithful, (message,))
 
-    def return_status_propagate(self, builder: Any, status: Any) -> None:
+    def return_status_propagate(self, builder: IRBuilder, status: object) -> None:
         self.return_user_exc(builder)
 
 
-def _blaming(context: Any, where: str) -> Any:
+def _blaming(context: BaseContext, where: str) -> BaseContext:
     convention, copy = _Blaming(context), context.subtarget()
     convention.where = where
     copy.__class__ = type("Blaming", (type(context),), {"call_conv": convention})
@@ -163,12 +166,14 @@ def _blaming(context: Any, where: str) -> Any:
 
 
 @inlined
-def _require_within(value: Any, low: int, high: int) -> None:
+def _require_within(value: float, low: int, high: int) -> None:
     if not low <= value <= high:
         raise ArithmeticError
 
 
-def _converted(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
+def _converted(
+    context: BaseContext, builder: IRBuilder, value: Value, kind: types.Type, wanted: types.Type
+) -> Value:
     if wanted == types.int64 and (kind == types.uint64 or not isinstance(kind, _WHOLE)):
         if kind == types.uint64:
             return call(context, builder, sequences.signed, [kind], [value])
@@ -178,7 +183,7 @@ def _converted(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
-def guard(typing: Any, label: Any, first: Any, second: Any) -> Any:
+def guard(typing: Context, label: types.Type, first: types.Type, second: types.Type) -> Typed:
     """The operation `PLACES[label]`. `second` is None if there is one operand."""
     if not isinstance(label, types.IntegerLiteral):
         return None
@@ -192,7 +197,9 @@ def guard(typing: Any, label: Any, first: Any, second: Any) -> Any:
     chosen: Callable[..., Any] | None = None if isinstance(form, str) else form
     result = signature_of(typing, chosen, wanted).return_type if chosen else wanted[0]
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def build(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
         context = _blaming(context, place.where)
         operands = zip(arguments[1:], kinds, wanted, strict=False)
         values = [_converted(context, builder, *operand) for operand in operands]

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from llvmlite.ir import IRBuilder, Value
 from numba.core import types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
-from mixwell.engine.jit.inlining import inlined
+from mixwell.engine.jit.inlining import Typed, inlined
 
 
 def _watching_overflow(instruction: str) -> Any:
     @intrinsic  # type: ignore[untyped-decorator]
-    def operation(_: Any, a: Any, b: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def operation(_: Context, a: types.Type, b: types.Type) -> Typed:
+        def build(
+            context: BaseContext,
+            builder: IRBuilder,
+            signature: Signature,
+            arguments: Sequence[Value],
+        ) -> Value:
             result = getattr(builder, f"{instruction}_with_overflow")(*arguments)
             with builder.if_then(builder.extract_value(result, 1), likely=False):
                 context.call_conv.return_user_exc(builder, ArithmeticError)

@@ -7,9 +7,9 @@ the chain's tables by being writable.
 from __future__ import annotations
 
 import operator
-from typing import Any
 
 from numba.core import ir, types
+from numba.core.compiler import StateDict
 from numba.core.compiler_machinery import AnalysisPass, register_pass
 from numba.core.errors import TypingError
 
@@ -25,7 +25,7 @@ class AsForLists(AnalysisPass):  # type: ignore[misc]
     def __init__(self) -> None:
         AnalysisPass.__init__(self)
 
-    def run_pass(self, state: Any) -> bool:
+    def run_pass(self, state: StateDict) -> bool:
         body = [line for block in state.func_ir.blocks.values() for line in block.body]
         kinds, given = state.typemap, set(state.func_ir.arg_names)
         for line in body:
@@ -33,21 +33,21 @@ class AsForLists(AnalysisPass):  # type: ignore[misc]
             if copied and line.value.unversioned_name in given:
                 given.add(line.target.unversioned_name)
 
-        def is_state(variable: Any) -> bool:
+        def is_state(variable: ir.Var) -> bool:
             kind = kinds.get(variable.name)
             row = isinstance(kind, types.Array) and kind.mutable and kind.ndim == 1
             return (
                 row and isinstance(kind.dtype, types.Integer) and variable.unversioned_name in given
             )
 
-        def only_reads(line: Any) -> bool:
+        def only_reads(line: ir.Stmt) -> bool:
             if place := place_of(line, kinds):
                 return place.operation in _ONLY_READ
             if (op := _operation(line)) == "call":
                 return getattr(kinds[line.value.func.name], "typing_key", None) in _ONLY_READ
             return op == "getiter"
 
-        def fault(line: Any) -> str | None:
+        def fault(line: ir.Stmt) -> str | None:
             if _operation(line) in ("getitem", "static_getitem") and is_state(line.value.value):
                 users = (use for use in body if use is not line and line.target in use.list_vars())
                 if isinstance(kinds[line.target.name], types.Array) and not all(
@@ -62,7 +62,7 @@ class AsForLists(AnalysisPass):  # type: ignore[misc]
         return False
 
 
-def _operation(line: Any) -> str | None:
+def _operation(line: ir.Stmt) -> str | None:
     return (
         line.value.op if isinstance(line, ir.Assign) and isinstance(line.value, ir.Expr) else None
     )

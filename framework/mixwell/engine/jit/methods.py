@@ -6,15 +6,20 @@ plugins share names such as `step`.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
+from llvmlite.ir import IRBuilder, Value
 from numba.core import types, utils
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin
 
 
-def _resolve(typing: Any, name: str, arguments: Any, keywords: Any) -> tuple[Any, Any]:
+def _resolve(
+    typing: Context, name: str, arguments: Sequence[types.Type], keywords: object
+) -> tuple[types.Function, Signature]:
     function = arguments[0].instance_class.compiled_methods[name]
     function_type = typing.resolve_value_type(function)
     signature = function_type.get_call_type(typing, arguments, keywords)
@@ -25,14 +30,16 @@ def _resolve(typing: Any, name: str, arguments: Any, keywords: Any) -> tuple[Any
 class _RecordMethods(AttributeTemplate):  # type: ignore[misc]
     key = types.BaseNamedTuple
 
-    def generic_resolve(self, record: Any, name: str) -> Any:
+    def generic_resolve(
+        self, record: types.BaseNamedTuple, name: str
+    ) -> types.BoundFunction | None:
         if name not in getattr(record.instance_class, "compiled_methods", ()):
             return None
 
         class Method(AbstractTemplate):  # type: ignore[misc]
             key = (_RecordMethods, name)
 
-            def generic(self, arguments: Any, keywords: Any) -> Any:
+            def generic(self, arguments: Sequence[types.Type], keywords: object) -> Signature:
                 return _resolve(self.context, name, (record, *arguments), keywords)[1].as_method()
 
         return types.BoundFunction(Method, record)
@@ -42,7 +49,9 @@ class _RecordMethods(AttributeTemplate):  # type: ignore[misc]
 def expose(name: str) -> None:
     """Call this, before compiling, for each name in a record's `compiled_methods`."""
 
-    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def call(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
         function = context.get_function(*_resolve(context.typing_context, name, signature.args, {}))
         context.add_linking_libs(getattr(function, "libs", ()))
         return function(builder, arguments)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from types import FunctionType
 
 from llvmlite.binding import ModuleRef
 from numba.core import ir, types
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder, StateDict
-from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, StateDict
+from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.errors import NumbaError
 from numba.core.typed_passes import NopythonTypeInference
 
@@ -17,7 +17,7 @@ from numba.core.typed_passes import NopythonTypeInference
 class Inference(NopythonTypeInference):  # type: ignore[misc]
     _name = "mixwell_type_inference"
 
-    def run_pass(self, state: Any) -> Any:
+    def run_pass(self, state: StateDict) -> object:
         target = state.targetctx
         state.targetctx = target.subtarget(enable_nrt=True)
         try:
@@ -78,7 +78,7 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
     allocate, so every array in it is borrowed from the driver's caller, and outlives the call.
     """
 
-    def compile_extra(self, function: Any) -> Any:
+    def compile_extra(self, function: FunctionType) -> CompileResult:
         self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__qualname__)
         self.state.flags.no_cfunc_wrapper = True
         try:
@@ -88,7 +88,7 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
                 raise Allocates from error
             raise
 
-    def define_pipelines(self) -> list[Any]:
+    def define_pipelines(self) -> list[PassManager]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [
             (Inference if step is NopythonTypeInference else step, text)
@@ -105,7 +105,7 @@ class Separate(CompilerBase):  # type: ignore[misc]
     in registers.
     """
 
-    def define_pipelines(self) -> list[Any]:
+    def define_pipelines(self) -> list[PassManager]:
         self.state.flags.noalias = True
         return [DefaultPassBuilder.define_nopython_pipeline(self.state)]
 
@@ -113,7 +113,7 @@ class Separate(CompilerBase):  # type: ignore[misc]
 class Unchecked(Borrowing):
     """For the code of modules that set `INDEXES_SAFELY`."""
 
-    def define_pipelines(self) -> list[Any]:
+    def define_pipelines(self) -> list[PassManager]:
         (manager,) = super().define_pipelines()
         manager.add_pass_after(CountingFromTheStart, Inference)
         manager.finalize()

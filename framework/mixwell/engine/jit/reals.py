@@ -7,13 +7,17 @@ leaves open raises `ArithmeticError`. The compiler drops the bounds that nothing
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba.core import types
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
 from numba.core.typeconv import Conversion
+from numba.core.typing import Context, Signature
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import (
     intrinsic,
@@ -24,7 +28,7 @@ from numba.extending import (
     register_model,
 )
 
-from mixwell.engine.jit.inlining import INLINE, call, inlined
+from mixwell.engine.jit.inlining import INLINE, Typed, call, inlined
 
 PLAIN = types.Boolean | types.Integer | types.Float
 # Twice the roundoff, as Python may round too. `_LEAST` allows for underflow.
@@ -33,11 +37,18 @@ _ULP, _LEAST = 2.0**-52, 2.0**-1020
 _DRAW_ERROR = 2.0**-32
 
 
+class Rounded(Protocol):
+    """A value of the type `Real`, as compiled code sees it."""
+
+    value: float
+    error: float
+
+
 class Real(types.Type):  # type: ignore[misc]
-    def unify(self, _: Any, other: Any) -> Any:
+    def unify(self, _: Context, other: types.Type) -> Real | None:
         return self if isinstance(other, PLAIN) else None
 
-    def can_convert_from(self, _: Any, other: Any) -> Any:
+    def can_convert_from(self, _: Context, other: types.Type) -> Conversion | None:
         return Conversion.safe if isinstance(other, PLAIN) else None
 
 
@@ -46,7 +57,7 @@ REAL = Real("real")
 
 @register_model(Real)
 class _Model(models.StructModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Real) -> None:
+    def __init__(self, manager: DataModelManager, kind: Real) -> None:
         super().__init__(manager, kind, [("value", types.float64), ("error", types.float64)])
 
 
@@ -54,13 +65,17 @@ make_attribute_wrapper(Real, "value", "value")
 make_attribute_wrapper(Real, "error", "error")
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def real(_: Any, value: Any, error: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _pair(_: Context, value: types.Type, error: types.Type) -> Typed:
+    def build(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
         pair = builder.insert_value(context.get_value_type(REAL)(None), arguments[0], 0)
         return builder.insert_value(pair, arguments[1], 1)
 
     return REAL(types.float64, types.float64), build
+
+
+real: Callable[[float, float], Rounded] = intrinsic(_pair)
 
 
 @inlined
@@ -70,17 +85,19 @@ def looks_exact(value: Any) -> Any:
 
 
 @inlined
-def _from_float(value: Any) -> Any:
+def _from_float(value: float) -> Rounded:
     exact = looks_exact(value) or math.isinf(value)
     return real(value, 0.0 if exact else abs(value) * _ULP + _LEAST)
 
 
 @inlined
-def _from_whole(value: Any) -> Any:
+def _from_whole(value: float) -> Rounded:
     return real(value, 0.0 if abs(value) < 2.0**53 else abs(value) * _ULP)
 
 
-def _cast(context: Any, builder: Any, kind: Any, _: Any, value: Any) -> Any:
+def _cast(
+    context: BaseContext, builder: IRBuilder, kind: types.Type, _: Real, value: Value
+) -> Value:
     form = _from_float if isinstance(kind, types.Float) else _from_whole
     value = context.cast(builder, value, kind, types.float64)
     return call(context, builder, form, [types.float64], [value])
@@ -94,41 +111,41 @@ overload(float, jit_options=INLINE)(lambda a: (lambda a: a.value) if a == REAL e
 
 
 @inlined
-def _finite(a: Any) -> Any:
+def _finite(a: Rounded) -> Rounded:
     if not abs(a.value) < math.inf:
         raise ArithmeticError
     return a
 
 
 @inlined
-def _digits(value: Any) -> Any:
-    return 53 - trailing_zeros(np.float64(value).view(np.int64) | 1 << 52)
+def _digits(value: float) -> int:
+    return 53 - int(trailing_zeros(np.float64(value).view(np.int64) | 1 << 52))
 
 
 @inlined
-def negative(a: Any) -> Any:
+def negative(a: Rounded) -> Rounded:
     return real(-a.value, a.error)
 
 
 @inlined
-def absolute(a: Any) -> Any:
+def absolute(a: Rounded) -> Rounded:
     return real(abs(a.value), a.error)
 
 
 @inlined
-def add(a: Any, b: Any) -> Any:
+def add(a: Rounded, b: Rounded) -> Rounded:
     total, error = a.value + b.value, a.error + b.error
     exact = (error == 0) & (total - a.value == b.value) & (total - b.value == a.value)
     return _finite(real(total, 0.0 if exact else error + (abs(a.value) + abs(b.value)) * _ULP))
 
 
 @inlined
-def subtract(a: Any, b: Any) -> Any:
+def subtract(a: Rounded, b: Rounded) -> Rounded:
     return add(a, negative(b))
 
 
 @inlined
-def _product(a: Any, b: Any) -> Any:
+def _product(a: Rounded, b: Rounded) -> Rounded:
     product = a.value * b.value
     zero = (abs(a.value) + a.error == 0) | (abs(b.value) + b.error == 0)
     short = (_digits(a.value) + _digits(b.value) <= 53) & (abs(product) > _LEAST)
@@ -138,12 +155,12 @@ def _product(a: Any, b: Any) -> Any:
 
 
 @inlined
-def multiply(a: Any, b: Any) -> Any:
+def multiply(a: Rounded, b: Rounded) -> Rounded:
     return _finite(_product(a, b))
 
 
 @inlined
-def divide(a: Any, b: Any) -> Any:
+def divide(a: Rounded, b: Rounded) -> Rounded:
     if not abs(_finite(b).value) > 2 * b.error:
         raise ArithmeticError
     share = a.value / b.value
@@ -154,7 +171,7 @@ def divide(a: Any, b: Any) -> Any:
 
 
 @inlined
-def _as_read(a: Any) -> Any:
+def _as_read(a: Rounded) -> Rounded:
     """`ratio` and `exp` read a long float as a decimal."""
     if a.error == 0 and not looks_exact(a.value):
         return real(a.value, abs(a.value) * _ULP)
@@ -162,13 +179,13 @@ def _as_read(a: Any) -> Any:
 
 
 @inlined
-def ratio(a: Any, b: Any) -> Any:
+def ratio(a: Rounded, b: Rounded) -> Rounded:
     return divide(_as_read(a), _as_read(b))
 
 
 @cache
-def monotone(function: Callable[[float], float]) -> Callable[[Any], Any]:
-    def form(a: Any) -> Any:
+def monotone(function: Callable[[float], float]) -> Callable[[Rounded], Rounded]:
+    def form(a: Rounded) -> Rounded:
         value = function(a.value)
         if a.error == 0 and (a.value == 0 or a.value == 1) and (value == 0 or value == 1):
             return real(value, 0.0)
@@ -186,7 +203,7 @@ _BEYOND = math.inf, 1.0
 
 
 @inlined
-def exp(a: Any) -> Any:
+def exp(a: Rounded) -> Rounded:
     a = _as_read(_finite(a))
     if a.value == 0 and a.error == 0:
         return real(1.0, 0.0)
@@ -199,7 +216,7 @@ def exp(a: Any) -> Any:
 
 
 @inlined
-def power(a: Any, b: Any) -> Any:
+def power(a: Rounded, b: Rounded) -> Rounded:
     if b.error > 0 or b.value != np.floor(b.value) or abs(b.value) > 2.0**53:
         return exp(multiply(b, _log(a)))
     base = divide(real(1.0, 0.0), a) if b.value < 0 else _finite(a)
@@ -214,7 +231,7 @@ def power(a: Any, b: Any) -> Any:
 
 
 @inlined
-def order(a: Any, b: Any) -> Any:
+def order(a: Rounded, b: Rounded) -> float:
     """A float with the sign of a − b."""
     error = a.error + b.error
     if error == 0 and a.value == b.value:
@@ -225,22 +242,22 @@ def order(a: Any, b: Any) -> Any:
 
 
 @cache
-def comparison(holds: Callable[[float, float], bool]) -> Callable[[Any, Any], bool]:
+def comparison(holds: Callable[[float, float], bool]) -> Callable[[Rounded, Rounded], bool]:
     return inlined(lambda a, b: holds(order(a, b), 0.0))
 
 
 @inlined
-def is_zero(a: Any) -> Any:
+def is_zero(a: Rounded) -> bool:
     return order(a, real(0.0, 0.0)) == 0
 
 
 @inlined
-def is_not_zero(a: Any) -> Any:
+def is_not_zero(a: Rounded) -> bool:
     return not is_zero(a)
 
 
 @inlined
-def smaller(a: Any, b: Any) -> Any:
+def smaller(a: Rounded, b: Rounded) -> Rounded:
     """A near tie does no harm, as either number will then do."""
     least = a if a.value < b.value else b
     if abs(a.value - b.value) > 2 * (a.error + b.error):
@@ -249,13 +266,13 @@ def smaller(a: Any, b: Any) -> Any:
 
 
 @inlined
-def larger(a: Any, b: Any) -> Any:
+def larger(a: Rounded, b: Rounded) -> Rounded:
     return negative(smaller(negative(a), negative(b)))
 
 
 @cache
-def rounding(function: Callable[[float], float]) -> Callable[[Any], int]:
-    def form(a: Any) -> int:
+def rounding(function: Callable[[float], float]) -> Callable[[Rounded], int]:
+    def form(a: Rounded) -> int:
         low, high = function(a.value - 2 * a.error), function(a.value + 2 * a.error)
         if low != high or not abs(low) < 2.0**63:
             raise ArithmeticError
@@ -268,24 +285,24 @@ _floor = rounding(np.floor)
 
 
 @inlined
-def whole(a: Any) -> Any:
+def whole(a: Rounded) -> int:
     if a.error != 0 or _floor(a) != a.value:
         raise ArithmeticError
     return int(a.value)
 
 
 @inlined
-def floor_divide(a: Any, b: Any) -> Any:
+def floor_divide(a: Rounded, b: Rounded) -> Rounded:
     return _from_whole(float(_floor(divide(a, b))))
 
 
 @inlined
-def remainder(a: Any, b: Any) -> Any:
+def remainder(a: Rounded, b: Rounded) -> Rounded:
     return subtract(a, multiply(floor_divide(a, b), b))
 
 
 @inlined
-def chance(p: Any) -> Any:
+def chance(p: Rounded) -> float:
     """For `draw.coin`. An outcome that may be possible stays so, and the matrix builder sees it."""
     if not p.error <= _DRAW_ERROR * max(1.0, abs(p.value)):
         raise ArithmeticError
@@ -295,12 +312,12 @@ def chance(p: Any) -> Any:
 
 
 @inlined
-def weight(a: Any) -> Any:
+def weight(a: Rounded) -> float:
     return a.error if abs(a.value) <= a.error else a.value
 
 
 @inlined
-def require_accurate(weights: Any) -> None:
+def require_accurate(weights: Iterable[Rounded]) -> None:
     total = error = 0.0
     for entry in weights:
         total, error = total + entry.value, error + entry.error

@@ -5,10 +5,10 @@ from __future__ import annotations
 import operator
 from collections.abc import Hashable
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from numba.core import ir, ir_utils
+from numba.core.compiler import StateDict
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
 from mixwell import numbers
@@ -25,7 +25,7 @@ class Guarding(FunctionPass):  # type: ignore[misc]
     def __init__(self) -> None:
         FunctionPass.__init__(self)
 
-    def run_pass(self, state: Any) -> bool:
+    def run_pass(self, state: StateDict) -> bool:
         code = state.func_ir
         code._definitions = ir_utils.build_definitions(code.blocks)
         for block in code.blocks.values():
@@ -34,17 +34,17 @@ class Guarding(FunctionPass):  # type: ignore[misc]
         return True
 
 
-def where(line: Any) -> str:
+def where(line: ir.Stmt) -> str:
     return f"{line.loc.filename}:{line.loc.line}"
 
 
 class _Block:
-    def __init__(self, code: Any, scope: Any) -> None:
+    def __init__(self, code: ir.FunctionIR, scope: ir.Scope) -> None:
         self.code, self.scope = code, scope
-        self.body: list[Any] = []
-        self.line: Any = None
+        self.body: list[ir.Stmt] = []
+        self.line: ir.Stmt = None
 
-    def rewritten(self, body: list[Any]) -> list[Any]:
+    def rewritten(self, body: list[ir.Stmt]) -> list[ir.Stmt]:
         for self.line in body:
             line = self.line
             if isinstance(line, ir.SetItem):
@@ -56,12 +56,18 @@ class _Block:
             self.body.append(line)
         return self.body
 
-    def named(self, value: Any) -> Any:
+    def named(self, value: ir.Inst | ir.AbstractRHS) -> ir.Var:
         variable = self.scope.redefine("$guarded", self.line.loc)
         self.body.append(ir.Assign(value, variable, self.line.loc))
         return variable
 
-    def guarded(self, operation: Any, first: Any, second: Any = None, in_place: Any = None) -> Any:
+    def guarded(
+        self,
+        operation: Hashable,
+        first: ir.Var,
+        second: ir.Var | None = None,
+        in_place: Hashable = None,
+    ) -> ir.Var:
         loc = self.line.loc
         PLACES.append(Place(operation, where(self.line), in_place))
         function = self.named(ir.Global("guard", guard, loc))
@@ -69,7 +75,7 @@ class _Block:
         second = second or self.named(ir.Const(None, loc))
         return self.named(ir.Expr.call(function, [label, first, second], (), loc))
 
-    def expression(self, value: Any) -> Any:
+    def expression(self, value: ir.Expr) -> ir.Expr | ir.Var:
         if value.op == "unary":
             return self.guarded(value.fn, value.value)
         if value.op == "binop" and value.fn not in (operator.is_, operator.is_not):
@@ -84,14 +90,16 @@ class _Block:
             value.items = [self.guarded("entry", item) for item in value.items]
         return value
 
-    def binary(self, operation: Any, first: Any, second: Any, in_place: Any = None) -> Any:
+    def binary(
+        self, operation: Hashable, first: ir.Var, second: ir.Var, in_place: Hashable = None
+    ) -> ir.Var:
         if operation in (operator.pow, pow):
             exponent = self.constant(second)
             written = type(exponent) is int and exponent >= 0
             operation = "written power" if written else operator.pow
         return self.guarded(operation, first, second, in_place)
 
-    def call(self, value: Any) -> Any:
+    def call(self, value: ir.Expr) -> ir.Expr | ir.Var:
         function, given = self.constant(value.func), list(value.args)
         if function in _NEW_ARRAYS:
             return self.guarded("fresh", self.named(value))
@@ -116,7 +124,7 @@ class _Block:
                 return self.guarded(function, *given)
         return value
 
-    def method(self, value: Any) -> Any:
+    def method(self, value: ir.Expr) -> ir.Expr | ir.Var:
         source = self.definition(value.func)
         if not (isinstance(source, ir.Expr) and source.op == "getattr"):
             return value
@@ -128,14 +136,15 @@ class _Block:
             value.kws = [(name, self.guarded(operation, given)) for name, given in value.kws]
         return value
 
-    def definition(self, variable: Any) -> Any:
+    def definition(self, variable: ir.Var) -> ir.AbstractRHS | None:
         return ir_utils.guard(ir_utils.get_definition, self.code, variable)
 
-    def constant(self, variable: Any) -> Any:
+    def constant(self, variable: ir.Var) -> Hashable:
         """The value, if it is a global, a constant or a module's member."""
         source = self.definition(variable)
         if isinstance(source, ir.Expr) and source.op == "getattr":
             module = self.constant(source.value)
             return getattr(module, source.attr, None) if isinstance(module, type(np)) else None
-        known = isinstance(source, ir.Global | ir.FreeVar | ir.Const)
-        return source.value if known and isinstance(source.value, Hashable) else None
+        if not isinstance(source, ir.Global | ir.FreeVar | ir.Const):
+            return None
+        return source.value if isinstance(source.value, Hashable) else None

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
 from numba.core import types
+from numba.core.base import BaseContext
 from numba.core.imputils import impl_ret_borrowed
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from mixwell.engine.jit import integers, reals
 from mixwell.engine.jit.around import Around
-from mixwell.engine.jit.inlining import call, inlined, struct
-from mixwell.engine.jit.reals import REAL
+from mixwell.engine.jit.inlining import Typed, call, inlined, struct
+from mixwell.engine.jit.reals import REAL, Rounded
 
 _LIST_OPERATIONS = operator.add, operator.iadd, operator.mul, operator.imul
 _ORDERS = operator.lt, operator.le, operator.gt, operator.ge, operator.eq, operator.ne
@@ -39,19 +43,21 @@ def signed(a: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _real(_: Any, kind: Any) -> Any:
+def _real(_: Context, kind: types.Type) -> Typed:
     return REAL(REAL), lambda context, builder, signature, arguments: arguments[0]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _as_reals(_: Any, kind: Any) -> Any:
+def _as_reals(_: Context, kind: types.Type) -> Typed:
     alike = types.UniTuple(REAL, len(kind))
     return alike(alike), lambda context, builder, signature, arguments: arguments[0]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _as_weights(_: Any, kind: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _as_weights(_: Context, kind: types.Type) -> Typed:
+    def build(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
         entries = [builder.extract_value(arguments[0], k) for k in range(len(kind))]
         floats = [call(context, builder, reals.weight, [REAL], [entry]) for entry in entries]
         return context.make_tuple(builder, signature.return_type, floats)
@@ -60,12 +66,14 @@ def _as_weights(_: Any, kind: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _view(_: Any, kind: Any, size: Any) -> Any:
+def _view(_: Context, kind: types.Type, size: types.Type) -> Typed:
     """Twice as many floats as so many reals, or else reals as the floats of their values."""
     strided = kind.dtype == REAL
     result = types.Array(types.float64, 1, "A") if strided else types.Array(REAL, 1, "C")
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    def build(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
         old = struct(context, builder, kind, arguments[0])
         new = context.make_array(result)(context, builder)
         word = arguments[1].type
@@ -101,7 +109,7 @@ def _tuple_of_weights(weights: Any) -> Any:
 
 
 @inlined
-def _list_of_weights(weights: Any) -> Any:
+def _list_of_weights(weights: Sequence[Rounded]) -> list[float]:
     reals.require_accurate(weights)
     return [reals.weight(entry) for entry in weights]
 
@@ -116,7 +124,7 @@ def _array_of_weights(weights: Any) -> Any:
 
 
 @inlined
-def _sum_of_whole(items: Any) -> Any:
+def _sum_of_whole(items: Sequence[int]) -> int:
     total = 0
     for item in items:
         total = integers.add(total, signed(item) if item > 0 else item)
@@ -124,7 +132,7 @@ def _sum_of_whole(items: Any) -> Any:
 
 
 @inlined
-def _sum_of_reals(items: Any) -> Any:
+def _sum_of_reals(items: Sequence[float]) -> Rounded:
     total = reals.real(0.0, 0.0)
     for item in items:
         total = reals.add(total, _real(item))
@@ -154,7 +162,7 @@ def _wide_list(convert: Any) -> Any:
 
 
 @inlined
-def _contains(items: Any, wanted: Any) -> Any:
+def _contains(items: Sequence[float], wanted: float) -> bool:
     found = False
     for item in items:
         found |= item == wanted
@@ -162,7 +170,7 @@ def _contains(items: Any, wanted: Any) -> Any:
 
 
 @inlined
-def _contains_real(items: Any, wanted: Any) -> Any:
+def _contains_real(items: Sequence[float], wanted: float) -> bool:
     found = False
     for item in items:
         found |= reals.order(_real(item), _real(wanted)) == 0
@@ -170,7 +178,7 @@ def _contains_real(items: Any, wanted: Any) -> Any:
 
 
 @cache
-def _fitting(kind: Any) -> Any:
+def _fitting(kind: types.Type) -> Any:
     low, high = (0, 1) if kind == types.boolean else (kind.minval, min(kind.maxval, 2**63 - 1))
 
     def one(_: Any, value: int) -> int:
@@ -191,13 +199,13 @@ def _second(_: Any, value: Any) -> Any:
     return value
 
 
-def _entry(kind: Any) -> Any:
+def _entry(kind: types.Type) -> types.Type | None:
     if isinstance(kind, types.DictType):
         return kind.value_type
     return getattr(kind, "dtype", None)
 
 
-def storing(target: Any, value: Any) -> tuple[Any, list[Any]] | None:
+def storing(target: types.Type, value: types.Type) -> tuple[Any, list[types.Type]] | None:
     """How a number is made fit to be an entry of the target, and the types that this takes."""
     entry = _entry(target)
     if entry in (REAL, value):
@@ -207,7 +215,7 @@ def storing(target: Any, value: Any) -> tuple[Any, list[Any]] | None:
     return None
 
 
-def form_of(operation: Any, kinds: list[Any], rounded: bool) -> Any:
+def form_of(operation: Any, kinds: list[types.Type], rounded: bool) -> Any:
     """None if there is no sure form. `rounded` says that some operand holds a float or a real."""
     first, last = kinds[0], kinds[-1]
     entry = _entry(first)
@@ -250,5 +258,5 @@ def form_of(operation: Any, kinds: list[Any], rounded: bool) -> Any:
     return None
 
 
-def _widest(kind: Any) -> Any:
+def _widest(kind: types.Type) -> types.Type:
     return types.int64 if isinstance(kind, types.Integer) else kind

@@ -2,24 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
 from mixwell.engine.jit.cache import cached
+from mixwell.engine.jit.inlining import Typed
+from mixwell.graph import Array
 
 _LANES = 16
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _combine(_: Any, indices: Any, data: Any, first: Any, end: Any, source: Any, row: Any) -> Any:
+def _combine(
+    _: Context,
+    indices: types.Type,
+    data: types.Type,
+    first: types.Type,
+    end: types.Type,
+    source: types.Type,
+    row: types.Type,
+) -> Typed:
     """row = Σ data[k] × source[indices[k]] over first ≤ k < end."""
 
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def address(position: int) -> Any:
+    def build(
+        context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
+    ) -> Value:
+        def address(position: int) -> Value:
             kind = signature.args[position]
             return context.make_array(kind)(context, builder, arguments[position]).data
 
@@ -47,7 +62,14 @@ def _combine(_: Any, indices: Any, data: Any, first: Any, end: Any, source: Any,
 
 @partial(cached, _nrt=False)
 def push_lanes(
-    indptr: Any, indices: Any, data: Any, laws: Any, side: int, steps: int, law: Any, distances: Any
+    indptr: Array,
+    indices: Array,
+    data: Array,
+    laws: Array,
+    side: int,
+    steps: int,
+    law: Array,
+    distances: Array,
 ) -> None:
     """Advance `laws[side]`, alternating between the two sides, and measure each lane from `law`."""
     for _ in range(steps):

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 from weakref import WeakKeyDictionary
 
 import attrs
@@ -61,6 +61,11 @@ _own = threading.local()
 
 Tick = Callable[[float], None]
 """Is told of the seconds of work just done, as estimated. It may raise, to stop the work."""
+
+
+class Mover(Protocol):
+    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+        """Edit the run's copies of the chain, and return the steps taken."""
 
 
 def unheard(seconds: float) -> None:
@@ -299,7 +304,7 @@ def draw_sites(sites: Array, n: int, draw: Sampler) -> None:
 
 
 def drive_each(
-    mover: Any, tape: Any, runs: Any, streams: Any, sites: Any, taken: Any, steps: int
+    mover: Mover, tape: Array, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
 ) -> None:
     for k in range(len(runs)):
         taken[k] += mover.run(runs[k], Sampler(streams[k], tape), sites, steps)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeGuard
 
 import attrs
 
 from mixwell.capabilities import Pairing
 from mixwell.compose.local import unscheduled
-from mixwell.compose.sites import is_single_site, site_at
+from mixwell.compose.sites import SiteChain, is_single_site, site_at
 from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.primitives import among, neighbor_values, prefetch, prefetch_values
-from mixwell.engine.running.batches import SITES, Runner, draw_sites
+from mixwell.engine.running.batches import SITES, Mover, Runner, draw_sites
 from mixwell.engine.running.probe import probe
 from mixwell.engine.running.shortcuts import runner_class
 from mixwell.engine.running.state_rows import BoxedChain, BoxedCoupling, is_compilable
@@ -53,7 +53,7 @@ class SiteMover:
     """Moves one picked vertex at a time. Sites do not depend on the state, so they can be drawn
     early and their memory requested."""
 
-    chain: Any
+    chain: SiteChain
 
     def move(self, first: Array, last: Array, vertex: int, draw: Draw) -> int:
         """`first` and `last` are the run's copies, which may be one and the same. Returns the change
@@ -143,9 +143,9 @@ class Pair:
 class Recorder:
     """Fills each row with the state an equal number of steps after the row before it."""
 
-    mover: Any
+    mover: Mover
 
-    def run(self, copies: Array, draw: Draw, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
         thin = steps // len(copies)
         for k in range(len(copies)):
             store(copies[k], copies[max(0, k - 1)])
@@ -158,7 +158,7 @@ def on_rows(chain: Chain, like: State) -> Any:
     return chain if is_compilable(chain, like) and type(like) is tuple else BoxedChain(chain)
 
 
-def _on_sites(chain: Chain, like: State) -> bool:
+def _on_sites(chain: Chain, like: State) -> TypeGuard[SiteChain]:
     return is_single_site(chain) and is_compilable(chain, like) and len(like) == chain.graph.n
 
 
@@ -177,7 +177,7 @@ def coupling_runner(coupling: Coupling, like: State, compiled: bool | None = Non
     if not Pairing.of(coupling).all_pairs:
         raise Declined("the coupling is defined on adjacent pairs only, so it cannot be run")
     numeric = is_compilable(coupling, like)
-    mover: Any = Pair(coupling if numeric and type(like) is tuple else BoxedCoupling(coupling))
+    mover: Mover = Pair(coupling if numeric and type(like) is tuple else BoxedCoupling(coupling))
     if numeric and Pairing.of(coupling).update_sites and _on_sites(coupling.chain, like):
         mover = SitePair(coupling.chain, coupling)
     effort = 3 * probe(coupling.chain, like).effort

@@ -9,14 +9,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
 
 from mixwell import limits
 from mixwell.engine.draws.expand import branches
-from mixwell.engine.draws.float_odometer import DEEPEST, DEPTH, MIX, NOVEL, SET, float_odometer
+from mixwell.engine.draws.float_odometer import (
+    DEEPEST,
+    DEPTH,
+    MIX,
+    NOVEL,
+    SET,
+    FloatOdometer,
+    float_odometer,
+)
 from mixwell.engine.jit.compiler import compile_driver
 from mixwell.engine.running.state_rows import BoxedChain, from_row, multipliers
 from mixwell.errors import OverBudget, Unfaithful
@@ -68,7 +76,14 @@ def _same(x: Array, row: Array) -> bool:
 
 
 def _expand(
-    chain: Any, draw: Any, sheet: Any, x: Any, first: int, last: int, grow: bool, merge: bool
+    chain: Chain,
+    draw: FloatOdometer,
+    sheet: Sheet,
+    x: Array,
+    first: int,
+    last: int,
+    grow: bool,
+    merge: bool,
 ) -> tuple[int, int]:
     """Write rows `first` … `last`−1; return the row at which it stopped, and why."""
     counts = sheet.counts
