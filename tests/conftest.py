@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shlex
@@ -9,6 +10,8 @@ from mixwell.cli import main
 
 # Test processes run side by side, and spinning BLAS threads would starve each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The compiler makes millions of small objects, and each full collection walks all that are alive.
+gc.set_threshold(100_000, 20, 100)
 
 
 @pytest.fixture

@@ -17,7 +17,11 @@ void run(int8_t *x, const int32_t *starts, const int32_t *ends, int64_t n, doubl
     for (int sum = -DEGREE; sum <= DEGREE; sum++)
         up[sum + DEGREE] = 0x1p63 / (1 + exp(-2 * beta * sum));
     for (int64_t done = 0; done < steps; done += BATCH) {
-        for (int k = 0; k < BATCH; k++) sites[k] = ((__uint128_t)word() * n) >> 64;
+        int digits = n <= 16384 ? 4 : 1;
+        for (int k = 0; k < BATCH; k += digits) {
+            __uint128_t product = word();
+            for (int j = 0; j < digits; j++) sites[k + j] = (product = (__uint128_t)(uint64_t)product * n) >> 64;
+        }
         for (int k = 0; k < BATCH; k++) {
             if (n > 8192 && k + 3 * AHEAD < BATCH) {
                 __builtin_prefetch(starts + sites[k + 3 * AHEAD]);

@@ -21,6 +21,8 @@ CRITICAL = math.log(1 + math.sqrt(2)) / 2
 SIDES = 32, 256
 # A timed run takes about so long.
 SECONDS = 0.25
+# A random scan of this many steps is long enough to get its table of cases.
+LONG = 3 * 10**7
 
 
 def cpu(work):
@@ -171,21 +173,21 @@ def random_scans():
             "mean degree": nx.gnm_random_graph(900, 450 * degree, seed=0),
         }
         for kind, graph in graphs.items():
-            ours = own_rate(mixwell.create("ising", graph=graph, beta=0.1))
+            ours = own_rate(mixwell.create("ising", graph=graph, beta=0.1), first=LONG)
             peer = dwave_rate(graph, 0.1, **options)
             yield compared(f"random-scan ising, {kind} {degree}", ours, "dwave", peer, 4)
 
 
 def other_models():
     graph = torus(32)
-    ising = own_rate(mixwell.create("ising", graph=graph, beta=0.2))
+    ising = own_rate(mixwell.create("ising", graph=graph, beta=0.2), first=LONG)
     tables = dict.fromkeys(graph.edges, ((3, 2), (2, 3)))
     chains = {
         "potts with 9 colours": mixwell.create("potts", graph=graph, colors=9, beta=0.2),
         "pairwise spin-system": mixwell.create("spin-system", file=tables),
     }
     for name, chain in chains.items():
-        yield compared(f"{name}, torus:32x32", own_rate(chain), "our ising", ising, 0.5)
+        yield compared(f"{name}, torus:32x32", own_rate(chain, first=LONG), "our ising", ising, 0.5)
 
 
 def listing():

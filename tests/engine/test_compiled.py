@@ -15,6 +15,7 @@ import mixwell
 from mixwell import StepError, kernel, meeting_time, simulate
 from mixwell.engine.draws.sampler import sampler
 from mixwell.finite import enumerate_chain
+from mixwell.sampling import copy_within
 from mixwell_plugins.colorings import ColorSwap
 from mixwell_plugins.couplings import SharedDraws
 from support import from_words
@@ -226,3 +227,22 @@ def test_copies_of_slices_compile():
 def test_short_runs_check_the_step_too(step, message):
     with pytest.raises(mixwell.StepError, match=message):
         mixwell.sample(mixwell.chain_from_step(step, start=[0, 0]), 20, steps=20, seed=0)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_copying_within_a_state(compiled):
+    @mixwell.kernel
+    def step(x, draw):
+        copy_within(x, x[0], x[1], x[2])
+        return x
+
+    def after(*where):
+        chain = mixwell.chain_from_step(step, start=(*where, 10, 11, 12, 13))
+        return mixwell.simulate(chain, 1, compiled=compiled)[3:]
+
+    assert after(4, 3, 3) == (10, 10, 11, 12)
+    assert after(3, 4, 3) == (11, 12, 13, 13)
+    assert after(7, 7, 0) == (10, 11, 12, 13)
+    for outside in (5, 3, 3), (3, 5, 3), (-1, 3, 1), (3, 3, -1):
+        with pytest.raises(mixwell.StepError, match="not within"):
+            after(*outside)

@@ -196,7 +196,7 @@ def test_paths_are_compared_at_the_hub_of_a_large_graph(monkeypatch):
     runner = loops.chain_runner(chain, start := chain.space.member(), compiled=True)
     rows, streams = runner.rows(start)[None], np.ones((1, 4), np.uint64)
     runner.advance(rows, streams, 1)
-    honest, runner.compared = Magnet.update, False
+    honest, runner.agreeing = Magnet.update, set()
 
     def altered(self, site, draw):
         return honest(self, site, draw) * (-1 if len(site.around) > 1 and draw.integer(2) else 1)

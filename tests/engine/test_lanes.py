@@ -9,11 +9,11 @@ from scipy.stats import chisquare
 
 import mixwell
 import oracle
-from mixwell.engine.draws.sampler import sampler, streams_of
+from mixwell.engine.draws.sampler import sampler, stream_of, streams_of
 from mixwell.engine.running import shortcuts
 from mixwell.engine.running.batches import draw_sites
 from mixwell.engine.running.cases import RandomScan
-from mixwell.engine.running.loops import chain_runner
+from mixwell.engine.running.loops import SiteMover, chain_runner
 
 
 @pytest.mark.parametrize(
@@ -120,8 +120,19 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_a_table_of_cases_gives_what_the_step_would(name):
     chain = CASES[name]()
-    assert isinstance(chain_runner(chain, chain.space.member()).program[1], RandomScan)
+    assert isinstance(chain_runner(chain, chain.space.member(), True).program[1], RandomScan)
     assert_as_the_plain_loop(chain, shortcuts.CaseRunner, 2, 1_500)
+
+
+def test_a_run_keeps_its_path_when_the_table_takes_over(monkeypatch):
+    chain = CASES["potts in a field"]()
+    runner = chain_runner(chain, start := chain.space.member())
+    monkeypatch.setattr(shortcuts, "_TABLE_FROM_SECONDS", 100_000 * runner.seconds)
+    run, stream = runner.rows(start)[None], stream_of(5)
+    for _ in range(2):
+        runner.advance(run, stream, 2**16)
+    assert runner.agreeing == {SiteMover, RandomScan}
+    assert tuple(run[0, 0]) == mixwell.simulate(chain, 2**17, seed=5, compiled=True)
 
 
 def test_sites_drawn_four_to_a_word_are_uniform_and_independent():

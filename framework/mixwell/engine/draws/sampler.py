@@ -50,22 +50,10 @@ class Sampler(NamedTuple):
         return items[self.integer(len(items))]
 
 
-class Replay(NamedTuple):
-    """The draws of an update whose only choice is made by this word."""
-
-    word: int
-
-    def integer(self, n: int) -> int:
-        return wide_product(self.word, n)[0]
-
-    def coin(self, p: Any) -> bool:
-        return unit_interval(self.word) < as_float(p)
-
-    def choice(self, items: Sequence[Item]) -> Item:
-        return items[self.integer(len(items))]
-
-    def weighted(self, weights: Sequence[Any]) -> int:
-        return quantile(weights, unit_interval(self.word))
+def replaying(word: int, stream: Array, tape: Array) -> Sampler:
+    """The draws of an update whose only choice is made by this word. `stream` is overwritten."""
+    stream[0], stream[1], stream[2], stream[3] = word, 0, 0, 0
+    return Sampler(stream, tape)
 
 
 def uniform(draw: Any) -> float:

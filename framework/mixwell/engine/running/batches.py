@@ -59,6 +59,8 @@ _compiling = threading.Lock()
 # Compiled code has working memory among its arguments, so each thread needs its own.
 _own = threading.local()
 
+Program = tuple[Callable[..., None], object]
+"""What is compiled: a loop over runs, and its first argument."""
 Tick = Callable[[float], None]
 """Is told of the seconds of work just done, as estimated. It may raise, to stop the work."""
 
@@ -108,6 +110,9 @@ class Runner:
     """None to decide by the amount of work."""
     spent: int = 0
     compared: bool = False
+    """True leaves out the comparison of compiled code with Python."""
+    agreeing: set[type] = attrs.field(factory=set, init=False)
+    """The kinds of program that have been held against Python."""
     unfaithful: Unfaithful | None = attrs.field(default=None, init=False)
     """Why the compiled step was given up."""
     instead: float = attrs.field(default=0, init=False)
@@ -119,8 +124,8 @@ class Runner:
     """So many runs are advanced more quickly at once than one after another."""
 
     @property
-    def program(self) -> tuple[Callable[..., None], object]:
-        """What is compiled: a loop over runs, and its first argument."""
+    def program(self) -> Program:
+        """Each that a runner may have takes the same path from a seed."""
         return drive_each, self.mover
 
     def piece_in_steps(self, compiled: bool) -> float:
@@ -227,10 +232,13 @@ class Runner:
         compiled = self.numeric and wanted and not self.unfaithful
         sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
         taken = np.zeros(len(runs), np.int64)
-        drive = self._machine(runs, streams, sites, taken) if compiled else self._interpret
-        drive = blaming_the_step()(drive)
-        if compiled and not self.compared and runs.size:
+        if not compiled:
+            return blaming_the_step()(self._interpret), compiled, sites, taken
+        program = self.program
+        drive = blaming_the_step()(self._machine(program, runs, streams, sites, taken))
+        if runs.size and not self.compared and type(program[1]) not in self.agreeing:
             self._compare(drive, runs[:1, :2], sites)
+            self.agreeing.add(type(program[1]))
         return drive, compiled, sites, taken
 
     def _compare(self, machine: Callable[..., None], run: Array, sites: Array) -> None:
@@ -257,7 +265,6 @@ class Runner:
             ends.append((copy.tobytes(), stream.tobytes()))
         if len(set(ends)) > 1:
             raise Unfaithful("compiled, the step takes another path than in Python")
-        self.compared = True
 
     def _interpret(
         self, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
@@ -271,16 +278,16 @@ class Runner:
             runs[k] = np.fromiter(entries, runs.dtype).reshape(runs.shape[1:])
             streams[k] = state
 
-    def _machine(self, *arrays: Array) -> Callable[..., None]:
-        machines = vars(_own).setdefault("machines", WeakKeyDictionary())
-        if self not in machines:
+    def _machine(self, program: Program, *arrays: Array) -> Callable[..., None]:
+        machines = vars(_own).setdefault("machines", WeakKeyDictionary()).setdefault(self, {})
+        if (kind := type(program[1])) not in machines:
             from mixwell.engine.jit.compiler import compile_driver
 
             with _compiling:
                 tape = np.empty(_TAPE_CELLS)
-                code, (mover, *_) = compile_driver(*self.program, tape, *arrays, 0)
-            machines[self] = lambda *rest: code(mover, tape, *rest)
-        return machines[self]  # type: ignore[no-any-return]
+                code, (mover, *_) = compile_driver(*program, tape, *arrays, 0)
+            machines[kind] = lambda *rest: code(mover, tape, *rest)
+        return machines[kind]  # type: ignore[no-any-return]
 
 
 def _is_whole(value: Any) -> bool:

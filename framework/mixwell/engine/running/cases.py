@@ -8,7 +8,6 @@ vertex with too many cases goes to the update itself, so each run takes the step
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import attrs
 import numpy as np
@@ -18,7 +17,7 @@ from mixwell.compose.model import Model
 from mixwell.compose.site_updates import AlikeHeatBath, HeatBath, UnlikeHeatBath
 from mixwell.compose.sites import Site, site_at
 from mixwell.compose.tabulated import BySum, BySumAndOwn, UpToDegree
-from mixwell.engine.draws.sampler import Replay, Sampler
+from mixwell.engine.draws.sampler import Sampler, replaying
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, rank_among_eight
 from mixwell.engine.running.batches import draw_sites
 from mixwell.engine.slots import slots_of, width_for
@@ -27,7 +26,7 @@ from mixwell.graph import Array
 INDEXES_SAFELY = True
 
 _LEVEL_BITS = 16
-_DROPPED_BITS = np.uint64(64 - _LEVEL_BITS)
+_DROPPED_BITS = 64 - _LEVEL_BITS
 _MOST_VALUES, _MOST_LEVELS = 17, 2**18
 # A table pays if it serves this share of the vertices.
 _LEAST_SERVED = 3 / 4
@@ -54,6 +53,7 @@ class Cases:
     positions: Room
     known: Room
     levels: Room
+    spare_stream: Room
 
     def begin(self, x: Array) -> None:
         positions = as_left(self.positions)
@@ -61,11 +61,9 @@ class Cases:
             positions[vertex] = self.position_of[x[vertex] - self.choices[0]]
 
     def end(self, x: Array) -> None:
+        positions = as_left(self.positions)
         for vertex in range(len(x)):
-            self._show(x, vertex)
-
-    def _show(self, x: Array, vertex: int) -> None:
-        x[vertex] = self.choices[as_left(self.positions)[vertex]]
+            x[vertex] = self.choices[positions[vertex]]
 
     def update(self, x: Array, vertices: Array, draw: Sampler) -> None:
         """Each in turn. Between `begin` and `end`, only the positions are kept up to date."""
@@ -83,7 +81,7 @@ class Cases:
         while done < len(vertices):
             vertex, following = vertices[done], advanced(a, b, c, counter)
             case = self._case(vertex)
-            position, tied = self._rank(case, following[0] >> _DROPPED_BITS)
+            position, tied = self._rank(case, following[0] >> np.uint64(_DROPPED_BITS))
             if tied or not known[case]:
                 break
             positions[vertex] = position
@@ -114,28 +112,30 @@ class Cases:
         return rank, tied
 
     def _by_the_update(self, x: Array, vertex: int, draw: Sampler) -> None:
-        graph, known = self.model.graph, as_left(self.known)
-        self._show(x, vertex)
+        graph, positions, known = self.model.graph, as_left(self.positions), as_left(self.known)
+        x[vertex] = self.choices[positions[vertex]]
         for arc in range(graph.starts[vertex], graph.starts[vertex + 1]):
-            self._show(x, graph.ends[arc])
+            x[graph.ends[arc]] = self.choices[positions[graph.ends[arc]]]
         site, case, words = site_at(self.model, x, vertex), self._case(vertex), draw.stream[3]
-        value = self.model.update(site, draw)
-        as_left(self.positions)[vertex] = self.position_of[value - self.choices[0]]
+        positions[vertex] = self.position_of[self.model.update(site, draw) - self.choices[0]]
         # An update that drew nothing had no value to take, and held.
         if case > _UNSERVED + 1 and not known[case] and draw.stream[3] != words:
-            self._learn(site, self.levels_a_case() * case)
+            self._learn(site, case, draw.tape)
             known[case] = 1
 
-    def _learn(self, site: Site, first: int) -> None:
+    def _learn(self, site: Site, case: int, tape: Array) -> None:
         """Level k is the greatest top whose least word gives at most position k, or else 0."""
+        levels, spare = as_left(self.levels), as_left(self.spare_stream)
         for k in range(self.levels_a_case()):
-            level, bit = 0, 1 << _LEVEL_BITS
-            while bit := bit >> 1:
-                word: Any = np.uint64(level + bit) << _DROPPED_BITS
-                last = k >= len(self.choices) - 1
-                if last or self.model.update(site, Replay(word)) <= self.choices[k]:
-                    level += bit
-            as_left(self.levels)[first + k] = level
+            low, high = 0, 1 << _LEVEL_BITS
+            while high - low > 1:
+                top = (low + high) >> 1
+                value = self.model.update(site, replaying(top << _DROPPED_BITS, spare, tape))
+                if self.position_of[value - self.choices[0]] <= k:
+                    low = top
+                else:
+                    high = top
+            levels[self.levels_a_case() * case + k] = low
 
 
 @attrs.frozen(eq=False)
@@ -206,4 +206,5 @@ def cases_of(model: Model) -> Cases | None:
         positions=Room(graph.n + 1, np.uint8),
         known=Room(total, np.uint8),
         levels=Room(levels_a_case * total, np.uint16),
+        spare_stream=Room(4, np.uint64),
     )

@@ -16,7 +16,7 @@ import numpy as np
 from mixwell.compose.model import Model
 from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site
-from mixwell.engine.draws.sampler import Replay
+from mixwell.engine.draws.sampler import replaying
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, neighbor_values
 from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, lane_words
 from mixwell.graph import Array
@@ -57,6 +57,7 @@ class LogOdds:
     high: int
     values: Room
     odds: Room
+    spare_stream: Room
     fewest_abreast: int
 
     def sweep(self, x: Array, stream: Array, steps: int) -> None:
@@ -128,7 +129,8 @@ class LogOdds:
             values[other] = self.high if bits[stride * other] else self.low
         own, around = bits[stride * v], neighbor_values(values, self.ends, first, end)
         site = Site(self.high if own else self.low, around, int(model.site_kinds[v]), model.room)
-        return model.update(site, Replay(word)) == self.high
+        spare = as_left(self.spare_stream)
+        return model.update(site, replaying(word, spare, spare)) == self.high
 
 
 @attrs.frozen(eq=False)
@@ -201,6 +203,7 @@ def log_odds_of(model: Model, target: Pairwise, visits: Sequence[int]) -> LogOdd
         high=target.values[1],
         values=Room(graph.n, np.int64),
         odds=Room(LANES, np.int32),
+        spare_stream=Room(4, np.uint64),
         fewest_abreast=FEWEST_ABREAST,
     )
     if len(couplings) < graph.n * max(_DENSE_DEGREE, _DENSE_SHARE * graph.n):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +11,7 @@ from mixwell.compose.local import LocalChain
 from mixwell.compose.model import Model, is_derived
 from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.tabulated import BySum
-from mixwell.engine.running.batches import Runner, drive_each
+from mixwell.engine.running.batches import Program, Runner, drive_each
 from mixwell.engine.running.cases import RandomScan, Sweeping, cases_of
 from mixwell.engine.running.lanes import LANES, BitUpdate, Sweeps, drive_sweeps
 from mixwell.engine.running.log_odds import log_odds_of
@@ -21,8 +20,8 @@ from mixwell.protocols import Chain
 
 INDEXES_SAFELY = True
 
-Program = tuple[Callable[..., None], object]
 _MOST_VERTICES, _MOST_UNREQUESTED = 2**22, 2**17
+_TABLE_FROM_SECONDS = 0.1
 _PIECE_READS = 2**29
 
 
@@ -49,8 +48,14 @@ class LaneRunner(Runner):
 
 
 class CaseRunner(Runner):
-    @cached_property
+    @property
     def program(self) -> Program:
+        """The table has code of its own to compile, which a short job would not repay."""
+        pays = self.compiled or self.spent * self.seconds >= _TABLE_FROM_SECONDS
+        return self._by_cases if pays else super().program
+
+    @cached_property
+    def _by_cases(self) -> Program:
         chain: Any = self.chain
         swept = type(chain) is LocalChain
         if (cases := cases_of(chain.base if swept else chain)) is None:
