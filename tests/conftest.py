@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shlex
+import signal
 from types import SimpleNamespace
 
 import pytest
@@ -25,3 +26,15 @@ def cli(capsys):
         return SimpleNamespace(status=status, out=out, err=err, json=document)
 
     return run
+
+
+@pytest.fixture
+def children_heed_signals():
+    """A child inherits that a signal is ignored, as under nohup, but does not inherit a handler."""
+    ignored = [one for one in signal.Signals if signal.getsignal(one) is signal.SIG_IGN]
+    ignored = [one for one in ignored if one.name in ("SIGINT", "SIGHUP")]
+    for one in ignored:
+        signal.signal(one, lambda *_: None)
+    yield
+    for one in ignored:
+        signal.signal(one, signal.SIG_IGN)

@@ -202,6 +202,7 @@ mixwell.sweep("own.py:Ring", {"size": [2, 3]}, pause=120)
 
 @linux
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+@pytest.mark.usefixtures("children_heed_signals")
 def test_no_draft_is_left_by_a_signal(name):
     before, line = contents(), "sample own.py:Ring --size 3 --steps 1000000000 --out b.csv"
     command = [sys.executable, "-m", "mixwell", *line.split()]

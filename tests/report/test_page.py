@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import mixwell
-from support import from_words
+from support import from_matrix, from_words
 
 NAMES = ["<script>alert(1)</script>", "[red]", "=1+1", "$\\frac$", "\x1b[31m"]
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -42,7 +42,7 @@ def pictures(page):
         ("analyze hypercube --dimension 11 --bound exact", 2),
         ("inspect shuffle --cards 4 --hitting 0,1,2,3", 2),
         ("prove independent-sets --graph cycle:6", 1),
-        ("sample ising --graph torus:20x20 --beta 0.3 --seed 0", 1),
+        ("sample ising --graph torus:20x20 --beta 0.3 --steps 400 --seed 0", 1),
         ("sample matchings --graph petersen --seed 0", 1),
         ("sample walk --graph petersen --seed 0", 1),
         ("sweep hypercube --vary dimension=2..5", 3),
@@ -77,7 +77,7 @@ def test_every_result_shows_in_a_notebook(tmp_path):
     results = {
         "Verified": mixwell.verify(tmp_path / "c.json"),
         "The count is 4": mixwell.count(cube),
-        "Passed": mixwell.check(cube),
+        "Passed": mixwell.check(from_matrix([[1, 1], [1, 1]])),
         "Biased": mixwell.testing.audit_sampler([0] * 99, range(2)),
         "There is a proof": mixwell.threshold("ising", vary="beta", graph="torus:4x4"),
     }

@@ -78,6 +78,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(cli, tmp_path):
         "sweep ising --graph torus:60x60 --vary beta=0.3..0.4:0.001 --out kept.csv",
     ],
 )
+@pytest.mark.usefixtures("children_heed_signals")
 def test_an_interrupt_leaves_the_old_file(tmp_path, line):
     (tmp_path / "kept.csv").write_text("precious")
     with ExitStack() as stack:

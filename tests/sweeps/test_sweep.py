@@ -72,7 +72,10 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
 def test_other_processes_give_the_same_rows(monkeypatch):
     def sweep():
         return mixwell.sweep(
-            "ising", {"beta": "0.1..0.4:0.1"}, graph="cycle:5", bounds="coalescence"
+            "ising",
+            {"beta": "0.1..0.4:0.1"},
+            graph="cycle:5",
+            bounds=[("coalescence", {"runs": 40})],
         ).rows
 
     here = sweep()

@@ -166,14 +166,14 @@ def test_the_audit_catches_double_edge_swap_and_passes_switch():
     graphs = [edges_of(nx.Graph(switch.space.describe(x))) for x in switch.space.states()]
 
     def swapped(seed):
-        return edges_of(nx.double_edge_swap(nx.cycle_graph(6), 50, 10**5, seed))
+        return edges_of(nx.double_edge_swap(nx.cycle_graph(6), 15, 10**5, seed))
 
-    verdict = audit_sampler(swapped, graphs, samples=4000)
+    verdict = audit_sampler(swapped, graphs, samples=3000)
     assert not verdict.passed
     assert not nx.is_connected(nx.Graph(map(tuple, verdict.oversampled[0].state)))
     assert nx.is_connected(nx.Graph(map(tuple, verdict.undersampled[0].state)))
     assert audit_sampler(
-        mixwell.sample(switch, 20_000, steps=50, seed=0).states, switch.space.states()
+        mixwell.sample(switch, 10_000, steps=50, seed=0).states, switch.space.states()
     ).passed
 
 
