@@ -235,3 +235,11 @@ def test_counts_need_every_vertex_alike_and_a_chain_that_mixes(chain):
     row = finding(chain, "lumped-counts", eps=0.75)
     assert row.declined
     assert "traceback" not in row.details
+
+
+def test_counts_follow_a_chain_that_always_flips_once_it_is_lazy():
+    flipping = {"graph": "complete:5", "beta": 0, "rule": "metropolis"}
+    assert "never mixes" in finding(mixwell.create("ising", **flipping), "lumped-counts").declined
+    lazy = mixwell.create("ising", lazy="1/3", **flipping)
+    counted, exact = finding(lazy, "lumped-counts"), finding(lazy, "exact")
+    assert (counted.lower, counted.upper) == (exact.lower, exact.upper)

@@ -37,7 +37,7 @@ class _Term(_Opaque):
     def __init__(self, tally: _Tally, first: int, end: int, extra: int = 0) -> None:
         self.tally, self.first, self.end, self.extra = tally, first, end, extra
 
-    def __add__(self, other: object) -> Any:
+    def __add__(self, other: object) -> int | _Term:
         if type(other) is int:
             end, extra = self.end, self.extra + other
         elif type(other) is _Term and other.first == self.end:
@@ -85,7 +85,7 @@ class _Choosing:
         return list(counts)[self.weighted(list(counts.values()))]
 
 
-def by_tally(update: Callable[[Site, Any], int], site: Site, draw: Draw, *, choosing: bool) -> int:
+def by_tally(update: Callable[[Site, Draw], int], site: Site, draw: Draw, *, choosing: bool) -> int:
     """The update's result. Raises `ReadsOrder` if it might depend on the neighbours' order.
 
     If `choosing`, it may also draw a neighbour. That keeps its law, but not its use of the draws.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -46,7 +46,7 @@ class Conductance:
             outside = 1 - Fraction(cut.mass) * slack - problem.eps
             lower = max(0, math.ceil(outside / (Fraction(cut.ratio) * slack)))
             members = cut.members[np.argsort(-finite.stationary.logs[cut.members], kind="stable")]
-            details: dict[str, Any] = {
+            details: dict[str, object] = {
                 "conductance": cut.ratio if cut.exact else None,
                 "bottleneck": {
                     "ratio": cut.ratio,

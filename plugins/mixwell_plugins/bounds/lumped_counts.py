@@ -75,7 +75,7 @@ class LumpedCounts:
             return _result(every, "the distance from every start, by two counts of its values")
         how = "the distance from the two constant starts, by the count of each value"
         result = attrs.evolve(_result(ends, how), upper=None)
-        if _is_monotone(model, target):
+        if model.rule != "metropolis" and (not model.graph.m or target.attraction > 0):
             closing = counts.follower(0).closing_time(n, 0, np.arange(n + 1.0), problem.eps)
             if closing.upper is not None:
                 how += "; and how far apart their mean counts are"
@@ -100,12 +100,6 @@ def _same(one: Number, other: Number) -> bool:
     if isinstance(one, mixwell.Ball) and isinstance(other, mixwell.Ball):
         return one is other or (one.power is not None and one.power == other.power)
     return lower(one) == upper(other) and upper(one) == lower(other)
-
-
-def _is_monotone(model: Model, target: Pairwise) -> bool:
-    (low, mixed), (_, high) = target.edge_table
-    attracts = not model.graph.m or lower(low * high) >= upper(mixed * mixed)
-    return model.rule != "metropolis" and attracts
 
 
 def _result(crossings: list[Crossing], how: str) -> Result:
@@ -145,7 +139,8 @@ class _Counts:
                 counts = others + own if model.graph.m else slice(None)
                 for new in 0, 1:
                     updates[own, new, counts] = float(law.get(target.values[new], 0))
-        if not (updates[0, 0].any() or updates[1, 1].any()):
+        moving = mixwell.split_laziness(problem.chain)[1]
+        if moving == 1 and not (updates[0, 0].any() or updates[1, 1].any()):
             raise Declined("every step flips a value, so the chain never mixes")
         edges, vertex = target.edge_table, target.vertex_tables[0][0]
         symmetric = _same(*vertex) and (not model.graph.m or _same(edges[0, 0], edges[1, 1]))
@@ -156,7 +151,7 @@ class _Counts:
                 gain *= (to_ball(edges[1, 1]) / edges[0, 1]) ** m
                 gain *= (to_ball(edges[0, 1]) / edges[0, 0]) ** (n - 1 - m)
             weights.append(weights[-1] * gain)
-        total, moving = sum(weights), mixwell.split_laziness(problem.chain)[1]
+        total = sum(weights)
         masses = np.array([float(weight / total) for weight in weights])
         return cls(n, updates, masses, symmetric, moving, problem)
 

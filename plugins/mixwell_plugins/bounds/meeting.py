@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import mixwell
 from mixwell import Evidence, NotApplicable, Pairing, Problem, Result, show
@@ -57,7 +57,7 @@ class CouplingLemma:
         if (stuck := pairs.never_meets()) is not None:
             _refuse(problem, name + " never brings {x} and {y} together", stuck)
         meeting, times = pairs.meeting(problem.eps), pairs.mean_times()
-        details: dict[str, Any] = {
+        details: dict[str, object] = {
             "coupling": name,
             "tail": meeting.tail,
             "mean_meeting_time": None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import attrs
 
@@ -35,7 +35,7 @@ class _Routed:
 
     def route(
         self, problem: Problem, flows: Flows, other: Flows | None = None
-    ) -> tuple[float, str, dict[str, Any]]:
+    ) -> tuple[float, str, dict[str, object]]:
         """The congestion, with words and details."""
         from mixwell_plugins.bounds.routing import congestion
 
@@ -110,7 +110,7 @@ class Comparison(_Routed):
         ratios = flows.masses / other.masses[positions_in(other.finite, finite)]
         excess = float(ratios.max()) * flows.slack * other.slack
         value, _, details = self.route(problem, flows, other)
-        move = details["congested_move"]
+        move = cast(dict[str, object], details["congested_move"])
         how = f"the other chain's gap {show(2 * gap)}, B = {show(2 * value)} at the move from "
         how += f"{move['from']} to {move['to']}, and max π/π′ = {excess:.6g}"
         details |= {"congestion": 2 * value, "other_gap": 2 * gap, "mass_ratio": excess}

@@ -57,14 +57,14 @@ class SparseGap:
             gap, floor, how = _by_inertia(finite)
         except OverBudget:
             gap, floor, how = _by_grounding(finite), 0.0, "from the times to hit one state"
+        rate = max(1 - Fraction(gap), Fraction(negative), Fraction(0))
+        lower = (
+            steps_still_above(Fraction(floor), Fraction(1, 2), problem.eps) if floor > 0 else None
+        )
         return Result(
             evidence=Evidence.NUMERICAL,
-            lower=steps_still_above(Fraction(floor), Fraction(1, 2), problem.eps)
-            if floor > 0
-            else None,
-            upper=finite.spectrum.steps_at_rate(
-                max(1 - Fraction(gap), Fraction(negative), Fraction(0)), problem.eps
-            ),
+            lower=lower,
+            upper=finite.spectrum.steps_at_rate(rate, problem.eps),
             how=f"a gap of at least {show(gap)}, {how}",
             details={"least_gap": gap},
         )
@@ -77,10 +77,8 @@ def _by_inertia(finite: FiniteChain) -> tuple[float, float, str]:
     spectrum = finite.spectrum
     laplacian = eye_array(len(finite), format="csr") - spectrum.scaled
     estimate, vector = proofs.slowest_mode(laplacian, finite.budget)
-    gap = (
-        float(proofs.second_eigenvalue(laplacian, finite.budget, estimate=estimate))
-        - spectrum.slack
-    )
+    second = proofs.second_eigenvalue(laplacian, finite.budget, estimate=estimate)
+    gap = float(second) - spectrum.slack
     floor = np.linalg.norm(spectrum.deflated(vector)) / np.linalg.norm(vector) - spectrum.slack
     return gap, float(floor), "by counting a factorisation's negative pivots"
 

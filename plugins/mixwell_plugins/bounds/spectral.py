@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any
 
 import mixwell
 from mixwell import Declined, Evidence, NotApplicable, Problem, Result, show
@@ -30,20 +29,15 @@ class Spectral:
         finite = problem.mixing
         spectrum = finite.spectrum
         rate, allowance = map(Fraction, spectrum.floor)
-        lower = (
-            steps_still_above(rate, Fraction(1, 2), problem.eps + allowance)
-            if len(finite) > 1
-            else 0
-        )
-        details: dict[str, Any] = {"reversible": spectrum.symmetric}
+        lower = 0
+        if len(finite) > 1:
+            lower = steps_still_above(rate, Fraction(1, 2), problem.eps + allowance)
+        details: dict[str, object] = {"reversible": spectrum.symmetric}
         how = "the spectrum"
         if allowance < 1e-6 and (spectrum.symmetric or rate):
             details["absolute_gap"] = 1 - spectrum.estimate
-            how = (
-                f"absolute gap {show(1 - spectrum.estimate)}"
-                if spectrum.estimate < 1 - 1e-12
-                else how
-            )
+            if spectrum.estimate < 1 - 1e-12:
+                how = f"absolute gap {show(1 - spectrum.estimate)}"
         try:
             upper = spectrum.steps_at_rate(spectrum.ceiling, problem.eps)
         except Declined as reason:

@@ -77,13 +77,12 @@ class Wilson:
         facts += f" and E(ΔΦ)² ≤ {show(jump, up=True)}"
         if not steps:
             raise Declined(f"{facts}, which is too weak for |Φ| ≤ {show(height)}")
+        sampled = f"{facts} at every state, as at {len(values)} sampled ones"
         return Result(
             evidence=Evidence.NUMERICAL if whole else Evidence.CONDITIONAL,
             lower=steps,
             how=f"{facts}, from a start with |Φ| = {show(height)}",
-            condition=None
-            if whole
-            else f"{facts} at every state, as at {len(values)} sampled ones",
+            condition=None if whole else sampled,
             details={"eigenvalue": float(rate), "slack": slack, "jump": jump, "height": height},
         )
 

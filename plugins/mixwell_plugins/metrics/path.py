@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -25,7 +24,7 @@ class PathMetric:
     """
 
     chain: Chain
-    lengths: Mapping[tuple[State, State], Any] | None = None
+    lengths: Mapping[tuple[State, State], Fraction | float] | None = None
     """A length for each ordered adjacent pair. By default each move, and its reverse, has length 1."""
     over: StateSpace | None = None
     """A larger space to use instead of the chain's."""

@@ -141,6 +141,10 @@ class Cases:
     def count(self) -> float:
         return float(min(len(self.values) * self.walk.count_lines(0), 1e300))
 
+    @property
+    def distinct_laws(self) -> list[Law]:
+        return list({id(law): law for law in self.laws.values()}.values())
+
     def lines(self) -> Iterator[Line]:
         """Where the neighbours' order does not matter, the first of them stands for all."""
         walk = self.walk

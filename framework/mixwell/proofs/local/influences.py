@@ -180,7 +180,7 @@ def _hold(claimed: Number, true: Number, patches: Patches, group: int) -> None:
 
 def influences_in(cases: Cases) -> list[Number]:
     """The influence of the vertex itself, and then that of each neighbour or of any."""
-    laws = {id(law): law for law in cases.laws.values()}
+    laws = {id(law): law for law in cases.distinct_laws}
     places = max(2, len(cases.walk.twins))
     lines = [set[frozenset[int]]() for _ in range(places)]
     for place, line in cases.lines():

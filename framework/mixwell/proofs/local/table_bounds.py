@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise, permutations
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.targets import Target
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Logarithm, Number, exp, lower, to_arb, to_ball, upper
-from mixwell.proofs.local.cases import variation
+from mixwell.proofs.local.cases import gap_between, variation
 from mixwell.proofs.local.patches import Patches
 from mixwell.values import MANY
 
@@ -118,7 +117,7 @@ def sharp_bounds(model: Model, patches: Patches, group: int) -> list[Number] | N
     return _alike(target.alike, count, degree)
 
 
-def _alike(gain: Any, count: int, degree: int) -> list[Number] | None:
+def _alike(gain: Number, count: int, degree: int) -> list[Number] | None:
     """If the other neighbours leave no value likelier than M, one neighbour moves a heat-bath law by
     at most M |B − 1| / (1 + M (B − 1)), where B is the weight of an edge with equal ends."""
     if lower(gain) >= 1:
@@ -129,8 +128,9 @@ def _alike(gain: Any, count: int, degree: int) -> list[Number] | None:
         return None
     if not lower(rarity + gain - 1) > 0 or lower(rarity) < 1:
         return None
-    general = abs(gain - 1) / (gain + Fraction(1))
-    return [0, min(general, abs(gain - 1) / (rarity + gain - Fraction(1)), key=upper)]
+    excess = gap_between(gain, Fraction(1))
+    general = excess / (gain + Fraction(1))
+    return [0, min(general, excess / (rarity + gain - Fraction(1)), key=upper)]
 
 
 def _two_valued(

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
@@ -22,6 +22,9 @@ from mixwell import Array, Budget, Chain
 from mixwell.numbers import to_arb
 from mixwell.proofs import Influences, Patches, best_weights
 from mixwell_plugins.bounds.coupons.chances import UNIT, UpdateChances
+
+if TYPE_CHECKING:
+    from flint import arb
 
 # Products of two such numbers can be summed over any graph within 64 bits.
 _BITS = 18
@@ -58,7 +61,7 @@ def coupon_bounds(chain: Chain, eps: Fraction, budget: Budget) -> list[Unmixed]:
     return found
 
 
-def _apart(gap: Any, variance: Any, other_variance: Any, eps: Fraction) -> bool:
+def _apart(gap: arb, variance: arb, other_variance: arb, eps: Fraction) -> bool:
     """Whether the distance is surely more than ε."""
     spread = variance.abs_upper().sqrt() + other_variance.abs_upper().sqrt()
     return bool(gap > spread * to_arb(eps / (1 - eps)).sqrt())

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from mixwell.proofs import TOLERANCE, Cases, Influences, Patches, in_balance, in
 
 UNIT = 2**40
 _MOST_VALUES_PAIRED = 200
-Table = list[list[Any]]
+Table = list[list[Number]]
 
 
 class UpdateChances:
@@ -55,10 +55,7 @@ class UpdateChances:
         self.plain[group] = _below(plain.get((first,), 0)), _above(plain.get((first,), 0))
         laws = [plain]
         if group in patches.known:
-            laws, reach = (
-                list({id(law): law for law in patches.known[group].laws.values()}.values()),
-                0,
-            )
+            laws, reach = patches.known[group].distinct_laws, 0
         elif self.target is not None and (found := self.influences):
             vertex, starts = patches.firsts[group], self.chain.graph.indptr
             entries = np.unique(
@@ -109,18 +106,17 @@ class UpdateChances:
             return np.maximum(1, self.count - degrees)
         return np.ones_like(degrees)
 
-    def _fitted(self) -> tuple[dict[int, list[Any]], Table]:
+    def _fitted(self) -> tuple[dict[int, list[Number]], Table]:
         """Weights read off the update, scaled so that the first value has weight 1 beside any."""
         patches, values = self.patches, self.chain.values
 
-        def odds(group: int, a: int, neighbor: int = 0) -> Any:
+        def odds(group: int, a: int, neighbor: int = 0) -> Number:
+            if not a:
+                return 1
             around = (values[neighbor], *[values[0]] * patches.degrees[group])[:-1]
             there = patches.law(group, (values[0], *around)).get((values[a],), 0)
-            return (
-                ratio(there, patches.law(group, (values[a], *around)).get((values[0],), 0))
-                if a
-                else 1
-            )
+            back = patches.law(group, (values[a], *around)).get((values[0],), 0)
+            return cast(Number, ratio(there, back))
 
         vertices = {g: [odds(g, a) for a in range(self.count)] for g in patches.known}
         busiest = len(patches) - 1
@@ -128,15 +124,13 @@ class UpdateChances:
             self.count, lambda a, b: ratio(odds(busiest, a, b), vertices[busiest][a])
         )
 
-    def _uniform(self) -> tuple[dict[int, list[Any]], Table]:
+    def _uniform(self) -> tuple[dict[int, list[Number]], Table]:
         """Equal weights on the assignments that the space allows."""
         values = np.array(self.chain.values)
-        allowed = np.broadcast_to(
-            self.chain.space.compatible(values[:, None], values), (self.count,) * 2
-        )
-        return {g: [1] * self.count for g in self.patches.known}, (allowed | allowed.T).astype(
-            int
-        ).tolist()
+        fits = self.chain.space.compatible(values[:, None], values)
+        allowed = np.broadcast_to(fits, (self.count, self.count))
+        edges = (allowed | allowed.T).astype(int).tolist()
+        return {g: [1] * self.count for g in self.patches.known}, edges
 
 
 def _below(chance: Number) -> int:
@@ -147,13 +141,13 @@ def _above(chance: Number) -> int:
     return math.ceil(upper(chance) * UNIT)
 
 
-def _mirrored(count: int, weight: Callable[[int, int], Any]) -> Table:
+def _mirrored(count: int, weight: Callable[[int, int], Number]) -> Table:
     half = [[weight(a, b) for b in range(a + 1)] for a in range(count)]
     return [[half[max(a, b)][min(a, b)] for b in range(count)] for a in range(count)]
 
 
 def _monotone(cases: Cases) -> bool:
-    def sums(case: tuple[int, ...]) -> list[Any]:
+    def sums(case: tuple[int, ...]) -> list[Number]:
         return list(accumulate(cases.law(case).get((value,), 0) for value in cases.values[:-1]))
 
     for _, line in cases.lines():
@@ -163,7 +157,7 @@ def _monotone(cases: Cases) -> bool:
     return True
 
 
-def _balanced(cases: Cases, vertex: list[Any], edges: Table) -> bool:
+def _balanced(cases: Cases, vertex: list[Number], edges: Table) -> bool:
     position = {value: k for k, value in enumerate(cases.values)}
     for line in cases.walk.lines_at(0):
         values, around = [case[0] for case in line], [position[seen] for seen in line[0][1:]]

@@ -85,10 +85,8 @@ def coalescence_time(
     times = np.concatenate(list(blocks))
     if moving < 1:
         # All copies hold together, so the holds can be drawn afterwards.
-        moved, rng = (
-            np.isfinite(times) & (times > 0),
-            np.random.default_rng(sampling.branch(seed, 2)),
-        )
+        moved = np.isfinite(times) & (times > 0)
+        rng = np.random.default_rng(sampling.branch(seed, 2))
         if float(moving) < 1e-12 * times[moved].max(initial=0):
             raise Declined("the chain is too lazy to simulate")
         times[moved] += rng.negative_binomial(times[moved], float(moving))

@@ -57,10 +57,8 @@ def _meetings(
     tick: Tick,
 ) -> Array:
     alone, together = runners
-    runs, streams = (
-        np.repeat(together.rows(start, start)[None], count, axis=0),
-        sampling.streams_of(seed, count),
-    )
+    runs = np.repeat(together.rows(start, start)[None], count, axis=0)
+    streams = sampling.streams_of(seed, count)
     ahead = runs[:, :1].copy()
     alone.advance(ahead, streams, lag, tick)
     runs[:, :1] = ahead

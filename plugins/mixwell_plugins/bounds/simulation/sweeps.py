@@ -33,7 +33,7 @@ class _Sweeps:
     by_site: Any
     visits: Sequence[int]
 
-    def run(self, copies: Any, draw: Draw, sites: Any, steps: int) -> int:
+    def run(self, copies: Array, draw: Draw, sites: object, steps: int) -> int:
         first, last = copies[0], copies[len(copies) - 1]
         for _ in range(steps):
             for vertex in self.visits:
