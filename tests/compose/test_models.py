@@ -3,7 +3,7 @@
 import itertools
 import math
 from fractions import Fraction
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 
 import networkx as nx
 import numpy as np
@@ -138,16 +138,22 @@ def test_steps_weights_and_counts_of_random_targets(seed):
 def true_influences(chain):
     """R over all assignments, from the update that runs."""
     n, values = chain.graph.n, chain.values
-    laws = {
-        (x, u): mixwell.law(lambda draw, x=x, u=u: chain.update(chain.site(x, u), draw))
-        for x in itertools.product(values, repeat=n)
-        for u in range(n)
-    }
+
+    @cache
+    def law_at(u, *case):
+        site = mixwell.Site(case[0], list(case[1:]), int(chain.site_kinds[u]), chain.room)
+        law = mixwell.law(partial(chain.update, site))
+        return [float(law.get(a, 0)) for a in values]
+
     found = np.zeros((n, n))
-    for (x, u), v, value in itertools.product(laws, range(n), values):
-        other = laws[(*x[:v], value, *x[v + 1 :]), u]
-        moved = sum(abs(float(laws[x, u].get(a, 0)) - float(other.get(a, 0))) for a in values) / 2
-        found[u, v] = max(found[u, v], moved)
+    for u in range(n):
+        sites = (chain.site(x, u) for x in itertools.product(values, repeat=n))
+        laws = np.reshape(
+            [law_at(u, one.value, *one.around) for one in sites], [len(values)] * (n + 1)
+        )
+        for v in range(n):
+            line = np.moveaxis(laws, v, 0)
+            found[u, v] = abs(line[:, None] - line).sum(axis=-1).max() / 2
     return found
 
 
@@ -205,16 +211,9 @@ def test_two_valued_influences_at_a_hub_are_the_true_ones(words):
 def test_perfect_samples_of_random_targets(seed):
     target, weight = random_target(seed, most_states=40)
     chain = mixwell.LocalChain(mixwell.chain_from_target(target, "metropolis"), scan="systematic")
-    for algorithm in "elimination", "cftp":
-        drawn = (
-            mixwell.sample(chain, 6_000, algorithm=algorithm, seed=seed)
-            if algorithm == "elimination" or seed % 6 < 4
-            else None
-        )
-        assert (
-            drawn is None
-            or audit_sampler(drawn.states, states_and_weights(target, weight), risk=1e-4).passed
-        )
+    for algorithm in ["elimination", "cftp"] if seed % 6 < 4 else ["elimination"]:
+        drawn = mixwell.sample(chain, 6_000, algorithm=algorithm, seed=seed)
+        assert audit_sampler(drawn.states, states_and_weights(target, weight), risk=1e-4).passed
 
 
 def triangle(*weights):

@@ -119,8 +119,21 @@ def own_random_update(graph, region, rng):
 
 def listed(chain):
     states = [tuple(x) for block in chain.space.blocks() for x in block.tolist()]
+    if type(chain) is mixwell.LocalChain and chain.base.rule == "heat-bath":
+        return np.array(states), heat_bath_matrix(chain, states)
     rows = [mixwell.transitions(chain, x) for x in states]
     return np.array(states), np.array([[float(row.get(y, 0)) for y in states] for row in rows])
+
+
+def heat_bath_matrix(chain, states):
+    """From the weights alone. To expand such a step takes the square of its fillings."""
+    weights, array = np.array([float(chain.base.weight(x)) for x in states]), np.array(states)
+    moves = []
+    for cells in np.split(chain.regions.members, chain.regions.starts[1:-1]):
+        rest = np.delete(array, cells, axis=1)
+        rivals = (rest[:, None] == rest).all(axis=2) * weights
+        moves.append(rivals / rivals.sum(axis=1, keepdims=True))
+    return np.mean(moves, axis=0)
 
 
 def worst_adjacent_pair(states, matrix, weights):
@@ -297,12 +310,17 @@ WEIGHTS = "ising --graph barabasi:300,2 --beta 0.05"
 )
 def test_a_certificate_with_a_case_removed_or_a_number_changed_is_rejected(words, path, change):
     certificate = copy.deepcopy(proved(words).certificate)
-    assert mixwell.verify(certificate).proved
+    assert is_verified(words)
     part = certificate["proof"]
     for key in path[:-1]:
         part = part[key]
     part[path[-1]] = change(part[path[-1]])
     assert not mixwell.verify(certificate).proved
+
+
+@cache
+def is_verified(words):
+    return mixwell.verify(proved(words).certificate).proved
 
 
 @cache

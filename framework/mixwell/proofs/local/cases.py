@@ -130,8 +130,9 @@ class Cases:
     tallies: Redraw | None = None
     most_branches: float = limits.BRANCHES_PER_STEP
     width: int = 1
+    shared: dict[object, Law] = attrs.field(factory=dict)
+    """Every law that this group or another has met, by its entries."""
     laws: dict[Case, Law] = attrs.field(factory=dict, init=False)
-    _distinct: dict[object, Law] = attrs.field(factory=dict, init=False)
 
     @property
     def walk(self) -> Walk:
@@ -173,7 +174,7 @@ class Cases:
                 self._take_in_order()
                 raise
             key = frozenset((cells, identity_of(p)) for cells, p in found.items())
-            self.laws[case] = self._distinct.setdefault(key, found)
+            self.laws[case] = self.shared.setdefault(key, found)
         return self.laws[case]
 
     def _take_in_order(self) -> None:

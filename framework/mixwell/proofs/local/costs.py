@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 
 import attrs
 import numpy as np
@@ -33,11 +34,10 @@ class Coupled:
     unit: int
     loose: int
 
-    @property
-    def apart(self) -> list[Fraction]:
-        """At least the probability that the two differ, at each cell."""
-        sums = self.mass @ (self.left != self.right)
-        return [Fraction(int(total) + self.loose, self.unit) for total in sums]
+    @cached_property
+    def apart(self) -> tuple[int, ...]:
+        """At least `unit` times the probability that the two differ, at each cell."""
+        return tuple(int(total) + self.loose for total in self.mass @ (self.left != self.right))
 
     @property
     def moves(self) -> list[Move]:
@@ -88,6 +88,7 @@ class Cost:
     cases: int = 0
     worst: Pair | None = None
     coupled: Coupled | None = None
+    _added: set[tuple[int, ...]] = attrs.field(factory=set, init=False)
 
     def add(self, pair: Pair, apart: Sequence[Fraction], coupled: Coupled | None = None) -> None:
         self.each = list(map(max, self.each, apart))
@@ -95,7 +96,10 @@ class Cost:
             self.total, self.worst, self.coupled = total, pair, coupled
 
     def add_coupled(self, pair: Pair, coupled: Coupled) -> None:
-        self.add(pair, coupled.apart, coupled)
+        # Most pairs cost just what an earlier one did, and fractions are slow.
+        if (key := (coupled.unit, *coupled.apart)) not in self._added:
+            self._added.add(key)
+            self.add(pair, [Fraction(mass, coupled.unit) for mass in coupled.apart], coupled)
 
 
 def shortened(cost: Fraction) -> Fraction:

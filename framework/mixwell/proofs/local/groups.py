@@ -12,7 +12,7 @@ from mixwell.compose.sites import SiteChain
 from mixwell.compose.supports import safe_constraint
 from mixwell.errors import Declined
 from mixwell.graph import Array
-from mixwell.proofs.local.cases import Cases, Pair
+from mixwell.proofs.local.cases import Cases, Law, Pair
 from mixwell.proofs.local.shapes import ShapedRegions
 from mixwell.protocols import Coupling, Draw
 from mixwell.spaces import Assignments
@@ -32,7 +32,7 @@ class Groups(ABC):
 
     def __init__(self, chain: SiteChain | RegionChain, budget: Budget) -> None:
         self.graph, self.values, self.budget = chain.graph, chain.values, budget
-        self._space, self._cases = chain.space, dict[int, Cases]()
+        self._space, self._cases, self._laws = chain.space, dict[int, Cases](), dict[object, Law]()
         fits = isinstance(chain.space, Assignments) and chain.space.graph.n == chain.graph.n
         if not (fits and chain.space.values == chain.values):
             raise Declined(

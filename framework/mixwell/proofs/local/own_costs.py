@@ -36,6 +36,7 @@ class OwnCosts:
             raise NotApplicable("the coupling is not written on a pair of patches")
         self.groups, self.shapes = groups, groups.shapes
         self.position = {value: k for k, value in enumerate(groups.values)}
+        self._solved: dict[tuple[int, int], Coupled] = {}
 
     def _walk(self, group: int) -> Walk:
         """An author's coupling may tell apart cases that the update cannot."""
@@ -74,7 +75,7 @@ class OwnCosts:
         tick: Callable[[], None],
     ) -> Cost:
         shape = self.shapes[group].shape
-        cost, coupled = Cost([Fraction(0)] * shape.cells), set[tuple[int, int]]()
+        cost = Cost([Fraction(0)] * shape.cells)
         for pair in walk.pairs_at(place):
             if not (self._is_allowed(shape, pair[0]) and self._is_allowed(shape, pair[1])):
                 continue
@@ -83,9 +84,10 @@ class OwnCosts:
             if self.joint is not None:
                 joint = expanded(partial(self.joint, group, pair))
                 cost.add_coupled(pair, self._checked(group, pair, joint, laws))
-            elif (key := (id(laws[0]), id(laws[1]))) not in coupled:
-                coupled.add(key)
-                cost.add_coupled(pair, self._optimal(laws))
+            else:
+                if (key := (id(laws[0]), id(laws[1]))) not in self._solved:
+                    self._solved[key] = self._optimal(laws)
+                cost.add_coupled(pair, self._solved[key])
             tick()
         return cost
 

@@ -118,6 +118,7 @@ class Patches(Groups):
             tallies=partial(self._by_tally, group) if self._tallies else None,
             most_branches=self._most_branches(group),
             width=max(_PROBED_BRANCHES, len(self.values)),
+            shared=self._laws,
         )
         mixed = tuple(self.values[k % len(self.values)] for k in range(cases.places))
         with suppress(OverBudget):

@@ -53,7 +53,8 @@ class RegionPatches(Groups):
 
     def _cases_of(self, group: int) -> Cases:
         places = self.shapes[group].shape.size
-        cases = Cases(self.values, places, partial(self._redraw, self._layout(group)))
+        redraw = partial(self._redraw, self._layout(group))
+        cases = Cases(self.values, places, redraw, shared=self._laws)
         cases.probe((self.values[0],) * places, _MOST_BRANCHES)
         return cases
 
