@@ -14,7 +14,6 @@ from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.capabilities import Listing
 from mixwell.engine.draws.expand import Row, branches, transitions
-from mixwell.engine.running.simulate import state_after
 from mixwell.errors import Declined, InputError, OverBudget
 from mixwell.numbers import Ball, Number, lower, show, to_ball, upper
 from mixwell.protocols import Chain, Draw, State
@@ -182,6 +181,8 @@ class _Survey:
 
     def check_a_sample(self) -> None:
         """Short runs from the members, so that rare blocks are looked at too."""
+        from mixwell.engine.running.simulate import state_after
+
         rng, members = np.random.default_rng(0), list(self.members.values())
         with self.budget.task("checking the lumping"):
             for seed in range(min(_SAMPLED_STATES, self.affordable)):

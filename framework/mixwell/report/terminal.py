@@ -46,7 +46,7 @@ def _table_text(content: Table, console: Console) -> str:
     for column, header in enumerate(headers[:-1]):
         width = max(row[column].cell_len for row in [headers, *cells])
         numbers = content.headers[column] in content.right
-        table.add_column(header, justify="right" if numbers else "left", min_width=width)
+        table.add_column(header, justify="right" if numbers else "left", width=width)
     table.add_column(headers[-1], overflow="fold", min_width=20)
     for row in cells:
         table.add_row(*row)

@@ -6,7 +6,7 @@ import pickle
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from mixwell.compose.local import unscheduled
 from mixwell.compose.model import Model, is_derived, weight_of
 from mixwell.compose.sites import is_single_site
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, Row, branches
-from mixwell.engine.draws.sampler import sampler
+from mixwell.engine.draws.sampler import sampler, stream_of
 from mixwell.engine.running.batches import states_in
-from mixwell.engine.running.simulate import state_after
+from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.errors import Declined, StepError
 from mixwell.finite import enumerate_chain
@@ -151,10 +151,18 @@ def sampling_agrees_with_expanding(subject: Subject) -> None:
 def compiling_changes_nothing(subject: Subject) -> None:
     chain, states = _chain(subject), subject.spread(8)
     rows = _rows(subject, subject.states)
-    for steps in 1, 1, 3, 40:
+    # A compiled runner first holds a long run of its own against Python, so each is made once.
+    runners = cache(partial(chain_runner, chain))
+
+    def end(x: State, steps: int, seed: int, compiled: bool) -> State:
+        runner = runners(x, compiled)
+        runner.advance((run := runner.rows(x))[None], stream_of(seed), steps)
+        return states_in(runner.block(run))[0]
+
+    for steps in 1, 3, 40:
         for seed, x in enumerate(states * 3, 100 * steps):
             with subject.blaming(x):
-                ends = [state_after(chain, x, steps, seed, c) for c in (False, True)]
+                ends = [end(x, steps, seed, compiled) for compiled in (False, True)]
             if ends[0] != ends[1]:
                 plain, quick = map(subject.text, ends)
                 raise Violation(
