@@ -4,10 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from mixwell.errors import ContradictionError
-from mixwell.results import WORST, Answer, Bracket, Evidence, Finding
+import attrs
+
+from mixwell.capabilities import Advice, Listing
+from mixwell.components import describe_instance
+from mixwell.compose.lazy import split_laziness
+from mixwell.compose.product import Tuples
+from mixwell.compose.sites import is_single_site
+from mixwell.errors import ContradictionError, Declined
+from mixwell.problem import Problem
+from mixwell.results import WORST, Answer, Bracket, Evidence, Finding, Report
+from mixwell.spaces import Reachable, state_text
+
+if TYPE_CHECKING:
+    from mixwell.finite import FiniteChain
+
 
 Side = Literal["lower", "upper"]
 _STRENGTH = {
@@ -18,6 +31,76 @@ _STRENGTH = {
     Evidence.ESTIMATE: 0,
     None: -1,
 }
+
+
+def report_of(problem: Problem) -> Report:
+    """Once every bound has added its row to the problem's `findings`."""
+    findings, bracket = problem.findings, problem.known
+    finite, space = problem.enumerated, problem.chain.space
+    mixes = True if bracket.upper is not None else None
+    reason = remedy = None
+    if finite is not None and not (mixes := finite.structure.mixes):
+        reason, remedy = why_it_never_mixes(finite)
+        for finding in findings:
+            if finding.guaranteed and finding.upper is not None:
+                raise ContradictionError(
+                    f"{finding.name} says that τ ≤ {finding.upper:,}, but {reason}"
+                )
+        bracket = Bracket()
+    # A factor that cannot list itself is known only as far as its one member reaches.
+    unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
+    partial = (
+        isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)
+    )
+    rows = sorted(reconciled(findings, never_mixes=mixes is False), key=_merit)
+    return Report(
+        instance=describe_instance(problem.chain, problem.registry),
+        eps=problem.eps,
+        seed=problem.seed,
+        states=None if finite is None else len(finite),
+        mixes=mixes,
+        mixing_time=bracket,
+        answer=answer_of(rows, findings),
+        at_least=None if mixes is False else least_of(rows, findings),
+        steps_per_sweep=len(space.member()) if is_single_site(problem.base) else None,
+        bounds=tuple(rows),
+        fit=None if mixes is False else _fit(problem),
+        reason=reason,
+        remedy=remedy,
+        asked=tuple(finding.name for finding in findings if problem.asked),
+        chain=problem.chain,
+        reachable_from=state_text(space, space.member()) if partial else None,
+    )
+
+
+def _fit(problem: Problem) -> Finding | None:
+    try:
+        found = Advice.of(problem.base).fit_interval(problem)
+    except Declined as reason:
+        return Finding(name="resampling", declined=str(reason))
+    if found is None:
+        return None
+    return Finding(name="resampling", **attrs.asdict(found, recurse=False))
+
+
+def _merit(finding: Finding) -> tuple[bool, bool, bool, int]:
+    return bool(finding.declined), not finding.guaranteed, finding.upper is None, finding.upper or 0
+
+
+def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
+    """The reason and the remedy."""
+    closed, period = finite.structure.closed, finite.structure.period
+    if len(closed) == 1:
+        return (
+            f"it is periodic: it can return to a state only after a multiple of {period} steps",
+            "let it hold now and then, with --lazy 0.5",
+        )
+    base, (x, y) = split_laziness(finite.chain)[0], finite.pair_text(closed[0][0], closed[1][0])
+    return (
+        f"it is reducible: its {len(finite):,} states have {len(closed):,} closed classes, and no "
+        f"moves lead from {x} to {y}",
+        Advice.of(base).remedy(),
+    )
 
 
 def bracket_of(findings: Sequence[Finding]) -> Bracket:

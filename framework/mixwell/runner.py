@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from mixwell.answers import answer_of, bracket_of, least_of, reconciled
+from mixwell.answers import bracket_of, report_of
 from mixwell.budget import (
     BUDGETS_FOR_A_COMMAND,
     DEFAULT_SECONDS,
@@ -19,32 +19,21 @@ from mixwell.budget import (
     Deadline,
     Listener,
 )
-from mixwell.capabilities import Advice, Listing, Planning
-from mixwell.components import describe_instance, flag
+from mixwell.capabilities import Planning
+from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
-from mixwell.compose.lazy import Lazy, split_laziness
+from mixwell.compose.lazy import Lazy
 from mixwell.compose.lumped import Lumped
-from mixwell.compose.product import Tuples
-from mixwell.compose.sites import is_single_site
-from mixwell.errors import (
-    CompileError,
-    ContradictionError,
-    Declined,
-    InputError,
-    MixwellError,
-    located,
-)
+from mixwell.errors import CompileError, Declined, InputError, MixwellError, located
 from mixwell.numbers import Numeral, exact
 from mixwell.problem import Problem, tolerance
 from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
 from mixwell.registry import Entry, Registry, installed
 from mixwell.results import Bracket, Evidence, Finding, Report, Result
-from mixwell.spaces import Reachable, state_text
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from mixwell.finite import FiniteChain
 
 Named: TypeAlias = str | tuple[str, Mapping[str, object]]
 """A component's name, alone or with its options."""
@@ -120,7 +109,7 @@ def analyze(
             # The states may still show that the chain never mixes.
             with suppress(Declined):
                 _ = problem.under(_within(deadline, each.at_most(DEFAULT_SECONDS))).finite
-    return _report(problem, findings, bracket)
+    return report_of(problem)
 
 
 def several(bounds: Iterable[Named | Bound] | str | Bound | None) -> list[Named | Bound]:
@@ -228,74 +217,6 @@ def _supposing(result: Result, chain: Chain) -> Result:
         return result
     condition = ", and ".join(filter(None, [result.condition, chain.condition]))
     return attrs.evolve(result, evidence=Evidence.CONDITIONAL, condition=condition)
-
-
-def _report(problem: Problem, findings: list[Finding], bracket: Bracket) -> Report:
-    finite, space = problem.enumerated, problem.chain.space
-    mixes = True if bracket.upper is not None else None
-    reason = remedy = None
-    if finite is not None and not (mixes := finite.structure.mixes):
-        reason, remedy = why_it_never_mixes(finite)
-        for finding in findings:
-            if finding.guaranteed and finding.upper is not None:
-                raise ContradictionError(
-                    f"{finding.name} says that τ ≤ {finding.upper:,}, but {reason}"
-                )
-        bracket = Bracket()
-    # A factor that cannot list itself is known only as far as its one member reaches.
-    unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
-    partial = (
-        isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)
-    )
-    rows = sorted(reconciled(findings, never_mixes=mixes is False), key=_merit)
-    return Report(
-        instance=describe_instance(problem.chain, problem.registry),
-        eps=problem.eps,
-        seed=problem.seed,
-        states=None if finite is None else len(finite),
-        mixes=mixes,
-        mixing_time=bracket,
-        answer=answer_of(rows, findings),
-        at_least=None if mixes is False else least_of(rows, findings),
-        steps_per_sweep=len(space.member()) if is_single_site(problem.base) else None,
-        bounds=tuple(rows),
-        fit=None if mixes is False else _fit(problem),
-        reason=reason,
-        remedy=remedy,
-        asked=tuple(finding.name for finding in findings if problem.asked),
-        chain=problem.chain,
-        reachable_from=state_text(space, space.member()) if partial else None,
-    )
-
-
-def _fit(problem: Problem) -> Finding | None:
-    try:
-        found = Advice.of(problem.base).fit_interval(problem)
-    except Declined as reason:
-        return Finding(name="resampling", declined=str(reason))
-    if found is None:
-        return None
-    return Finding(name="resampling", **attrs.asdict(found, recurse=False))
-
-
-def _merit(finding: Finding) -> tuple[bool, bool, bool, int]:
-    return bool(finding.declined), not finding.guaranteed, finding.upper is None, finding.upper or 0
-
-
-def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
-    """The reason and the remedy."""
-    closed, period = finite.structure.closed, finite.structure.period
-    if len(closed) == 1:
-        return (
-            f"it is periodic: it can return to a state only after a multiple of {period} steps",
-            "let it hold now and then, with --lazy 0.5",
-        )
-    base, (x, y) = split_laziness(finite.chain)[0], finite.pair_text(closed[0][0], closed[1][0])
-    return (
-        f"it is reducible: its {len(finite):,} states have {len(closed):,} closed classes, and no "
-        f"moves lead from {x} to {y}",
-        Advice.of(base).remedy(),
-    )
 
 
 def create(

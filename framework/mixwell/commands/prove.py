@@ -9,6 +9,7 @@ from functools import partial
 
 import attrs
 
+from mixwell.answers import why_it_never_mixes
 from mixwell.budget import PROOF_SECONDS, Listener
 from mixwell.commands.choice import successes
 from mixwell.commands.proof import Proof, formula_of
@@ -21,7 +22,7 @@ from mixwell.proofs.certificates.arguments import Argument
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry
 from mixwell.results import Finding
-from mixwell.runner import Named, pose, why_it_never_mixes
+from mixwell.runner import Named, pose
 from mixwell.spaces import describe
 
 Failures = list[tuple[str, Declined]]

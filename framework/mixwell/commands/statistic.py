@@ -13,6 +13,7 @@ import numpy as np
 
 from mixwell.capabilities import Advice
 from mixwell.components import did_you_mean
+from mixwell.components.scripts import is_script, load_named
 from mixwell.compose.local import unscheduled
 from mixwell.compose.model import Model
 from mixwell.compose.statistics import Statistic, energy_of
@@ -22,7 +23,6 @@ from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.numbers import Ball
 from mixwell.protocols import Chain, State, StateSpace
-from mixwell.registry import is_script, load_named
 from mixwell.spaces.listed import name_of
 
 StatisticLike: TypeAlias = "str | Statistic | Callable[[State], float]"

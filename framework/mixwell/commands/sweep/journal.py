@@ -15,11 +15,11 @@ from typing import Any
 import attrs
 
 import mixwell
+from mixwell.components.scripts import is_script
 from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.io.files import PathName, split_hints
 from mixwell.io.writing import check_writable, naming_failures, replacing, spreadsheet_text
-from mixwell.registry import is_script
 
 Row = dict[str, Any]
 _OPENING = b'\n{"key": '

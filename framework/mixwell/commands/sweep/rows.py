@@ -13,11 +13,12 @@ from mixwell.budget import Listener
 from mixwell.commands.pvalue.data import with_data_read
 from mixwell.commands.sweep.journal import Row
 from mixwell.components import Option, changes_to_input, flag
+from mixwell.components.scripts import is_script, load_named
 from mixwell.errors import Declined, InputError
 from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
 from mixwell.protocols import Chain
-from mixwell.registry import Registry, installed, is_script, load_named
+from mixwell.registry import Registry, installed
 from mixwell.results import Answer
 from mixwell.runner import several
 

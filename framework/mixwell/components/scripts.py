@@ -1,0 +1,55 @@
+"""Components and statistics from a script of the user's, named as `path/to/file.py:name`."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import sys
+import traceback
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from mixwell.components.options import did_you_mean
+from mixwell.errors import InputError
+from mixwell.io.inputs import remember
+
+
+def is_script(name: str) -> bool:
+    return name.lower().endswith(".py") or name.rpartition(":")[0].lower().endswith(".py")
+
+
+def load_named(text: str) -> object:
+    """Runs the file, once for each version of it, as an import would."""
+    file, _, name = text.rpartition(":")
+    if text.lower().endswith(".py"):
+        raise InputError(f"say which name in the file to use, as in {text}:NAME")
+    path = Path(file).expanduser().resolve()
+    if not path.is_file():
+        raise InputError(f"{file}: no such file; check the path")
+    remember(path)
+    module = _module(path, path.stat().st_mtime_ns)
+    if not hasattr(module, name):
+        public = [key for key in vars(module) if not key.startswith("_")]
+        raise InputError(f"{file} has no {name!r}; {did_you_mean(name, public)}")
+    return getattr(module, name)
+
+
+@cache
+def _module(path: Path, version: int) -> ModuleType:
+    name = f"mixwell_script_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    try:
+        # From source: bytecode caches miss an edit made within the same second.
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [
+            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
+        ]
+        where = f", line {lines[-1]}" if lines else ""
+        raise InputError(f"{path.name}{where}: {type(error).__name__}: {error}") from error
+    return module
