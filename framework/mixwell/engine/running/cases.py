@@ -8,6 +8,7 @@ vertex with too many cases goes to the update itself, so each run takes the step
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 import numpy as np
@@ -92,10 +93,12 @@ class Cases:
 
     def _case(self, vertex: int) -> int:
         positions, record = as_left(self.positions), (self.width() + 1) * vertex
-        number = 0
+        number: Any = 0
         for slot in range(1, self.width() + 1):
             digit = positions[self.records[record + slot]]
-            number = digit + (number if self.by_sum() else number * len(self.choices))
+            number = (
+                np.uint8(number + digit) if self.by_sum() else number * len(self.choices) + digit
+            )
         if self.reads_own():
             number = 2 * number + positions[vertex]
         return int(self.records[record]) + number
@@ -196,7 +199,7 @@ def cases_of(model: Model) -> Cases | None:
     total = int(ends[fits].max())
     return Cases(
         model=model,
-        records=records.astype(np.uint32).ravel(),
+        records=records.astype(np.uint16 if records.max() < 2**16 else np.uint32).ravel(),
         width=Fixed(width),
         by_sum=Fixed(by_sum),
         reads_own=Fixed(reads_own),
