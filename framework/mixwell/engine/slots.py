@@ -9,7 +9,7 @@ import numpy as np
 from mixwell.graph import Array, Graph
 
 # Each width is compiled apart, so there are few.
-_WIDTHS = 4, 5, 6, 8, 10, 12, 16
+_WIDTHS = 2, 4, 5, 6, 8, 10, 12, 16
 # A vertex that does not fit costs as much as this many slots.
 _OVERFLOW_SLOTS = 100
 _MOST_PADDING = 1.25
