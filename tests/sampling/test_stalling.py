@@ -31,9 +31,10 @@ def test_a_plateau_is_given_up_after_a_tenth_of_the_time():
         lambda t, rng: 10_000 * (1 - (t / 10**6) ** 0.3),
         lambda t, rng: 10_000 * np.exp(-t / 10**5),
         lambda t, rng: rng.normal(5_000, 500),
-        lambda t, rng: 150,
+        lambda t, rng: rng.normal(150, 2),
+        lambda t, rng: 50,
     ],
-    ids=["steady", "slowing", "geometric", "swinging", "small"],
+    ids=["steady", "slowing", "geometric", "swinging", "small", "a few stuck"],
 )
 def test_a_run_that_may_close_goes_on(doubt):
     assert stopped_at(doubt) is None

@@ -52,6 +52,13 @@ def branch_seconds(state: State, *, compiled: bool = False) -> float:
     return rates.BRANCH + 1.5 * rates.TUPLE_ENTRY * length
 
 
+def heft(chain: Chain) -> float | None:
+    """How many ordinary steps one of this chain's is worth, if it reads more than one site's patch."""
+    if is_single_site(split_laziness(chain)[0]) or not (reads := reads_per_step(chain)):
+        return None
+    return max(1, reads / _ORDINARY_READS)
+
+
 def require_listable(space: StateSpace) -> float:
     """A lower bound on the number of states. Refuses at once if it is past the limit."""
     log_size = Listing.of(space).least_log_size()
@@ -156,14 +163,13 @@ class _Expansion:
 
     @classmethod
     def of(cls, chain: Chain, budget: Budget, compiled: bool | None) -> _Expansion:
-        start, by_site = chain.space.member(), is_single_site(split_laziness(chain)[0])
-        if by_site:
+        start = chain.space.member()
+        if is_single_site(split_laziness(chain)[0]):
             moves = len(start) * branch_seconds(start)
             budget.require(moves, "listing the moves from one state", at_least=True)
         slower = slower_at_best = _slowness(chain, start)
         compiled = compiled if is_compilable(chain, start) else False
-        if not by_site and (reads := reads_per_step(chain)):
-            by_reads = max(1, reads / _ORDINARY_READS)
+        if by_reads := heft(chain):
             slower = max(slower, by_reads)
             slower_at_best = slower if compiled is False else by_reads
         quick = slower_at_best * branch_seconds(start, compiled=compiled is not False)

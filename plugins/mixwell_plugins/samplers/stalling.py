@@ -15,8 +15,9 @@ from mixwell import Array, Declined
 
 # Nothing is judged before this share of the time, nor from fewer looks in each half.
 _LEAST_SHARE, _LEAST_LOOKS = 1 / 10, 12
-# Chance closes a small, cold lattice even from this many standard deviations, but not a larger one.
-_DEVIATIONS, _LEAST_IN_DOUBT = 50, 200
+# So many standard deviations are out of reach for so many sites. Chance takes fewer sites further,
+# and a few that are stuck may come loose at any time.
+_DEVIATIONS, _SITES, _FEWEST_SITES = 50, 400, 100
 # The decline so far is taken to go on this many times as fast.
 _GENEROSITY = 2
 
@@ -41,8 +42,8 @@ class Watch:
         if min(len(earlier), len(later)) < _LEAST_LOOKS:
             return
         pace = max(0, earlier.mean() - later.mean()) / (3 / 8 * now)
-        reach = _GENEROSITY * pace * (self.limit - now) + _DEVIATIONS * later.std()
-        if max(reach, _LEAST_IN_DOUBT) < later.min():
+        swing = _DEVIATIONS * later.std() * max(1, _SITES / later.min())
+        if max(_GENEROSITY * pace * (self.limit - now) + swing, _FEWEST_SITES) < later.min():
             raise Declined(
                 f"a trial of its {self.kind} did not close in {now:,} steps, and has stalled with "
                 f"{later.mean() / doubts.size:.0%} of the sites in doubt; --algorithm cftp waits longer"

@@ -15,7 +15,7 @@ from mixwell.budget import Budget
 from mixwell.capabilities import Pairing
 from mixwell.compose.sites import Site, SiteChain, is_single_site
 from mixwell.engine.draws.expand import Row, branches, joint_transitions, law, transitions
-from mixwell.finite.enumeration import branch_seconds
+from mixwell.finite.enumeration import branch_seconds, heft
 from mixwell.finite.states import States
 from mixwell.numbers import Ball, Number, show_apart, surely_positive, upper
 from mixwell.proofs.path_coupling.path_metric import refuse
@@ -28,7 +28,7 @@ _Update = Callable[[Site, Site, Draw], tuple[int, int]]
 
 def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
     """Roughly what it takes to expand and check a coupling on one pair."""
-    each = 2.5 * branch_seconds(start)
+    each = 2.5 * branch_seconds(start) * (heft(chain) or 1)
     width = sum(1 for _ in branches(partial(chain.step, start), budget.seconds / each))
     irrational = any(isinstance(p, Ball) for p in transitions(chain, start).values())
     return width * each * (8 if irrational else 1)
