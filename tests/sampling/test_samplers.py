@@ -247,3 +247,10 @@ def test_sampling_from_a_noisy_counter_is_exactly_uniform():
     assert fits(sample_by_counting(counter, (0, 1), 5, error=error, samples=600, seed=0), sets)
     with pytest.raises(mixwell.Declined, match="off by more"):
         sample_by_counting(counter, (0, 1), 5, samples=50, seed=0)
+
+
+def test_perfect_colorings_of_a_graph_too_large_to_search():
+    chain = from_words("colorings --graph regular:3,30000 --colors 20")
+    assert mixwell.sample(chain, algorithm="cftp", seed=0).states[0] in chain.space
+    with pytest.raises(mixwell.Declined, match=r"at least 10\^\d\d\d"):
+        mixwell.sample(from_words("colorings --graph torus:30x30 --colors 5"), algorithm="listing")

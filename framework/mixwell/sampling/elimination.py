@@ -109,13 +109,14 @@ class Elimination:
             if self.cells * (rates.PYTHON + rates.BIT * bits) < min(2, budget.seconds):
                 whole = self._converted(np.vectorize(lambda e: int(exact(e) * scale), [object]))
                 last = self._last(whole, np.multiply, np.add, budget)
-                total = unit * Fraction(math.prod(last), scale ** len(whole))
-                return total
+                return unit * Fraction(math.prod(last), scale ** len(whole))
         logs = self._logs()
         found = math.fsum(self._last(logs, np.add, np.logaddexp, budget)) + log(unit)
         return found, self._rounding(logs) + 4 * ROUNDOFF * (abs(found) + abs(log(unit)))
 
-    def _last(self, factors: list[Factor], times: Any, plus: Any, budget: Budget) -> list[Any]:
+    def _last(
+        self, factors: list[Factor], times: np.ufunc, plus: np.ufunc, budget: Budget
+    ) -> list[Any]:
         buckets = self._buckets(factors, times, plus, budget)
         return [table.item() for _, table in next(islice(buckets, len(self.order), None))]
 

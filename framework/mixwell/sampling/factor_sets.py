@@ -23,6 +23,11 @@ _MOST_LOG_WEIGHT = 600
 _NEVER = -1.0
 
 
+def require_within_floats(log_weight: float) -> None:
+    if log_weight > _MOST_LOG_WEIGHT:
+        raise Declined("the weights at a site span too many orders for a bounding chain")
+
+
 @attrs.frozen
 class FactorSets(SiteMover):
     """The set of values that each site may hold, as bits. The random map is the race of `Sets`.
@@ -60,7 +65,7 @@ class FactorSets(SiteMover):
         first[vertex] = possible
         return 0
 
-    def reach(self, sets: Any, term: int, value: int) -> tuple[float, float]:
+    def reach(self, sets: Array, term: int, value: int) -> tuple[float, float]:
         """The least and greatest entry for this value, over all that the other sites may hold."""
         others, begin, end = self.others, self.terms[term, 2], self.terms[term, 3]
         settled, ways = self.terms[term, 0] + self.terms[term, 1] * value, 1
@@ -108,8 +113,7 @@ def factor_sets(chain: Model) -> tuple[FactorSets, float]:
                 others += rows
             start += table.size
             work += len(scopes) * table.ndim * math.sqrt(table.size * table.shape[axis])
-    if depths.max() > _MOST_LOG_WEIGHT:
-        raise Declined("the weights at a site span too many orders for a bounding chain")
+    require_within_floats(depths.max())
     mover = FactorSets(
         chain,
         sizes,

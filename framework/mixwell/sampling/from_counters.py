@@ -6,21 +6,20 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
-from typing import Any
 
 from mixwell.engine.draws.sampler import sampler
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.errors import Declined, InputError
 from mixwell.numbers import Numeral, exact
-from mixwell.protocols import Draw
+from mixwell.protocols import Draw, State
 
-Choices = tuple[Any, ...]
+Choices = tuple[State, ...]
 _MOST_TRIES = 10_000
 
 
 def attempt(
     count: Callable[[Choices], Fraction],
-    values: Sequence[Any],
+    values: Sequence[State],
     length: int,
     error: Fraction,
     draw: Draw,
@@ -40,8 +39,8 @@ def attempt(
 
 
 def sample_by_counting(
-    counter: Callable[[Choices], Any],
-    values: Sequence[Any],
+    counter: Callable[[Choices], Numeral],
+    values: Sequence[State],
     length: int,
     *,
     error: Numeral = 0,

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from mixwell.errors import MixwellError, WorkersLost
 
@@ -32,7 +32,7 @@ def next_done(
             pinged = time.monotonic()
 
 
-def submit(executor: Executor, job: Callable[..., Outcome], *arguments: Any) -> Future[Outcome]:
+def submit(executor: Executor, job: Callable[..., Outcome], *arguments: object) -> Future[Outcome]:
     with _blaming_the_workers():
         return executor.submit(job, *arguments)
 

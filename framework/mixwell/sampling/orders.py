@@ -12,7 +12,6 @@ from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import islice, pairwise, permutations
-from typing import Any
 
 import attrs
 
@@ -62,7 +61,7 @@ class _Mapper:
         self.draws = max(self.draws, draw.count)
         return moved
 
-    def images(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
+    def images(self, x: State, y: State) -> list[tuple[State, State]]:
         return [pair for pair, p in random_map(self._counted, (x, y)).items() if p > _NEGLIGIBLE]
 
 
@@ -109,7 +108,9 @@ def declared_order(chain: Chain, budget: Budget) -> KeptOrder:
             f"the chain's extremes must be among its states, but are {bottom!r:.99} and {top!r:.99}"
         )
 
-    def check(x: State, y: State, images: Callable[[State, State], Iterable[Any]]) -> None:
+    def check(
+        x: State, y: State, images: Callable[[State, State], Iterable[tuple[State, ...]]]
+    ) -> None:
         if not (precedes(bottom, x) and precedes(x, top)):
             raise StepError(f"{text(x)} does not lie between the chain's extremes")
         if x == y or not precedes(x, y):

@@ -89,7 +89,7 @@ class Workers:
     def map(
         self,
         job: Callable[..., Outcome],
-        arguments: Iterable[tuple[Any, ...]],
+        arguments: Iterable[tuple[object, ...]],
         label: str,
         total: float,
     ) -> Iterator[Outcome]:
@@ -152,7 +152,7 @@ def packed(job: object) -> bytes:
         cloudpickle.register_pickle_by_value(sys.modules[name])
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, value: object) -> Any:
+        def reducer_override(self, value: object) -> object:
             # It would arrive as bytes, and compiled code reads such tables unchecked.
             if isinstance(value, memoryview):
                 return _view_of, (np.asarray(value),)
@@ -170,12 +170,12 @@ def _view_of(table: Array) -> memoryview:
 unpack = lru_cache(maxsize=4)(pickle.loads)
 
 
-def _unpacked(job: bytes, each: tuple[Any, ...]) -> tuple[Any, float]:
+def _unpacked(job: bytes, each: tuple[object, ...]) -> tuple[Any, float]:
     return _timed(unpack(job), unheard, each)
 
 
 def _timed(
-    job: Callable[..., Outcome], heard: Tick, each: tuple[Any, ...]
+    job: Callable[..., Outcome], heard: Tick, each: tuple[object, ...]
 ) -> tuple[Outcome, float]:
     total = 0.0
 

@@ -36,9 +36,15 @@ class ProperColorings(PairwiseSupport):
 
     def least_log_size(self) -> float:
         spare = len(self.values) - self.graph.degrees.astype(float)
-        if spare.min() > 0:
-            return float(np.log(spare).sum())
-        self.member()
-        # In any colouring, the vertices of an independent set can be recoloured independently. A
-        # random order puts v before all its neighbours, and so in one, 1/(degree + 1) of the time.
-        return float((np.log(spare.clip(min=1)) / (self.graph.degrees + 1)).sum())
+        greedily = float(np.log(spare).sum()) if spare.min() > 0 else 0
+        if spare.min() > 1:
+            return greedily
+        # Given a colouring, the vertices of one colour can each take any colour that they do not see.
+        colors, count = np.array(self.member()), len(self.values)
+        tails = np.repeat(np.arange(self.graph.n), self.graph.degrees)
+        seeing = np.unique(tails * count + colors[self.graph.indices]) // count
+        free = np.log(count - np.bincount(seeing, minlength=self.graph.n))
+        # So can those of any independent set. A random order puts v before all its neighbours, and
+        # so in one, 1/(degree + 1) of the time.
+        at_random = (free / (self.graph.degrees + 1)).sum()
+        return float(max(greedily, np.bincount(colors, free).max(), at_random))

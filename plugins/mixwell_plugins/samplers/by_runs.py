@@ -16,7 +16,7 @@ from mixwell_plugins.samplers.stalling import Watch
 if TYPE_CHECKING:
     from mixwell import Finding, SampleRequest, SamplingPlan
 
-_PILOTS = 8
+_PILOTS, _LEAST_VISITS = 8, 8
 _QUICK_PROOF_SECONDS, _ANALYSIS_SECONDS = 1.0, 5.0
 _QUICK_TRIAL_SECONDS = 0.02
 
@@ -94,8 +94,11 @@ class FromThePast:
         base = mixwell.unscheduled(request.chain)
         if type(base) is mixwell.WeightChain and base.space.is_listable:
             raise NotApplicable("to check the order of a weight function costs more than listing")
+        base.space.member()  # A model that has no state is refused here.
         budget, (chain, condition) = request.budget, _easiest_chain(request)
         envelope = scheduled_envelope(chain, budget.at_most(_ANALYSIS_SECONDS))
+        # Each sample visits every site several times, which tells the runner whether to compile.
+        envelope.runner.spent += _LEAST_VISITS * request.count * envelope.shortest
         # With a proof in hand, there is no point in waiting much longer than it would take.
         fallback = _quick_bound(request)
         patience, each = (fallback and fallback.upper) or math.inf, envelope.runner.seconds

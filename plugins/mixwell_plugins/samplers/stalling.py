@@ -39,12 +39,12 @@ class Watch:
             return
         quarter, half = (bisect_left(self.times, now / part) for part in (4, 2))
         earlier, later = np.array(self.counts[quarter:half]), np.array(self.counts[half:])
-        if min(len(earlier), len(later)) < _LEAST_LOOKS:
+        if min(len(earlier), len(later)) < _LEAST_LOOKS or later.min() < _FEWEST_SITES:
             return
         pace = max(0, earlier.mean() - later.mean()) / (3 / 8 * now)
         swing = _DEVIATIONS * later.std() * max(1, _SITES / later.min())
-        if max(_GENEROSITY * pace * (self.limit - now) + swing, _FEWEST_SITES) < later.min():
+        if _GENEROSITY * pace * (self.limit - now) + swing < later.min():
             raise Declined(
                 f"a trial of its {self.kind} did not close in {now:,} steps, and has stalled with "
-                f"{later.mean() / doubts.size:.0%} of the sites in doubt; --algorithm cftp waits longer"
+                f"{later.mean() / doubts.size:.0%} of the sites in doubt"
             )
