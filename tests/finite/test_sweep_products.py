@@ -9,6 +9,7 @@ import pytest
 
 import mixwell
 import oracle
+from mixwell import limits
 from mixwell.finite import enumerate_chain
 from mixwell.finite.sweeps import Swept
 from support import from_words
@@ -63,8 +64,7 @@ def test_a_product_below_the_range_of_floats_is_kept_and_marked():
     assert (finite.matrix.nnz, finite.error) == (64, math.inf)
 
 
-def test_too_dense_a_product_is_refused_from_a_few_rows():
-    with pytest.raises(mixwell.OverBudget, match="updates of a sweep"):
-        enumerate_chain(
-            from_words("hypercube --dimension 12 --scan systematic"), mixwell.Budget(0.5)
-        )
+def test_too_dense_a_product_is_refused_from_a_few_rows(monkeypatch):
+    monkeypatch.setattr(limits, "ARRAY_BYTES", 2**20)
+    with pytest.raises(mixwell.OverBudget, match="updates of a sweep would pass the limit"):
+        enumerate_chain(from_words("hypercube --dimension 8 --scan systematic"))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -31,6 +31,9 @@ from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
 from mixwell.values import data_frame
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 SAMPLE_SECONDS = 60.0
 METHODS = ("perfect", "certified", "steps")
 
@@ -49,7 +52,7 @@ class Samples(Displayed):
     condition: str | None
     seed: int
     count: int
-    columns: Sequence[Any] | None = attrs.field(repr=False)
+    columns: Sequence[Hashable] | None = attrs.field(repr=False)
     value_names: Sequence[Sequence[Hashable]] | None = attrs.field(default=None, repr=False)
     """For each column, what the numbers in `samples` and in a .npy file stand for, if anything."""
     out: str | None
@@ -87,7 +90,7 @@ class Samples(Displayed):
             return objects.to_frame(self.chain, states_in(block))
         return data_frame(self.in_words, columns=list(self.columns))
 
-    def to_networkx(self, index: int = 0) -> Any:
+    def to_networkx(self, index: int = 0) -> nx.Graph[Hashable]:
         """One sample as a graph on the user's names. Values on vertices are the attribute `value`."""
         return objects.to_networkx(self.chain, states_in(self._in_memory()[[index]])[0])
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain as joined
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def _numeric(block: Array) -> Array:
     return array
 
 
-def columns_of(space: StateSpace) -> Sequence[Any] | None:
+def columns_of(space: StateSpace) -> Sequence[Hashable] | None:
     columns = Wording.of(space).columns
     return columns() if columns else None
 
@@ -89,7 +89,7 @@ def _npy(stream: BinaryIO, drawn: Samples, blocks: Iterator[Array]) -> None:
         stream.write(array.astype(first.dtype, copy=False).tobytes())
 
 
-def in_words(space: StateSpace, block: Array) -> list[Any]:
+def in_words(space: StateSpace, block: Array) -> list[object]:
     return [plain(describe(space, state)) for state in states_in(block)]
 
 
@@ -104,7 +104,7 @@ def csv_text(
 ) -> Iterator[str]:
     """A column for each vertex, or else one for the state: its name, or its parts as JSON."""
 
-    def text(rows: Iterable[Iterable[Any]]) -> str:
+    def text(rows: Iterable[Iterable[object]]) -> str:
         csv.writer(buffer := io.StringIO()).writerows(rows)
         return buffer.getvalue()
 

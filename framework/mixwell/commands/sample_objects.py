@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from mixwell.components import fields_of
 from mixwell.compose.lazy import split_laziness
@@ -13,6 +13,9 @@ from mixwell.protocols import Chain, State
 from mixwell.spaces.listed import describe, name_of
 from mixwell.values import data_frame
 
+if TYPE_CHECKING:
+    import networkx as nx
+
 
 def _graph_of(chain: Chain) -> tuple[Graph | None, bool]:
     """The graph that the chain was given, and whether the chain follows its arcs."""
@@ -21,7 +24,7 @@ def _graph_of(chain: Chain) -> tuple[Graph | None, bool]:
     return graph, bool(graph and "directed" in options and graph.follows_arcs(options["directed"]))
 
 
-def _edges(chain: Chain, state: State) -> list[tuple[Any, Any]] | None:
+def _edges(chain: Chain, state: State) -> list[tuple[Hashable, Hashable]] | None:
     """If the space describes the state as a list of pairs."""
     words = describe(chain.space, state)
     if isinstance(words, list) and all(isinstance(x, list) and len(x) == 2 for x in words):
@@ -38,7 +41,7 @@ def by_name(chain: Chain, states: list[State]) -> list[Any]:
     ]
 
 
-def to_networkx(chain: Chain, state: State) -> Any:
+def to_networkx(chain: Chain, state: State) -> nx.Graph[Hashable]:
     import networkx as nx
 
     graph, directed = _graph_of(chain)
@@ -46,7 +49,7 @@ def to_networkx(chain: Chain, state: State) -> Any:
     values = words if isinstance(words, Mapping) else {}
     if graph is None or (edges is None and not values):
         raise InputError("these samples are neither graphs nor values on a graph's vertices")
-    network: Any = nx.DiGraph() if directed else nx.Graph()
+    network: nx.Graph[Hashable] = nx.DiGraph() if directed else nx.Graph()
     network.add_nodes_from(graph.names)
     if graph.sides is not None:
         sides = dict(zip(graph.names, graph.sides.tolist(), strict=True))

@@ -16,6 +16,7 @@ import numpy as np
 from mixwell import rates
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Number, flint, to_arb
+from mixwell.protocols import State
 
 if TYPE_CHECKING:
     from mixwell.finite.chain import Sparse
@@ -193,7 +194,7 @@ def pushed(law: Mapping[int, Number], rows: Rows) -> dict[int, Number]:
     return moved
 
 
-def is_rational(rows: Sequence[Mapping[Any, Number]]) -> bool:
+def is_rational(rows: Sequence[Mapping[State, Number]]) -> bool:
     """Whether every entry of these exact rows is a fraction, and none is a `Ball`."""
     return not any(type(p) is Ball for row in rows for p in row.values())
 

@@ -16,8 +16,7 @@ from mixwell.errors import InputError
 from mixwell.finite.chances import Amount
 from mixwell.graph import Array
 from mixwell.protocols import State
-from mixwell.spaces.listed import at_rest, describe
-from mixwell.spaces.listed import name_of as name_of
+from mixwell.spaces.listed import at_rest, describe, name_of
 
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain

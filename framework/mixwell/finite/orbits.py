@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mixwell.capabilities import Shape
+from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
 from mixwell.spaces.automorphisms import join_orbits
 
@@ -26,7 +27,7 @@ def true_symmetries(finite: FiniteChain) -> tuple[Array, list[Array]]:
     orbit, kept = np.arange(len(finite)), []
     moves = finite.matrix.copy()
     # Holds are sums of many branches in varying order, and follow from the moves anyway.
-    moves.data[np.repeat(orbit, np.diff(moves.indptr)) == moves.indices] = 0
+    moves.data[tails_of(moves) == moves.indices] = 0
     moves.eliminate_zeros()
     tries = min(_MOST_TRIES, max(8, _ENTRIES_CHECKED // (moves.nnz + 1)))
     for _, permutation in zip(range(tries), _suggestions(finite), strict=False):

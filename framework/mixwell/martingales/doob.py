@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
 from itertools import combinations, compress, product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -47,7 +47,9 @@ class Doob:
     """
 
     def __init__(
-        self, function: Callable[[tuple[State, ...]], Amount], inputs: Sequence[Any]
+        self,
+        function: Callable[[tuple[State, ...]], Amount],
+        inputs: Sequence[Mapping[State, Amount] | Sequence[Amount]],
     ) -> None:
         self.laws = list(map(as_law, inputs))
         if math.prod(shape := list(map(len, self.laws))) > MOST_OUTCOMES:

@@ -6,14 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Container
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 import attrs
 import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.capabilities import Wording
 from mixwell.compose.functions import chain_from_step
 from mixwell.engine.draws.expand import transitions
 from mixwell.errors import Declined, InputError, OverBudget
@@ -21,11 +19,11 @@ from mixwell.finite import enumerate_chain
 from mixwell.finite.chances import Chances
 from mixwell.finite.hitting.times import Approach
 from mixwell.finite.linalg import is_rational
-from mixwell.finite.naming import Name, Names, name_of
+from mixwell.finite.naming import Name
 from mixwell.martingales.drifts import Drift, Kind
 from mixwell.numbers import Number, number, show
 from mixwell.protocols import Chain, Draw, State
-from mixwell.spaces.listed import Reachable, at_rest
+from mixwell.spaces.listed import Reachable, name_of, state_named
 
 _RELATIONS = {"martingale": "=", "submartingale": "≥", "supermartingale": "≤"}
 
@@ -79,12 +77,7 @@ def optional_stopping(
         raise InputError(f"the limit cannot be negative, as {limit} is")
     if not (callable(stop) or isinstance(stop, Container)) or isinstance(stop, str):
         raise InputError(f"stop must be a set of states or a test, as in {{{stop!r}}}")
-    first = at_rest(start)
-    if type(space.member()) is int and Wording.of(space).describe:
-        finite = enumerate_chain(chain, allowed)
-        first = finite.states[Names(finite).locate(start)]
-    elif first not in space:
-        raise InputError(f"{start!r} is not a state of this chain")
+    first = state_named(space, start)
 
     def stopped(state: State) -> bool:
         return bool(
@@ -135,7 +128,7 @@ def optional_stopping(
 
 
 Timed = tuple[State, int]
-Run = tuple[list[Timed], dict[Timed, Any], Any]
+Run = tuple[list[Timed], dict[Timed, Number | float], Number | float]
 """Where the chain may go on from, the law of where it stops, and the mean time until then."""
 
 
@@ -176,8 +169,9 @@ def _until_limit(
     chain: Chain, first: State, stopped: Callable[[State], bool], limit: int, budget: Budget
 ) -> Run:
     row = cache(lambda state: transitions(chain, state))
-    law: dict[State, Any] = {first: Fraction(1)}
-    going, ends, mean_time = list[Timed](), dict[Timed, Any](), Fraction(0)
+    law: dict[State, Number] = {first: Fraction(1)}
+    going, ends = list[Timed](), dict[Timed, Number | float]()
+    mean_time: Number = Fraction(0)
     for t in range(limit + 1):
         earlier, law = law, defaultdict(int)
         for state, p in earlier.items():

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import attrs
 import numpy as np
@@ -67,7 +66,7 @@ class Assignments:
     def describe(self, state: State) -> object:
         return dict(zip(self.graph.names, state, strict=False))
 
-    def columns(self) -> Sequence[Any]:
+    def columns(self) -> Sequence[Hashable]:
         return self.graph.names
 
     def tabulate(self, block: Array) -> Array:

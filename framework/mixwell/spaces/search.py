@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ _BLOCK_CELLS = 2**20
 _WAITING_CELLS = 2**29
 
 
-def narrowest(most: int) -> np.dtype[Any]:
+def narrowest(most: int) -> np.dtype[np.signedinteger]:
     """The narrowest signed type that holds every whole number of at most this size."""
     return np.min_scalar_type(-1 - most)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 import attrs
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from mixwell import rates
 from mixwell.finite.chain import FiniteChain
-from mixwell.finite.chances import Chances
+from mixwell.finite.chances import Amount, Chances
 from mixwell.finite.mixing.worst_start import mixing_time
 from mixwell.finite.orbits import true_symmetries
 from mixwell.finite.states import States
@@ -32,10 +31,10 @@ class Curves:
     `between` is None from a given start, or if it is over the budget.
     """
 
-    distance: list[Any]
-    between: list[Any] | None
-    relative: list[Any]
-    separation: list[Any]
+    distance: list[Amount]
+    between: list[Amount] | None
+    relative: list[Amount]
+    separation: list[Amount]
 
 
 def curves(

@@ -5,19 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
+from mixwell.finite.chain import Sparse, held
 from mixwell.finite.mixing.error_bounds import Ruler
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
-
-if TYPE_CHECKING:
-    from mixwell.finite.chain import Sparse
 
 _DENSE_UP_TO, _POINTS_PER_DOUBLING = 300, 24
 # Arithmetic near the smallest float is very slow. What is dropped is far inside the allowance.
@@ -41,11 +38,8 @@ class Follower:
     gets to move with the chance `moving`. Each question may take the budget."""
 
     def __init__(self, forward: Sparse, roundings: int, moving: Fraction, budget: Budget) -> None:
-        from scipy.sparse import eye_array
-
         self.size, self.budget = forward.shape[0], budget
-        if moving != 1:
-            forward = (float(moving) * forward + float(1 - moving) * eye_array(self.size)).tocsr()
+        forward = held(forward, moving)
         self.forward, self._powers = forward, list[Array]()
         terms = self.size if self.size <= _DENSE_UP_TO else int(np.diff(forward.indptr).max())
         self._drift = 2 * (roundings + terms + 6) * ROUNDOFF
