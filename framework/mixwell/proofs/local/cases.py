@@ -72,20 +72,29 @@ class Walk:
         return min(self.count_lines(place) * in_a_line, 1e300)
 
     def lines_at(self, place: int) -> Iterator[list[Case]]:
-        classes, ends = self._beside(place), self.options[place]
+        ends = self.options[place][:2] if self.relabel else self.options[place]
+        for rest in self._fillings(place):
+            before, after = rest[:place], rest[place:]
+            yield [(*before, value, *after) for value in ends]
+
+    def _fillings(self, place: int) -> Iterator[Case]:
+        """Of all the other places, in their order."""
+        classes = self._beside(place)
         if self.relabel:
-            fillings, ends = _least_first(list(map(len, classes)), 2, len(ends)), ends[:2]
+            fillings = _least_first(list(map(len, classes)), 2, len(self.options[place]))
+        elif all(len(twins) == 1 for twins in classes):
+            fillings = product(*(self.options[other] for (other,) in classes))
         else:
             each = (combinations_with_replacement(self.options[c[0]], len(c)) for c in classes)
             fillings = (sum(parts, ()) for parts in product(*each))
         filled = [other for twins in classes for other in twins]
-        idle = sorted(set(range(len(self.options))).difference(filled))
+        others = [other for other in range(len(self.options)) if other != place]
+        if filled == others:
+            return fillings
+        idle = sorted(set(others).difference(filled))
         kept, order = tuple(self.options[other][0] for other in idle), filled + idle
         sources = sorted(range(len(order)), key=order.__getitem__)
-        for filling in fillings:
-            case = tuple(map((filling + kept).__getitem__, sources))
-            before, after = case[:place], case[place + 1 :]
-            yield [(*before, value, *after) for value in ends]
+        return (tuple(map((filling + kept).__getitem__, sources)) for filling in fillings)
 
     def pairs_at(self, place: int) -> Iterator[Pair]:
         for line in self.lines_at(place):
@@ -167,15 +176,15 @@ class Cases:
         """Raises `ReadsOrder` if tallies turn out not to do. The walk is then a longer one."""
         if self.unordered:
             case = case[0], *sorted(case[1:])
-        if case not in self.laws:
+        if (found := self.laws.get(case)) is None:
             try:
                 found = expanded(partial(self.tallies or self.redraw, case), self.most_branches)
             except ReadsOrder:
                 self._take_in_order()
                 raise
             key = frozenset((cells, identity_of(p)) for cells, p in found.items())
-            self.laws[case] = self.shared.setdefault(key, found)
-        return self.laws[case]
+            found = self.laws[case] = self.shared.setdefault(key, found)
+        return found
 
     def _take_in_order(self) -> None:
         self.unordered, self.tallies, self.laws = False, None, {}

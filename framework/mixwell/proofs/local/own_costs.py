@@ -104,9 +104,8 @@ class OwnCosts:
         exposed = [places[0] for label, places in shape.terms if label == EXPOSED]
         for cells in found:
             changed = [self.position[cells[k]] for k in exposed if cells[k] != case[k]]
-            if not (
-                allowed[changed].all() and self._is_allowed(shape, cells + case[shape.cells :])
-            ):
+            after = cells + case[shape.cells :]
+            if not (allowed[changed].all() and self._is_allowed(shape, after)):
                 raise Declined("the update may leave the chain's space")
         return found
 
