@@ -8,11 +8,18 @@ import pytest
 
 import mixwell
 import oracle
+from mixwell.engine.running import batches
 from mixwell_plugins.bounds.simulation.coalescence import safe_rank
 from mixwell_plugins.counters import ladder
 from support import finding, from_matrix, from_words
 
 SEEDS = range(200)
+
+
+@pytest.fixture
+def compiled_at_once(monkeypatch):
+    """Many short jobs would each start in Python. A seed gives the same runs either way."""
+    monkeypatch.setattr(batches, "COMPILE_FROM", 0)
 
 
 @pytest.mark.parametrize(
@@ -60,11 +67,13 @@ def covers(chain, truth, **options):
         "potts --graph petersen --colors 3 --beta 0.5 --lazy 0.5",
     ],
 )
+@pytest.mark.usefixtures("compiled_at_once")
 def test_counts_from_samples(words):
     chain = from_words(words)
     assert covers(chain, mixwell.count(chain).log_count, error=0.15)
 
 
+@pytest.mark.usefixtures("compiled_at_once")
 def test_count_intervals_cover():
     chain = from_words("independent-sets --graph path:2 --fugacity 1/2")
     hits = [covers(chain, math.log(2), error=0.4, confidence=0.8, seed=seed) for seed in range(40)]
@@ -105,6 +114,8 @@ def test_coalescence_needs_a_random_map():
     rows = [[1] * 100 + [0], *[[0, 1] * 50 + [0]] * 99, [0] + [1] * 100]
     assert "no order" in finding(from_matrix(rows), "coalescence", coupling="optimal").declined
     assert finding(from_words("colorings --graph cycle:5 --colors 9"), "coalescence").declined
+    many = from_words("colorings --graph star:30 --colors 1500")
+    assert "no order" in finding(many, "coalescence").declined
 
 
 @pytest.mark.parametrize(

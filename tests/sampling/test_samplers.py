@@ -121,7 +121,9 @@ def from_one_step_back(envelope, samples):
 )
 def test_the_same_test_fails_the_tempting_shortcuts(draw, right):
     chain = mixwell.create("independent-sets", graph="path:2", fugacity=1)
-    assert fits(states_in(draw(envelope_of(chain, mixwell.Budget()), SAMPLES)), chain) == right
+    envelope = envelope_of(chain, mixwell.Budget())
+    envelope.runner.compiled = True
+    assert fits(states_in(draw(envelope, SAMPLES)), chain) == right
 
 
 def test_any_monotone_chain():

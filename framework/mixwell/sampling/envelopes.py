@@ -13,6 +13,7 @@ from mixwell.capabilities import Order
 from mixwell.compose.model import Model, is_derived
 from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import Site, SiteChain, is_single_site, site_at
+from mixwell.compose.targets import Target
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
@@ -130,6 +131,8 @@ def envelope_of(chain: Chain, budget: Budget) -> Envelope:
             return _of_sets(chain, signed_sets(chain, chain.stated), 1)
         _require_few_values(chain)
         return _of_sets(chain, pair_sets(chain, chain.stated), 2 + len(chain.values))
+    if is_derived(chain) and _has_colors(chain.stated):
+        raise NotApplicable("its update keeps no order among the values")
     if is_single_site(chain) and not Order.of(chain).precedes:
         return _intervals(chain, attraction_of(chain, budget))
     kept, extremes = declared_order(chain, budget), Order.of(chain).extremes
@@ -138,6 +141,12 @@ def envelope_of(chain: Chain, budget: Budget) -> Envelope:
     mover = Extremes(on_rows(chain, bottom), Room(1 + kept.draws))
     runner = Runner(mover, chain, bottom, is_compilable(chain, bottom), 2)
     return Envelope(runner, runner.rows(bottom, top), "monotone coupling", kept.how, kept.condition)
+
+
+def _has_colors(target: Target) -> bool:
+    """Then a neighbour that rises by one frees one proposal, and hinders the next."""
+    alike = isinstance(target, Pairwise) and target.alike is not None
+    return alike and len(target.values) > 2 and target.graph.m > 0
 
 
 def _site_runner(chain: SiteChain, mover: SiteMover, effort: float) -> Runner:
