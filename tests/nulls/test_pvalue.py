@@ -55,6 +55,19 @@ def test_the_plain_rank_would_not_be_valid_where_this_is():
     assert sum(p <= 0.1 for p in p_values) > 12
 
 
+@pytest.mark.parametrize("tail", ["upper", "lower"])
+def test_data_that_never_moves_ties_with_itself_where_the_terms_cancel(tail):
+    """Half of the edges agree, so the energy is 0 but for rounding."""
+    up, down = Fraction(11, 10), Fraction(10, 11)
+    tables = {(v, v + 1): [[up, down], [down, up]] for v in range(20)}
+    frozen = mixwell.create("spin-system", file=tables, lazy=1 - Fraction(1, 10**12))
+    options = {"tail": tail, "samples": 19, "spacing": 1, "seed": 1}
+    for seed in range(4):
+        changes = np.random.default_rng(seed).permutation([0, 1] * 10)
+        data = (0, *(changes.cumsum() % 2).tolist())
+        assert mixwell.pvalue(frozen, "energy", start=data, **options).p_value == 1
+
+
 def test_the_spacing_does_not_depend_on_the_data():
     club = mixwell.create("switch", graph=nx.karate_club_graph())
     rewired = nx.empty_graph(34)

@@ -35,6 +35,8 @@ TAILS = ("upper", "lower", "both")
 _CHECK_SHARE, _PILOT_SHARE, _RUN_SHARE = 1 / 12, 1 / 12, 1 / 4
 # Values this near, for their size, are a tie that rounding may have broken. Ties only raise p.
 _TIE = 1e-12
+# Vector code takes rows in fours, twos and ones.
+_COPIES = 7
 _FEWEST_FOR_AN_ESTIMATE = 8
 
 
@@ -124,7 +126,8 @@ def pvalue(
     # Whatever chooses the spacing must know nothing of the data, not even what its steps cost.
     runner = chain_runner(chain, null.neutral() if null.neutral else chain.space.member())
     looks, workers, allowed = Looks(runner, measured), Workers(executor, progress), problem.budget
-    observed, piloted = float(measured(runner.block(runner.rows(data)))[0]), None
+    readings, piloted = _readings(looks, data, min(_COPIES, samples)), None
+    observed = float(readings[0])
     with allowed.clock("the test", BUDGETS_FOR_A_COMMAND):
         reversible = reversibility_of(chain, data, allowed.share(_CHECK_SHARE))
         if spacing is None and built_on_data and not null.neutral:
@@ -142,7 +145,8 @@ def pvalue(
         (earlier, _), (later, _) = workers.map(looks.along, jobs, "running from the data", total)
     values = np.r_[earlier[::-1], later]
     tie = _TIE * abs(observed)
-    above, below = int((values >= observed - tie).sum()), int((values <= observed + tie).sum())
+    above = int((values >= readings.min() - tie).sum())
+    below = int((values <= readings.max() + tie).sum())
     extreme = {"upper": above, "lower": below, "both": min(above, below)}[tail]
     effective = _effective(values)
     return Significance(
@@ -163,6 +167,16 @@ def pvalue(
         remark=_on_power(values, effective, piloted),
         seed=seed,
     )
+
+
+def _readings(looks: Looks, data: State, copies: int) -> Array:
+    """The statistic of the data alone, and then among other rows, where sums run in another order.
+
+    If its terms cancel, rounding is all that is left of it, and no share of that would cover a tie.
+    """
+    alone = looks.runner.rows(data)
+    blocks = (looks.runner.block(rows) for rows in (alone, alone.repeat(copies, axis=0)))
+    return np.concatenate([looks.statistic(block) for block in blocks])
 
 
 def _effective(values: Array) -> float | None:
