@@ -63,3 +63,16 @@ def test_an_installed_chain_adds_its_own_cases_to_the_zoo(monkeypatch):
     animals = mixwell.testing.zoo.__wrapped__()
     assert list(animals.items())[-2:] == [("coin", Die(2)), ("die-tie", Die(3))]
     assert "hypercube" not in animals
+
+
+def test_a_simulation_that_trusts_a_frozen_chain_is_caught():
+    class Trusting:
+        simulates = True
+
+        def evaluate(self, problem):
+            return mixwell.Result(evidence="statistical", confidence=0.99, upper=10**6)
+
+    trials = {law.name: law for law in mixwell.testing.laws(Trusting())}
+    trials["holds-on-slow"]()
+    with pytest.raises(mixwell.testing.Violation, match="never mixes"):
+        trials["holds-on-frozen-colorings"]()

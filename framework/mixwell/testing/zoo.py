@@ -66,7 +66,9 @@ def holds_on(bound: Bound, chain: Chain) -> None:
     listed = cache(partial(enumerate_chain, chain, Budget(10 * _SECONDS)))
     simulates, answered = Planning.of(bound).simulates, False
     seconds = _SIMULATING_SECONDS if simulates else _SECONDS
-    for eps in EPSILONS:
+    # Runs that never mix spend their whole budget, and a false claim is likeliest at the widest ε.
+    hopeless = simulates and not listed().structure.mixes
+    for eps in [max(EPSILONS)] if hopeless else EPSILONS:
         for seed in range(3):
             try:
                 result = bound.evaluate(Problem(chain, eps, budget=Budget(seconds), seed=seed))
