@@ -198,6 +198,23 @@ class Pairing(_Addition):
     redraw_patches: Callable[[Patch, Patch, Draw], None] | None = None
     """If it picks one region for both sides: sets their new values, given the two patches."""
 
+    @classmethod
+    def of(cls, component: object) -> Self:
+        """A subclass that has a step of its own does not inherit the two ways to step locally."""
+        found = super().of(component)
+        for name in "update_sites", "redraw_patches":
+            if _is_stepped_over(type(component), name):
+                found = attrs.evolve(found, **{name: None})  # type: ignore[arg-type]
+        return found
+
+
+def _is_stepped_over(kind: type, member: str) -> bool:
+    giver, stepper = (
+        next((base for base in kind.__mro__ if name in vars(base)), None)
+        for name in (member, "step")
+    )
+    return giver is not None and stepper is not None and giver in stepper.__mro__[1:]
+
 
 @attrs.frozen
 class Shortcuts(_Addition):

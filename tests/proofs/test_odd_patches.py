@@ -11,6 +11,7 @@ from mixwell.graph import Strengths
 from mixwell.proofs import region_costs
 from mixwell.proofs.checker.influences import Influences as CheckersInfluences
 from mixwell.proofs.local.target_costs import TargetCosts
+from mixwell_plugins.colorings.color_swap import ColorSwap
 from support import finding, from_words
 
 
@@ -208,3 +209,20 @@ def test_a_rate_that_is_too_bold_by_less_than_floats_can_see_is_rejected():
     true = 1 - (1 - load) / 50
     assert mixwell.verify(certificate | {"contraction": str(true)}).proved
     assert not mixwell.verify(certificate | {"contraction": str(true - Fraction(1, 10**30))}).proved
+
+
+class NeverMeeting(ColorSwap):
+    """No coupling at all, though the one that it inherits is good."""
+
+    @mixwell.kernel
+    def step(self, x, y, draw):
+        return x, y
+
+
+def test_a_coupling_with_a_step_of_its_own_is_not_taken_for_its_parent():
+    chain = mixwell.create("colorings", graph="cycle:300", colors=7, rule="metropolis")
+    ends = (0, 1) * 150, (2, 3) * 150
+    for kind, works in (ColorSwap, True), (NeverMeeting, False):
+        assert mixwell.prove(chain, coupling=kind(chain)).proved == works
+        met = mixwell.meeting_time(kind(chain), *ends, limit=20_000, seed=1)
+        assert (met is not None) == works

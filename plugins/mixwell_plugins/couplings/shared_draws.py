@@ -24,7 +24,7 @@ class SharedDraws:
 
     @property
     def update_sites(self) -> Callable[[Site, Site, Draw], tuple[int, int]] | None:
-        """Lets a long run pick its vertices ahead. A subclass may step in another way."""
+        """Lets a long run pick its vertices ahead. A subclass may have another `_step`."""
         return self._update_sites if type(self) is SharedDraws else None
 
     @cached_property

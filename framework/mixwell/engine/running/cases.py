@@ -101,7 +101,7 @@ class Cases:
             )
         if self.reads_own():
             number = 2 * number + positions[vertex]
-        return int(self.records[record]) + number
+        return int(self.records[record] + number)
 
     def _rank(self, case: int, top: int) -> tuple[int, bool]:
         """How many of the case's levels are below `top`, and whether any equals it."""

@@ -34,16 +34,6 @@ def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
     return width * each * (8 if irrational else 1)
 
 
-def _update_of_sites(coupling: Coupling) -> _Update | None:
-    """Its `update_sites`, unless a subclass has since given it another step."""
-    for kind in type(coupling).__mro__:
-        if "update_sites" in vars(kind):
-            return Pairing.of(coupling).update_sites
-        if "step" in vars(kind):
-            break
-    return None
-
-
 def _at_vertex(
     update: _Update, chain: SiteChain, x: State, y: State, vertex: int, draw: Draw
 ) -> tuple[int, int]:
@@ -64,7 +54,7 @@ class JointLaws:
 
     @cached_property
     def _update(self) -> _Update | None:
-        return _update_of_sites(self.coupling)
+        return Pairing.of(self.coupling).update_sites
 
     def law(self, pair: Pair) -> Row:
         """Declines unless it couples the pair's rows."""
