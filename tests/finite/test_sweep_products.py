@@ -64,6 +64,24 @@ def test_a_product_below_the_range_of_floats_is_kept_and_marked():
     assert (finite.matrix.nnz, finite.error) == (64, math.inf)
 
 
+class Agreeing(mixwell.Assignments):
+    def compatible(self, first, second):
+        return first == second
+
+
+class Turning(mixwell.SiteChain):
+    graph, values = mixwell.as_graph("path:2"), (0, 1)
+    space = Agreeing(graph, values)
+
+    def update(self, site, draw):
+        return 1 - site.value
+
+
+def test_a_sweep_may_pass_through_states_outside_its_space():
+    finite = enumerate_chain(mixwell.LocalChain(Turning(), scan="systematic"))
+    assert finite.matrix.toarray().tolist() == [[0, 1], [1, 0]]
+
+
 def test_too_dense_a_product_is_refused_from_a_few_rows(monkeypatch):
     monkeypatch.setattr(limits, "ARRAY_BYTES", 2**20)
     with pytest.raises(mixwell.OverBudget, match="updates of a sweep would pass the limit"):
