@@ -177,16 +177,6 @@ def decode(data: bytes) -> str:
     return text
 
 
-@contextmanager
-def reading_text(path: PathName) -> Iterator[str]:
-    """A file's text, whatever its encoding. An `InputError` in the block gets the file's name.
-
-    It may be gzipped, is held to the limits on size, and no result will be written over it.
-    """
-    with naming(file := Path(path)):
-        yield decode(read_bytes(file))
-
-
 def line_of(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 

@@ -6,12 +6,13 @@ import csv
 import os
 import re
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 
 from mixwell.capabilities import Listing, Wording
 from mixwell.commands.sample_files import columns_of
 from mixwell.components import did_you_mean
 from mixwell.errors import InputError
-from mixwell.io.files import quoted, reading_text
+from mixwell.io.files import decode, naming, quoted, read_bytes
 from mixwell.io.writing import spreadsheet_text
 from mixwell.protocols import State, StateSpace
 from mixwell.spaces import Assignments
@@ -35,8 +36,8 @@ def state_from_text(space: StateSpace, given: str) -> State:
     """
     text = given
     if os.path.isfile(given):
-        with reading_text(given) as content:
-            text = content
+        with naming(Path(given)):
+            text = decode(read_bytes(Path(given)))
     text = text.strip()
     if not isinstance(space.member(), tuple):
         return _named(space, text)

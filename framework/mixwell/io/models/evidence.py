@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from mixwell import InputError
-from mixwell.io import FactorModel, quoted, reading_text
+from mixwell.errors import InputError
+from mixwell.io.files import decode, naming, quoted, read_bytes
+from mixwell.io.models.factors import FactorModel
+from mixwell.io.text.cells import is_count
 
 
 def evidence_file(given: object) -> Path | None:
@@ -32,7 +33,8 @@ def as_evidence(given: object, model: FactorModel) -> dict[int, int]:
     {1: 0}
     """
     if (file := evidence_file(given)) is not None:
-        with reading_text(file) as text:
+        with naming(file):
+            text = decode(read_bytes(file))
             if "=" in text:
                 return as_evidence(text.replace(",", "\n").splitlines(), model)
             return _without_conflict(_numbered(text, model), model)
@@ -78,7 +80,7 @@ def _numbered(text: str, model: FactorModel) -> list[tuple[int, int]]:
     """A count, then so many variables, each with its value. Older files first count such sets."""
     lines = [words for line in text.splitlines() if (words := line.partition("#")[0].split())]
     words = [word for line in lines for word in line]
-    if not words or not all(re.fullmatch("[0-9]{1,40}", word) for word in words):
+    if not words or not all(map(is_count, words)):
         raise InputError("an evidence file holds whole numbers, or else name=value pairs")
     numbers, sets = list(map(int, words)), lines[1:]
     whole_sets = all(len(line) == 1 + 2 * int(line[0]) for line in sets)
