@@ -6,6 +6,7 @@ stops work that has run far longer than it was expected to.
 
 from __future__ import annotations
 
+import gc
 import math
 import os
 import threading
@@ -30,6 +31,7 @@ BUDGETS_FOR_A_TASK, BUDGETS_FOR_A_COMMAND = 3, 5
 LEAST_CLOCKED_SECONDS = 5.0
 # Waiting for a core, or for another machine, counts for this share of the time that it takes.
 _WAITING_SHARE = 1 / 4
+_OBJECTS_A_COLLECTION = 50_000
 
 Listener = Callable[[str, float | None], None]
 """Hears a task's label with the share of it that is done, and with None when it ends."""
@@ -60,6 +62,20 @@ def check_clock() -> None:
     for deadline in _clock.deadlines:
         if time.monotonic() - deadline.began > deadline.seconds and deadline.left() < 0:
             raise OverBudget(f"{deadline.label} was stopped after {deadline.seconds:g} s")
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """For work that makes and keeps many objects. Each full collection would walk them all again."""
+    youngest, *older = gc.get_threshold()
+    if not 0 < youngest < _OBJECTS_A_COLLECTION:
+        yield
+        return
+    gc.set_threshold(_OBJECTS_A_COLLECTION, *older)
+    try:
+        yield
+    finally:
+        gc.set_threshold(youngest, *older)
 
 
 @attrs.frozen
@@ -111,7 +127,8 @@ class Budget:
         deadlines = _clock.deadlines
         deadlines.append(deadline)
         try:
-            yield deadline
+            with fewer_collections():
+                yield deadline
         except MemoryError:
             raise OverBudget(f"{label} ran out of memory") from None
         finally:

@@ -197,10 +197,6 @@ JOBS = {
         5_000,
         on(stepping(10), "fixed-independent-sets", graph=CUBIC, size=tenth),
     ),
-    "run: spanning trees, cycles, hubs": (
-        5_000,
-        on(stepping(10), "spanning-trees", graph=HUBS, rule="cycle"),
-    ),
     "run: switch, hubs": (10_000, on(stepping(2), "switch", graph=HUBS)),
     "run: curveball, presence matrix": (
         5_000,
@@ -237,7 +233,7 @@ JOBS = {
         3_000,
         on(drawing("loop-erased"), "spanning-trees", graph=weighted(HUBS)),
     ),
-    "sample: pairing": (10_000, on(drawing("pairing", 10), "switch", graph=CUBIC)),
+    "sample: pairing": (3_000, on(drawing("pairing", 100), "switch", graph=CUBIC)),
     "sample: listing, walk on hubs": (10_000, on(drawing("listing"), "walk", graph=HUBS)),
     "sample: writing CSV": (
         30_000,

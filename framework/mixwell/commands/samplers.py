@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Protocol
@@ -17,14 +18,14 @@ from mixwell.engine.draws.sampler import Seed, streams_of
 from mixwell.engine.running.batches import Runner, Tick
 from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.probe import probe
-from mixwell.errors import NotApplicable
+from mixwell.errors import Declined, NotApplicable
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
 from mixwell.registry import Entry, Registry
 from mixwell.results import Evidence
 from mixwell.sampling.workers import Workers
 
-_QUICK_SECONDS = 0.25
+_QUICK_SECONDS, _LONG_SECONDS = 0.25, 2.0
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -102,8 +103,20 @@ class SampleRequest:
     algorithms: tuple[str, ...] = ()
 
     def choose(self) -> SamplingPlan:
-        """The first plan of an installed sampler whose samples fit the budget."""
+        """The first plan of an installed sampler whose samples fit the budget. If they would take
+        long, it gives way to one that is as sure, makes no runs, and takes under half as long."""
+        entries = candidates(self.registry, "sampler", self.method, self.algorithms)
+        plan = self._first_of(entries)
+        if (seconds := self.count * plan.seconds) < _LONG_SECONDS or plan.method != "perfect":
+            return plan
+        direct = [e for e in entries if e.method == "perfect" and not e.planning.simulates]
+        with suppress(Declined):
+            quicker = attrs.evolve(self, budget=self.budget.at_most(seconds / 2))._first_of(direct)
+            if (quicker.evidence, quicker.condition) == (plan.evidence, plan.condition):
+                return quicker
+        return plan
 
+    def _first_of(self, entries: list[Entry]) -> SamplingPlan:
         def attempt(entry: Entry, budget: Budget) -> SamplingPlan:
             sampler: Sampler = entry.build({})
             plan = sampler.plan(attrs.evolve(self, budget=budget))
@@ -113,7 +126,6 @@ class SampleRequest:
             self.budget.require(seconds, f"{self.count:,} such samples")
             return plan
 
-        entries = candidates(self.registry, "sampler", self.method, self.algorithms)
         return first_answer(
             entries, attempt, self.budget, [_QUICK_SECONDS, self.budget.seconds / 4]
         )

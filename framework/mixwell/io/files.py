@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from mixwell import limits
+from mixwell.budget import fewer_collections
 from mixwell.errors import InputError
 from mixwell.graph import counted
 from mixwell.io.inputs import remember
@@ -74,9 +75,10 @@ def extension(path: Path) -> str:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """Put the file's name in front of every complaint."""
+    """For reading a file: its name goes in front of every complaint."""
     try:
-        yield
+        with fewer_collections():
+            yield
     except InputError as error:
         joint = "," if str(error).startswith("line ") else ":"
         raise InputError(f"{path}{joint} {error}") from None

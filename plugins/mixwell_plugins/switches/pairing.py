@@ -79,16 +79,21 @@ def _at_once(space: SameDegrees | SameArcDegrees) -> int:
 
 def _simple_pairings(space: SameDegrees | SameArcDegrees, rng: np.random.Generator) -> Array:
     """The states that come of one batch of tries."""
-    n, owners = len(space.starts) - 1, space.owners.astype(np.int64)
-    ends = owners if isinstance(space, SameDegrees) else space.heads
-    heads = rng.permuted(np.tile(ends, (_at_once(space), 1)), axis=1)
+    n = np.int64(len(space.starts) - 1)
+    ends = space.owners if isinstance(space, SameDegrees) else space.heads
+    heads = rng.permuted(np.tile(ends.astype(space.dtype), (_at_once(space), 1)), axis=1)
     if isinstance(space, SameDegrees):
         heads = heads[(heads[:, ::2] != heads[:, 1::2]).all(axis=1)]
-        keys = heads * n + heads[:, np.arange(len(ends)) ^ 1]
+        one, other = heads[:, ::2], heads[:, 1::2]
+        keys = np.minimum(one, other) * n + np.maximum(one, other)
     else:
-        keys = owners * n + heads[(space.parts[owners] != space.parts[heads]).all(axis=1)]
+        across = (space.parts[space.owners] != space.parts[heads]).all(axis=1)
+        keys = space.owners * n + heads[across]
     keys.sort(axis=1)
-    return np.asarray(keys[np.diff(keys, axis=1).all(axis=1)] % n, space.dtype)
+    keys = keys[np.diff(keys, axis=1).all(axis=1)]
+    if isinstance(space, SameDegrees):
+        keys = np.sort(np.hstack([keys, keys % n * n + keys // n]), axis=1)
+    return np.asarray(keys % n, space.dtype)
 
 
 def _draw(
