@@ -38,16 +38,20 @@ class _Addition:
     @classmethod
     def of(cls, component: object) -> Self:
         """The members that the component, or its class, has. An option is never one of them."""
-        options = _options(component if isinstance(component, type) else type(component))
-        found = {}
-        for member in attrs.fields(cls):  # type: ignore[arg-type]
-            value = None if member.name in options else getattr(component, member.name, None)
-            if value is not None and callable(value) == ("Callable" in member.type):
-                found[member.name] = value
+        kind, found = component if isinstance(component, type) else type(component), {}
+        for name, is_method in _members(cls, kind):  # type: ignore[arg-type]
+            value = getattr(component, name, None)
+            if value is not None and callable(value) == is_method:
+                found[name] = value
         return cls(**found)
 
 
 @cache
+def _members(addition: type, kind: type) -> list[tuple[str, bool]]:
+    members = (member for member in attrs.fields(addition) if member.name not in _options(kind))
+    return [(member.name, "Callable" in member.type) for member in members]
+
+
 def _options(kind: type) -> frozenset[str]:
     if attrs.has(kind):
         return frozenset(field.name for field in attrs.fields(kind) if field.init)

@@ -344,3 +344,10 @@ def test_a_misspelt_rule_is_refused():
 
     with pytest.raises(mixwell.MixwellError, match="unknown rule"):
         mixwell.transitions(Misspelt(), (0, 0))
+
+
+def test_a_large_model_with_no_safe_value_finds_a_state():
+    graph = mixwell.as_graph("regular:3,25000")
+    apart = mixwell.Pairwise(graph, range(11), lambda a, b: int(abs(a - b) > 1))
+    state = np.array(mixwell.chain_from_target(apart).space.member())
+    assert (abs(np.diff(state[graph.edges()])) > 1).all()

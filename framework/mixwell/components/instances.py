@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Mapping
+from numbers import Number
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -66,9 +67,9 @@ def notes_on(chain: Chain) -> list[str]:
         for part in value if isinstance(value, tuple) else [value]:
             if isinstance(part, Graph) and not own:
                 notes.append(part.summary())
-            elif isinstance(part, Chain):
+            elif not isinstance(part, Number | str) and isinstance(part, Chain):
                 notes += notes_on(part)
-    return list(dict.fromkeys(notes)) if max_degree_of(chain) is None else []
+    return list(dict.fromkeys(notes)) if notes and max_degree_of(chain) is None else []
 
 
 def changes_to_input(chain: Chain) -> list[str]:

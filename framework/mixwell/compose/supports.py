@@ -31,8 +31,14 @@ class Support(Assignments):
         for value in self.values[:2]:
             if (state := (value,) * self.graph.n) in self:
                 return state
+        if (state := self._guess()) in self:
+            return state
         patience = self.graph.n + _SEARCH_BLOCKS
         return first_row(self.blocks(), patience, "a state of positive weight")
+
+    def _guess(self) -> State:
+        """Worth trying before the search, which keeps a whole state for each vertex."""
+        return None
 
     def member(self) -> State:
         if self._found is None:
@@ -57,6 +63,15 @@ class PairwiseSupport(Support):
             return np.not_equal(first, second)
         ends = (np.searchsorted(self.values, end) for end in (first, second))
         return self.target.allowed_pairs[*ends]
+
+    def _guess(self) -> State:
+        """Each vertex in turn takes the first value that its earlier neighbours allow."""
+        values, state = np.asarray(self.values), np.empty(self.graph.n, np.int64)
+        for vertex in range(self.graph.n):
+            around = np.asarray(self.graph.neighbors(vertex), int)
+            fits = self.compatible(values[:, None], state[around[around < vertex]])
+            state[vertex] = values[np.atleast_2d(fits).all(axis=1).argmax()]
+        return tuple(state.tolist())
 
     def member(self) -> State:
         if (safe := self.target.safe_position) is None:
