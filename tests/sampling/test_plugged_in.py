@@ -112,3 +112,17 @@ def test_far_apart_starts_alone_declare_no_order():
     assert mixwell.sample(Noisy(), algorithm="cftp").method == "perfect"
     for law in mixwell.testing.laws(Noisy()):
         law()
+
+
+@pytest.mark.parametrize("command", [mixwell.sample, mixwell.count])
+def test_a_named_algorithm_that_delegates_is_not_passed_over(command):
+    with pytest.raises(mixwell.Declined, match="line-graph"):
+        command(mixwell.create("ising", graph="cycle:5", beta=1), algorithm="line-graph")
+    found = command(mixwell.create("matchings", graph="cycle:5"), algorithm="line-graph")
+    assert found.count == 11 if command is mixwell.count else "line graph" in found.how
+
+
+def test_very_many_samples_come_from_the_quicker_sampler():
+    chain = mixwell.create("potts", graph="petersen", colors=3, beta=1)
+    assert "summing out" in mixwell.sample(chain, 10, seed=0).how
+    assert "59,049 states" in mixwell.sample(chain, 2_000_000, seed=0).how

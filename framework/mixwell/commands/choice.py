@@ -55,12 +55,18 @@ def candidates(
         raise InputError(
             f"unknown --algorithm {unknown[0]!r}{among}; {did_you_mean(unknown[0], names)}"
         )
-    named = [
-        entry for entry in entries if entry.name in algorithms and not entry.planning.delegates
-    ]
-    if not named:
-        return entries
-    return [entry for entry in entries if entry in named or entry.planning.delegates]
+    named = [entry for entry in entries if entry.name in algorithms]
+    # One that delegates may lead to a named one, on another chain.
+    if any(not entry.planning.delegates for entry in named):
+        return [entry for entry in entries if entry in named or entry.planning.delegates]
+    return named or entries
+
+
+def passed_on(algorithms: Sequence[str], entry: Entry) -> tuple[str, ...]:
+    """The user's choice, as it stands for the one that was tried and whichever it asks in turn."""
+    return tuple(
+        name for name in algorithms if not (entry.planning.delegates and name == entry.name)
+    )
 
 
 def first_answer(

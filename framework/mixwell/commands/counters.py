@@ -9,7 +9,7 @@ from typing import Protocol
 import attrs
 
 from mixwell.budget import Budget
-from mixwell.commands.choice import candidates, first_answer
+from mixwell.commands.choice import candidates, first_answer, passed_on
 from mixwell.errors import Declined
 from mixwell.numbers import Ball, Number, lower, to_arb, upper
 from mixwell.protocols import Chain
@@ -86,7 +86,9 @@ class CountRequest:
 
         def attempt(entry: Entry, budget: Budget) -> Total:
             counter: Counter = entry.build({})
-            return counter.count(attrs.evolve(self, budget=budget))
+            return counter.count(
+                attrs.evolve(self, budget=budget, algorithms=passed_on(self.algorithms, entry))
+            )
 
         entries = candidates(self.registry, "counter", self.method, self.algorithms)
         rounds = [_QUICK_SECONDS, self.budget.seconds / 10, self.budget.seconds]

@@ -13,7 +13,7 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.commands.choice import candidates, first_answer
+from mixwell.commands.choice import candidates, first_answer, passed_on
 from mixwell.engine.draws.sampler import Seed, streams_of
 from mixwell.engine.running.batches import Runner, Tick
 from mixwell.engine.running.loops import chain_runner
@@ -119,7 +119,9 @@ class SampleRequest:
     def _first_of(self, entries: list[Entry]) -> SamplingPlan:
         def attempt(entry: Entry, budget: Budget) -> SamplingPlan:
             sampler: Sampler = entry.build({})
-            plan = sampler.plan(attrs.evolve(self, budget=budget))
+            plan = sampler.plan(
+                attrs.evolve(self, budget=budget, algorithms=passed_on(self.algorithms, entry))
+            )
             seconds = self.count * plan.seconds
             if plan.steps is not None or entry.planning.simulates:
                 seconds *= probe(self.chain, self.chain.space.member()).slowness

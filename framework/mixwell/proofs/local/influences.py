@@ -71,7 +71,8 @@ def influences_of(patches: Patches) -> Influences:
     )
     if is_derived(chain):
         table, own, edges = general_bounds(chain)
-        bounds, source = _sharpened(chain, patches), "from_tables"
+        has_influence = graph.m or table[0] or own.any()
+        bounds, source = _sharpened(chain, patches) if has_influence else Bounds(), "from_tables"
     else:
         table, own, edges = [1], np.zeros(graph.n, np.int32), np.zeros(2 * graph.m, np.int32)
         bounds, source = _by_cases_or_formula(patches), "by_formula"
