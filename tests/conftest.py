@@ -11,6 +11,8 @@ from mixwell.cli import main
 
 # Test processes run side by side, and spinning BLAS threads would starve each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Many tests start a process, and each would otherwise translate the whole package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # The compiler makes millions of small objects, and each full collection walks all that are alive.
 gc.set_threshold(100_000, 20, 100)
 

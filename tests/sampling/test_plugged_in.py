@@ -118,8 +118,13 @@ def test_far_apart_starts_alone_declare_no_order():
 def test_a_named_algorithm_that_delegates_is_not_passed_over(command):
     with pytest.raises(mixwell.Declined, match="line-graph"):
         command(mixwell.create("ising", graph="cycle:5", beta=1), algorithm="line-graph")
-    found = command(mixwell.create("matchings", graph="cycle:5"), algorithm="line-graph")
-    assert found.count == 11 if command is mixwell.count else "line graph" in found.how
+
+
+def test_a_named_algorithm_that_delegates_may_ask_any_other():
+    chain = mixwell.create("matchings", graph="cycle:5")
+    assert mixwell.count(chain, algorithm="line-graph").count == 11
+    drawn = mixwell.sample(chain, 300, algorithm="line-graph", seed=0)
+    assert (drawn.method, len(set(drawn.states))) == ("perfect", 11)
 
 
 def test_very_many_samples_come_from_the_quicker_sampler():
