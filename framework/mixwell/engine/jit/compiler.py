@@ -13,6 +13,7 @@ from typing import Any
 import numba
 from numba.core.errors import NumbaError, NumbaWarning, UnsupportedBytecodeError
 
+from mixwell.budget import fewer_collections
 from mixwell.engine.jit.cache import cached
 from mixwell.engine.jit.lowering import Lowering
 from mixwell.engine.jit.pipelines import Allocates, Separate
@@ -38,7 +39,7 @@ def _machine_code(function: FunctionType, key: str, signature: tuple[Any, ...]) 
         entry.__qualname__ = f"{function.__name__}_{key}_{allocates:d}"
         code = cached(entry, _nrt=allocates, pipeline_class=Separate, error_model="numpy")
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), fewer_collections():
                 # A step that closes over a large array compiles, but cannot be cached.
                 warnings.simplefilter("ignore", NumbaWarning)
                 code.compile(signature)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import FunctionType
 
-from llvmlite.binding import ModuleRef
+from llvmlite.binding import ModuleRef, parse_assembly
 from numba.core import ir, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, CompileResult, DefaultPassBuilder, StateDict
@@ -62,13 +62,14 @@ class _ForLinking(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         pass
 
-    def _finalize_specific(self) -> None:
+    def _finalize_final_module(self) -> None:
+        """Only the cells for numba's environments are loaded, as it goes on to fill them."""
         self._finalized = True
-        self._shared_module = self._get_module_for_linking().clone()
-        for function in self._final_module.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"
-        super()._finalize_specific()
+        names = [cell.name for cell in self._get_module_for_linking().global_variables]
+        cells = [f'@"{name}" = common global ptr null' for name in names if "NumbaEnv" in name]
+        empty = str(self._codegen._create_empty_module(self.name))
+        self._final_module = parse_assembly("\n".join([empty, *cells]))
+        super()._finalize_final_module()
 
 
 class Borrowing(CompilerBase):  # type: ignore[misc]
