@@ -1,3 +1,4 @@
+import gc
 import time
 from types import SimpleNamespace
 
@@ -173,3 +174,15 @@ def test_progress_is_a_share():
         progress(-1e-9)
         progress(1.5)
     assert heard == [0, 0, 1, None]
+
+
+def test_the_collectors_settings_are_left_as_they_were():
+    was = gc.get_threshold()
+    try:
+        gc.set_threshold(700, 9, 8)
+        with pytest.raises(KeyError), mixwell.Budget().clock("work"):
+            assert gc.get_threshold()[0] > 700
+            raise KeyError
+        assert gc.get_threshold() == (700, 9, 8)
+    finally:
+        gc.set_threshold(*was)
