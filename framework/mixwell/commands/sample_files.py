@@ -27,6 +27,7 @@ from mixwell.spaces import describe
 if TYPE_CHECKING:
     from mixwell.commands.sample import Samples
 
+_ROWS_AT_ONCE = 256
 _NOT_AN_ARRAY = "these states are not equally long rows of whole numbers; write .csv or .jsonl"
 
 
@@ -118,8 +119,10 @@ def csv_text(
     for block in blocks:
         if columns is not None:
             table = with_names(space, block)
-            rows = table.tolist()
-            yield text([map(safe, row) for row in rows] if table.dtype == object else rows)
+            # A few rows at a time stay in the cache, and are gone before the collector looks.
+            for first in range(0, len(table), _ROWS_AT_ONCE):
+                rows = table[first : first + _ROWS_AT_ONCE].tolist()
+                yield text([map(safe, row) for row in rows] if table.dtype == object else rows)
         else:
             words = in_words(space, block)
             cells = (w if isinstance(w, str) else json.dumps(w, ensure_ascii=False) for w in words)

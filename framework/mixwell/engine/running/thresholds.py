@@ -76,8 +76,11 @@ class Thresholds:
         stream[0], stream[1], stream[2], stream[3] = a, b, c, counter
 
     def _four(self, x: Array, at: int) -> int:
-        slots = self.records
-        return x[slots[at]] + x[slots[at + 1]] + x[slots[at + 2]] + x[slots[at + 3]]  # type: ignore[no-any-return]
+        """In bytes, as the processor then adds each straight from memory."""
+        highs = np.uint8(0)
+        for slot in range(4):
+            highs = np.uint8(highs + x[self.records[at + slot]])
+        return int(highs)
 
     def sweep_lanes(self, bits: Array, words: Array) -> None:
         rows, records, last, at = as_left(self.rows), self.records, bits, 0
