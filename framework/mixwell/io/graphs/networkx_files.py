@@ -174,12 +174,11 @@ def read_adjacency_list(text: str) -> Graph:
 
 
 def _from_neighbours(neighbours: dict[str, list[str]]) -> Graph:
-    import networkx as nx
-
-    network: Network = nx.MultiDiGraph()
-    network.add_nodes_from(neighbours)
-    network.add_edges_from((tail, head) for tail in neighbours for head in neighbours[tail])
-    return with_direction(labelled(network), None)
+    position = {name: k for k, name in enumerate(neighbours)}
+    listed = (head for others in neighbours.values() for head in others)
+    heads = [position.setdefault(head, len(position)) for head in listed]
+    tails = [tail for tail, others in enumerate(neighbours.values()) for _ in others]
+    return _named(Graph.from_arcs(list(position), tails, heads, directed=None), [list(position)])
 
 
 def _as_listed(parse: Callable[[bool], Network]) -> Graph:
@@ -251,6 +250,11 @@ def labelled(network: Network) -> Graph:
         choices[:0] = [
             [node.get(key, "") for node in network.nodes.values()] for key in ("label", "name")
         ]
+    return _named(graph, choices)
+
+
+def _named(graph: Graph, choices: Sequence[Sequence[object]]) -> Graph:
+    """By the first list of labels that gives every vertex a name of its own."""
     for choice in choices:
         if all(isinstance(label, str | int) and label != "" for label in choice):
             names = as_names([tidy(str(label)) for label in choice])
