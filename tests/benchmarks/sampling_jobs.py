@@ -36,7 +36,7 @@ def rate(run, first=1):
     count. `first` units must be enough to have it compiled."""
     run(first)
     units, short = first, min(cpu(partial(run, first)) for _ in range(2))
-    while (spent := cpu(partial(run, units := 2 * units))) < short + max(short, SECONDS):
+    while (spent := cpu(partial(run, units := 2 * units))) < short + max(3 * short, SECONDS):
         pass
     return (units - first) / (min(spent, cpu(partial(run, units))) - short)
 
