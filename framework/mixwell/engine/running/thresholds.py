@@ -38,7 +38,7 @@ _ROWS_AT_ONCE = 12
 
 @attrs.frozen(eq=False)
 class Thresholds:
-    """A vertex becomes high if its word's top 53 bits reach `thresholds[row]`.
+    """A vertex becomes high if its word's top 53 bits pass `last_lows[row]`.
 
     It has a record, with its neighbours in groups of four slots, and itself in those left over. The
     row is the record's first + 2 × its high neighbours and slots + 1 if it is high. A neighbour that
@@ -48,7 +48,8 @@ class Thresholds:
     records: Array
     one_group: Fixed
     """Whether every record has just four slots."""
-    thresholds: Array
+    last_lows: Array
+    """Each is one less than its threshold."""
     rises: Array
     """What each threshold gains if the vertex visited just before is high."""
     coarse: Array
@@ -58,10 +59,11 @@ class Thresholds:
     fewest_abreast: int = FEWEST_ABREAST
 
     def sweep(self, x: Array, stream: Array, steps: int) -> None:
+        """Meanwhile a high vertex holds −1, which is also a mask. A comparison would branch."""
         records = self.records
+        _negate(x)
         a, b, c, counter = stream[0], stream[1], stream[2], stream[3]
         for _ in range(steps):
-            # All ones after a vertex that went high. A comparison would compile to a branch.
             at, went_high = 0, 0
             while at < len(records):
                 word, a, b, c, counter = advanced(a, b, c, counter)
@@ -69,17 +71,18 @@ class Thresholds:
                 highs, slot = self._four(x, at + _SLOTS), at + _SLOTS + 4
                 while not self.one_group() and slot < records[at + _END]:
                     highs, slot = highs + self._four(x, slot), slot + 4
-                row += 2 * highs + x[vertex]
-                short = self.thresholds[row] + ~np.int64(word >> _DROPPED_BITS)
+                row -= 2 * highs + x[vertex]
+                short = self.last_lows[row] - np.int64(word >> _DROPPED_BITS)
                 went_high = (short + (went_high & self.rises[row])) >> 63
-                x[vertex], at = -went_high, slot
+                x[vertex], at = went_high, slot
         stream[0], stream[1], stream[2], stream[3] = a, b, c, counter
+        _negate(x)
 
     def _four(self, x: Array, at: int) -> int:
         """In bytes, as the processor then adds each straight from memory."""
-        highs = np.uint8(0)
+        highs = np.int8(0)
         for slot in range(4):
-            highs = np.uint8(highs + x[self.records[at + slot]])
+            highs = np.int8(highs + x[self.records[at + slot]])
         return int(highs)
 
     def sweep_lanes(self, bits: Array, words: Array) -> None:
@@ -99,7 +102,7 @@ class Thresholds:
             if self._tied_coarsely(own, drawn, self.coarse[first:], 2 * (end - at) - 4):
                 for k in range(LANES):
                     top = np.int64(drawn[k] >> _DROPPED_BITS)
-                    own[k] = top >= self.thresholds[first + rows[k]]
+                    own[k] = top > self.last_lows[first + rows[k]]
             last, at = own, int(end)
 
     def _tied_coarsely(self, own: Array, drawn: Array, coarse: Array, count: int) -> bool:
@@ -117,6 +120,11 @@ class Thresholds:
             own[k] = top > levels[k]
             tied |= top == levels[k]
         return tied
+
+
+def _negate(x: Array) -> None:
+    for v in range(len(x)):
+        x[v] = -x[v]
 
 
 def thresholds_of(model: Model, table: BySum, visits: Sequence[int]) -> Thresholds:
@@ -145,7 +153,7 @@ def thresholds_of(model: Model, table: BySum, visits: Sequence[int]) -> Threshol
     coarse = np.minimum(thresholds >> (53 - _COARSE_BITS), 2**_COARSE_BITS - 1).astype(np.uint16)
     rooms = Room(LANES, np.uint8), Room(LANES, np.uint16)
     coarse = np.pad(coarse, (0, _ROWS_AT_ONCE))
-    return Thresholds(records, Fixed(widths.max() == 4), thresholds, rises, coarse, *rooms)
+    return Thresholds(records, Fixed(widths.max() == 4), thresholds - 1, rises, coarse, *rooms)
 
 
 def _by_row(model: Model, table: BySum, pads: Array, span: int) -> tuple[Array, Array]:
