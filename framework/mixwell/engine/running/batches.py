@@ -117,6 +117,8 @@ class Runner:
     """Why the compiled step was given up."""
     instead: float = attrs.field(default=0, init=False)
     """The seconds of Python that have been taken on since."""
+    estimates: dict[bool, float] = attrs.field(factory=dict, init=False)
+    """`step_seconds`, for compiled code and for Python."""
     paces: dict[bool, float] = attrs.field(factory=dict, init=False)
     """Steps per piece as last measured, for compiled code and for Python."""
 
@@ -128,9 +130,14 @@ class Runner:
         """Each that a runner may have takes the same path from a seed."""
         return drive_each, self.mover
 
+    def _seconds(self, *, compiled: bool) -> float:
+        if compiled not in self.estimates:
+            self.estimates[compiled] = step_seconds(self.chain, self.like, compiled=compiled)
+        return self.effort * self.estimates[compiled]
+
     def piece_in_steps(self, compiled: bool) -> float:
         """As estimated, or fewer if the last piece was slow."""
-        each = self.effort * step_seconds(self.chain, self.like, compiled=compiled)
+        each = self._seconds(compiled=compiled)
         expected = PIECE_SECONDS / each
         return min(expected, self.paces.get(compiled, _FIRST_PIECE_SHARE * expected))
 
@@ -138,7 +145,7 @@ class Runner:
     def seconds(self) -> float:
         """For one step of a long run."""
         compiled = self.numeric and self.compiled is not False and not self.unfaithful
-        return self.effort * step_seconds(self.chain, self.like, compiled=compiled)
+        return self._seconds(compiled=compiled)
 
     def with_mover(self, mover: object) -> Runner:
         return Runner(mover, self.chain, self.like, self.numeric, self.effort, self.compiled)
@@ -170,7 +177,7 @@ class Runner:
         self, work: Callable[..., Array], runs: Array, streams: Array, steps: int, tick: Tick
     ) -> Array:
         """If compiled code cannot be sure to do as Python does, start again in Python."""
-        slow = len(runs) * steps * self.effort * step_seconds(self.chain, self.like, compiled=False)
+        slow = len(runs) * steps * self._seconds(compiled=False)
         affordable = self.instead + slow <= _PYTHON_INSTEAD_SECONDS and not self.compiled
         if self.unfaithful is None:
             kept = (runs.copy(), streams.copy()) if affordable and self.numeric else None
@@ -223,7 +230,7 @@ class Runner:
         """Whether there has been enough work to be worth compiling."""
         if self.spent >= COMPILE_FROM:
             return True
-        each = self.effort * step_seconds(self.chain, self.like, compiled=False)
+        each = self._seconds(compiled=False)
         return self.spent * each >= _COMPILE_FROM_SECONDS
 
     def _ready(self, runs: Array, streams: Array, steps: int) -> tuple[Any, bool, Array, Array]:
@@ -243,7 +250,7 @@ class Runner:
 
     def _compare(self, machine: Callable[..., None], run: Array, sites: Array) -> None:
         """The guards keep compiled code faithful. This is a second net, for faults in them."""
-        seconds = self.effort * step_seconds(self.chain, self.like, compiled=False)
+        seconds = self._seconds(compiled=False)
         base = split_laziness(self.chain)[0]
         # A cluster move is the engine's own code, and one such step may take Python minutes.
         if moves_clusters(base) and run.size >= _CLUSTERS_COMPARED_BELOW:
