@@ -136,3 +136,8 @@ def test_chains_that_never_mix_have_no_proof(words, reason):
     proof = mixwell.prove(from_words(words))
     assert reason in proof.reason
     assert proof.counterexample["x"] != proof.counterexample["y"]
+
+
+def test_a_missing_certificate_is_named():
+    with pytest.raises(mixwell.InputError, match="has no certificate"):
+        mixwell.verify(None)

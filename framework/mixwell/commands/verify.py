@@ -101,6 +101,11 @@ def _document(
         return source.certificate
     if isinstance(source, Mapping):
         return _known_format(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"verify takes a certificate, its file or a proof, not {type(source).__name__}; "
+            "a proof that failed has no certificate"
+        )
     with naming(path := Path(source).expanduser()):
         if path.is_file():
             check_bytes(path.stat().st_size, CERTIFICATE_BYTES)
