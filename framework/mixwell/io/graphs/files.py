@@ -15,7 +15,6 @@ from mixwell.io.files import (
     decode,
     extension,
     naming,
-    quoted,
     refuse_foreign,
     split_hints,
 )
@@ -24,9 +23,10 @@ from mixwell.io.graphs.graphviz import read_graphviz
 from mixwell.io.graphs.link_lists import read_link_list
 from mixwell.io.graphs.objects import from_adjacency, from_entries
 from mixwell.io.graphs.presence import is_presence_matrix, read_presence
+from mixwell.io.hints import Hints, parse_hints
+from mixwell.io.matrices.entries import Matrix
 from mixwell.io.matrices.matrix_market import read_matrix_market
 from mixwell.io.matrices.tables import read_table
-from mixwell.io.text.cells import is_count
 from mixwell.io.text.rows import Delimited
 
 _EXTENSIONS = {
@@ -61,32 +61,6 @@ _SIGNATURES = {
 }
 
 
-@attrs.define
-class _Hints:
-    format: str | None
-    index: int | None
-    header: bool | None
-    exact_names: bool
-    meanings: list[str] = attrs.field(factory=list)
-
-    def add(self, hint: str) -> None:
-        if hint in _MEANINGS:
-            self.meanings.append(hint)
-        elif is_count(hint):
-            self.index = int(hint)
-        elif hint in ("header", "no-header"):
-            self.header = hint == "header"
-        elif hint == "exact-names":
-            self.exact_names = True
-        elif hint in FORMATS:
-            self.format = hint
-        else:
-            raise InputError(
-                f"{quoted(hint)} is not a graph's number, a sheet, header, no-header, exact-names, "
-                f"{', '.join(_MEANINGS)} or one of the formats {', '.join(FORMATS)}"
-            )
-
-
 def read_graph(
     path: PathName,
     *,
@@ -104,16 +78,19 @@ def read_graph(
     :weights, :timestamps and :simple, which say what the links mean.
     """
     file, words = split_hints(path)
-    hints = _Hints(None, index, header, exact_names)
+    keywords = {format: format, str(index): index is not None, "exact-names": exact_names}
+    keywords |= {"header": header, "no-header": header is False}
+    words += [word for word, given in keywords.items() if word and given]
     with naming(file):
-        words += [format] if format else []
-        graph = _read(file, words, hints)
-        for meaning in hints.meanings:
+        content, left = read_content(file, words)
+        hints = parse_hints(left, FORMATS, ("exact-names", *_MEANINGS))
+        held = [content]
+        del content
+        graph = _read(file, held, hints)
+        for meaning in (meanings := [word for word in hints.words if word in _MEANINGS]):
             graph = _meant(graph, meaning)
     number = [] if hints.index is None else [str(hints.index)]
-    keywords = {str(index): index, "header": header, "no-header": header is False}
-    words += [word for word, given in (keywords | {"exact-names": exact_names}).items() if given]
-    source = ":".join([file.name, *number, *hints.meanings])
+    source = ":".join([file.name, *number, *meanings])
     return attrs.evolve(graph, source=source, typed=":".join([str(file), *words]))
 
 
@@ -147,15 +124,13 @@ def _format(file: Path, text: str) -> str:
     return "biadjacency" if is_presence_matrix(text) else "edges"
 
 
-def _read(file: Path, words: list[str], hints: _Hints) -> Graph:
-    content, words = read_content(file, words)
-    for word in words:
-        hints.add(word.lower())
+def _read(file: Path, held: list[Matrix | str | bytes], hints: Hints) -> Graph:
+    content = held.pop()
     if not isinstance(content, bytes | str):
         _check_index(hints.index)
         return from_adjacency(content, biadjacency=hints.format == "biadjacency")
     text = content if isinstance(content, str) else decode(content)
-    format = hints.format or _format(file, text)
+    format = hints.format or ("edges" if hints.columns else _format(file, text))
     if hints.format == "biadjacency" and re.match(_SIGNATURES["mtx"], text):
         format = "mtx"
     if format not in ("graph6", "graphml", "dot"):
@@ -186,8 +161,7 @@ def _read(file: Path, words: list[str], hints: _Hints) -> Graph:
         case "numpy":
             raise InputError("this is not a numpy file; write it with numpy.save")
         case "edges":
-            as_arcs = "directed" in hints.meanings
-            build = read_link_list(text, hints.header, hints.exact_names, as_arcs)
+            build = read_link_list(text, hints)
             del text
             return build()
     return {

@@ -13,6 +13,7 @@ from mixwell.errors import InputError
 from mixwell.graph import Array, Graph, check_size
 from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, miscounted
+from mixwell.io.hints import Hints
 from mixwell.io.text.cells import Numbers
 from mixwell.io.text.edge_list import apply_counts, check_not_halved, read_links
 from mixwell.io.text.link_columns import Links, read_columns
@@ -36,18 +37,18 @@ _TIMES += [(10**8 * unit, 5 * 10**9 * unit) for unit in (1, 10**3, 10**6, 10**9)
 _FEWEST_TIMES = 8
 
 
-def read_link_list(
-    text: str, header: bool | None, exact_names: bool, as_arcs: bool
-) -> Callable[[], Graph]:
+def read_link_list(text: str, hints: Hints) -> Callable[[], Graph]:
     """Sorting the neighbours is the peak of memory, so it waits until the text can be freed."""
     top = text[:_TOP]
     sides, directed = None, _direction(text)
     if konect := _KONECT.search(top):
+        if hints.columns:
+            raise InputError("KONECT's first line fixes the columns; leave out :columns=")
         links, sides = _read_konect(text, konect)
         directed = konect[1].lower() == "asym"
     else:
-        links = read_links(text, header, exact_names)
-    if links.count_line and not (directed or as_arcs or konect):
+        links = read_links(text, hints)
+    if links.count_line and not (directed or "directed" in hints or konect):
         check_not_halved(links.tails, links.heads, links.count_line)
     if (count := _SNAP_COUNT.search(top)) and int(count[1]) > len(links.tails):
         raise miscounted(line_of(top, count.start()), int(count[1]), len(links.tails), "edge")
@@ -56,7 +57,7 @@ def read_link_list(
     if directed and _SNAP_KIND.search(top) and arcs.both_ways:
         # SNAP calls an undirected graph directed if it saves each edge twice.
         arcs = attrs.evolve(arcs, directed=None)
-    if links.weights and not re.search("(?<!un)weight", top, re.I):
+    if links.weights and not hints.columns and not re.search("(?<!un)weight", top, re.I):
         arcs = _with_signs_of_times(arcs, links.weights)
     unread = tuple(
         what for what in links.unread if directed is None or "'type'" not in what.lower()

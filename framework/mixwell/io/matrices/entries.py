@@ -27,7 +27,7 @@ class Entries:
 
     `lines` gives the file's line for a row, and `undefined` lists the rows that are all NaN.
     A format in which repeated entries add up is `additive`. Counts of transitions that were seen
-    in runs are `observed`.
+    in runs are `observed`. If the source says that the values are rates, `rates` tells how it does.
     """
 
     labels: Sequence[Hashable]
@@ -39,3 +39,4 @@ class Entries:
     undefined: frozenset[int] = frozenset()
     additive: bool = False
     observed: bool = False
+    rates: str = ""

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from mixwell.errors import InputError
 from mixwell.io.containers import read_content
-from mixwell.io.files import decode, extension, quoted, refuse_foreign
+from mixwell.io.files import decode, extension, refuse_foreign
+from mixwell.io.hints import parse_hints
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.matrix_market import read_matrix_market
 from mixwell.io.matrices.model_checkers import read_drn, read_tra, with_state_names
 from mixwell.io.matrices.objects import from_array, from_runs
+from mixwell.io.matrices.rates import rates_by_name
 from mixwell.io.matrices.sequences import is_sequences, read_sequences
 from mixwell.io.matrices.tables import read_table
 from mixwell.io.text.cells import MISSING, is_number, whole_number
@@ -31,18 +33,14 @@ _EXTENSIONS = {".mtx": "mtx", ".mm": "mtx", ".tra": "tra", ".drn": "drn"}
 _GRAPH_EXTENSIONS = (".gml", ".graphml", ".gexf", ".dot", ".gv", ".net", ".graph", ".col", ".g6")
 
 
-def read_entries(file: Path, hints: list[str]) -> Entries:
-    content, hints = read_content(file, hints)
-    format, header, exact_names = None, None, False
-    for hint in map(str.lower, hints):
-        if hint in ("header", "no-header"):
-            header = hint == "header"
-        elif hint == "exact-names":
-            exact_names = True
-        elif (format := hint) not in FORMATS:
-            raise InputError(
-                f"{quoted(hint)} is not a sheet, or one of the formats {', '.join(FORMATS)}"
-            )
+def read_entries(file: Path, words: list[str]) -> Entries:
+    content, words = read_content(file, words)
+    hints = parse_hints(words, FORMATS, ("exact-names", "by-column"))
+    if hints.index is not None:
+        raise InputError(f"it has no sheet or array called {hints.index}")
+    format, header = hints.format, hints.header
+    if hints.columns or "by-column" in hints:
+        format = format or ("list" if "weight" in hints.columns else "sequences")
     if not isinstance(content, bytes | str):
         is_run = content.ndim == 1 or min(content.shape, default=0) == 1 < max(content.shape)
         return from_runs(content) if format == "sequences" or is_run else from_array(content)
@@ -60,16 +58,19 @@ def read_entries(file: Path, hints: list[str]) -> Entries:
         return read_drn(text)
     table = Delimited.of(_without_brackets(text))
     if format == "sequences" or (format is None and is_sequences(table)):
-        return read_sequences(table, header, exact_names)
+        if hints.columns or "by-column" in hints:
+            raise InputError("name the columns of observed runs in a header, as id,time,state")
+        return read_sequences(table, header, hints.exact_names)
     if format == "table" or (format is None and header is None and not _is_list(table)):
         return read_table(table)
-    links = read_links(text, header, exact_names)
+    links = read_links(text, hints)
     if links.weights is None:
         raise InputError(
             "the list has no probabilities; write each line as from,to,probability, or add "
             ":sequences to the file's name if these are observed moves"
         )
-    return Entries(links.names, links.tails, links.heads, links.weights)
+    rates = rates_by_name([links.weight_name], "name that column weight")
+    return Entries(links.names, links.tails, links.heads, links.weights, rates=rates)
 
 
 def _format(file: Path, text: str) -> str | None:

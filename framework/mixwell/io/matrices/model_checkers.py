@@ -13,6 +13,7 @@ from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.io.files import at_line, decode, line_of, miscounted, naming, quoted, read_bytes
 from mixwell.io.matrices.entries import Entries
+from mixwell.io.matrices.rates import rates_by_kind, rates_by_sums
 from mixwell.io.text.cells import is_count
 from mixwell.io.text.listed_links import ListedLinks
 from mixwell.io.text.rows import Delimited, Row, content_lines
@@ -26,9 +27,7 @@ _NAMED_STATE = re.compile(r"([0-9]{1,18}) *: *\((.*)\)")
 def _check_kind(kind: str) -> None:
     if kind.upper() in ("MDP", "POMDP", "SMG", "MA", "MARKOV AUTOMATON"):
         raise InputError(_DECISIONS)
-    if kind.upper() == "CTMC":
-        raise InputError("this holds the rates of a continuous-time chain; export a DTMC")
-    if kind.upper() != "DTMC":
+    if kind.upper() not in ("DTMC", "CTMC"):
         raise InputError(f"a model of the type {quoted(kind)} is not read; export a DTMC")
 
 
@@ -41,13 +40,14 @@ def _states(line: int, n: int, m: int) -> ListedLinks:
 
 def read_tra(text: str) -> Entries:
     """PRISM starts with the numbers of states and transitions, and Storm with the word dtmc."""
-    _check_kind(found[1] if (found := _KIND.match(text)) else "DTMC")
+    kind = found[1] if (found := _KIND.match(text)) else ""
+    _check_kind(kind or "DTMC")
     rows: Iterator[Row] = Delimited(text, None).rows()
     top, cells, _ = next(rows, Row(1, [], 0))
     counted = len(cells) == 2 and all(map(is_count, cells))
     if len(cells) == 3 and all(map(is_count, cells)):
         raise at_line(top, _DECISIONS)
-    if not counted and "".join(cells).lower() != "dtmc":
+    if not counted and "".join(cells).lower() not in ("dtmc", "ctmc"):
         raise at_line(top, "expected the numbers of states and transitions, or the word dtmc")
     n, m = map(int, cells) if counted else (limits.STATES, 0)
     links, state_lines = _states(top, n, m), dict[int, int]()
@@ -66,7 +66,8 @@ def read_tra(text: str) -> Entries:
         n = max(chain(links.tails, links.heads), default=-1) + 1
     elif len(links) != m:
         raise miscounted(top, m, len(links), "transition")
-    return Entries(range(n), *links.ends, links.weights(), lines=state_lines, additive=True)
+    entries = Entries(range(n), *links.ends, links.weights(), lines=state_lines, additive=True)
+    return attrs.evolve(entries, rates=rates_by_kind(kind) if kind else rates_by_sums(entries))
 
 
 def read_drn(text: str) -> Entries:
@@ -95,7 +96,8 @@ def read_drn(text: str) -> Entries:
                 raise at_line(line, "expected `state N`, `action A` or `TO : PROBABILITY`")
     if len(state_lines) != int(size):
         raise miscounted(top, int(size), len(state_lines), "state")
-    return Entries(links.numbers, *links.ends, links.weights(), lines=state_lines, additive=True)
+    entries = Entries(links.numbers, *links.ends, links.weights(), lines=state_lines, additive=True)
+    return attrs.evolve(entries, rates=rates_by_kind(sections["type"]))
 
 
 def with_state_names(entries: Entries, file: Path) -> Entries:

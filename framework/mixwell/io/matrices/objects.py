@@ -17,6 +17,7 @@ from mixwell.graph import Array
 from mixwell.io.files import quoted
 from mixwell.io.matrices.entries import Entries, Matrix, is_matrix
 from mixwell.io.matrices.labels import match_labels
+from mixwell.io.matrices.rates import rates_by_name
 from mixwell.io.matrices.sequences import fit, read_sequences
 from mixwell.io.text.cells import Numbers, parse_numbers
 from mixwell.io.text.link_columns import coder
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Network: TypeAlias = "nx.Graph[Hashable]"
+_RENAME = "name them weight"
 
 
 def entries_of(value: object) -> Entries:
@@ -112,7 +114,8 @@ def from_frame(frame: DataFrame) -> Entries:
         return from_runs(frame[[columns[end] for end in ends]].to_numpy().tolist())
     if ends and len(columns) == 3 and set(rows).isdisjoint(columns):
         tails, heads, weights = (frame[columns[k]].tolist() for k in (*ends, 3 - sum(ends)))
-        return _from_triples(list(zip(tails, heads, weights, strict=True)), ())
+        entries = _from_triples(list(zip(tails, heads, weights, strict=True)), ())
+        return attrs.evolve(entries, rates=rates_by_name([columns[3 - sum(ends)]], _RENAME))
     # An index or header that pandas made up labels nothing.
     if len(rows) == len(columns) and set(map(str, rows)).isdisjoint(map(str, columns)):
         serial = list(range(len(rows)))
@@ -122,13 +125,16 @@ def from_frame(frame: DataFrame) -> Entries:
 
 def from_network(network: Network) -> Entries:
     """An edge's probability is its `weight`, `probability` or `p`, and otherwise 1."""
-    triples = []
+    triples, others = [], set[str]()
     for tail, head, edge in network.edges(data=True):
-        weight = next((edge[key] for key in ("weight", "probability", "p") if key in edge), 1)
+        given = [edge[key] for key in ("weight", "probability", "p") if key in edge]
+        weight = given[0] if given else 1
+        others.update(() if given else edge)
         triples.append((tail, head, weight))
         if not network.is_directed() and tail != head:
             triples.append((head, tail, weight))
-    return attrs.evolve(_from_triples(triples, list(network)), additive=True)
+    entries = _from_triples(triples, list(network))
+    return attrs.evolve(entries, additive=True, rates=rates_by_name(others, _RENAME))
 
 
 def _from_triples(

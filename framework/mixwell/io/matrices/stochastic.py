@@ -17,6 +17,7 @@ from mixwell.graph import Array, counted
 from mixwell.io.files import quoted
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import some
+from mixwell.io.matrices.rates import refuse_rates
 from mixwell.numbers import show
 from mixwell.values import Converted
 
@@ -137,6 +138,7 @@ def _transposed(entries: Entries) -> Entries:
 def make_stochastic(
     entries: Entries, *, normalize: bool, transpose: bool | None, absorbing: bool
 ) -> TransitionMatrix:
+    refuse_rates(entries)
     unsure, transpose = transpose is None, bool(transpose)
     n = len(entries.labels)
     if entries.observed:
@@ -187,11 +189,9 @@ def _row(entries: Entries, state: int, transposed: bool) -> str:
 def _check_signs(entries: Entries, rows: _Rows, transposed: bool) -> None:
     for kind, values in enumerate(rows.values):
         if negative := [value for value in values if value.numerator < 0]:
-            rates = abs(rows.sums[kind]) < ROUNDING_ERROR * -negative[0]
-            fix = "for a rate matrix Q, give I + Q/q with q ≥ every exit rate"
             raise InputError(
                 f"{_row(entries, rows.first_state(kind), transposed)} has the negative entry "
-                f"{_decimal(negative[0])}; {fix if rates else 'a probability is at least 0'}"
+                f"{_decimal(negative[0])}; a probability is at least 0"
             )
 
 
@@ -210,6 +210,11 @@ def _wrong_sum(entries: Entries, rows: _Rows, kind: int, transposed: bool) -> st
         fix += " --transpose"
     elif all(99 <= total <= 101 for total in rows.sums):
         fix = "these look like percentages, so pass --normalize"
+    elif not (entries.rows == entries.columns).any():
+        fix = (
+            "pass --normalize if these are counts or weights, but not if they are the rates of a "
+            "continuous-time chain, whose stationary law that would change"
+        )
     elif all(value.denominator == 1 for value in entries.values.distinct):
         fix = "these look like counts, so pass --normalize"
     else:

@@ -13,6 +13,7 @@ from mixwell.errors import located
 from mixwell.graph import Array, check_size, counted
 from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, miscounted, quoted
+from mixwell.io.hints import Hints
 from mixwell.io.text.cells import is_count, is_number
 from mixwell.io.text.link_columns import Links, read_columns
 from mixwell.io.text.link_layout import HEADER_OR_NOT, Layout, find_layout, named_ends
@@ -23,24 +24,34 @@ _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]+)")
 _HASH_NAME = re.compile(r"^[#%]\w.*", re.MULTILINE)
 
 
-def read_links(text: str, header: bool | None, exact_names: bool) -> Links:
-    """`header` says whether the first full row is a header or count line; None works it out."""
+def read_links(text: str, hints: Hints) -> Links:
     table = Delimited.of(_attributes_as_weights(text))
-    layout = find_layout(table, header)
+    layout = find_layout(table, hints)
+    links = _read_below_counts(table, layout, hints)
+    names = layout.header.cells if layout.header else [""] * layout.width
+    unread = [
+        f"the column {quoted(name)}" if name else f"column {k + 1}"
+        for k, name in enumerate(names)
+        if k not in (layout.tail, layout.head, layout.weight) and (name or hints.columns)
+    ]
+    weight_name = "" if layout.weight is None or hints.columns else names[layout.weight]
+    return attrs.evolve(links, unread=tuple(unread), weight_name=weight_name)
+
+
+def _read_below_counts(table: Delimited, layout: Layout, hints: Hints) -> Links:
+    header, exact_names = hints.header, hints.exact_names
     links = read_columns(table, layout, exact_names)
-    if layout.header:
-        used = layout.tail, layout.head, layout.weight
-        others = [name for k, name in enumerate(layout.header.cells) if name and k not in used]
-        links = attrs.evolve(links, unread=tuple(f"the column {quoted(name)}" for name in others))
     if not links.numbered:
         _check_comments(table, layout)
         # pandas heads a column that has no name with 0.
         pandas_header = not layout.header and layout.first.cells[2:] == ["0"]
-        if header is None and (layout.width == 2 or pandas_header):
+        if header is None and (
+            (layout.weight is None and not layout.header) or layout.width == 2 or pandas_header
+        ):
             _check_first_row(links, layout)
     if layout.counts:
         return apply_counts(links, layout.counts, layout.counts_line)
-    if layout.header or header is False or len(links.tails) == 1:
+    if layout.header or header is False or len(links.tails) == 1 or layout.tail + layout.head > 1:
         return links
     if header or _starts_with_counts(links, layout):
         below = next(islice(table.rows(layout.first.line), 1, None))

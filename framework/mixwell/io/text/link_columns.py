@@ -41,6 +41,8 @@ class Links:
     unread: tuple[str, ...] = ()
     count_line: int = 0
     """The line that counts exactly these links, if there is one."""
+    weight_name: str = ""
+    """What the header calls the weights, unless a hint chose them."""
 
 
 def coder() -> defaultdict[Any, int]:

@@ -11,6 +11,7 @@ import attrs
 
 from mixwell.errors import InputError
 from mixwell.io.files import at_line, quoted
+from mixwell.io.hints import Hints
 from mixwell.io.text.cells import is_count, is_number
 from mixwell.io.text.rows import SAMPLE_ROWS, Delimited, Row
 
@@ -68,14 +69,18 @@ def names_weight(cell: str) -> bool:
     return bool(_WEIGHT.fullmatch(_word(cell)))
 
 
-def find_layout(table: Delimited, header: bool | None) -> Layout:
-    """`header` says whether the first full row is a header; None works it out."""
+def find_layout(table: Delimited, hints: Hints) -> Layout:
     sample = list(islice(table.rows(), SAMPLE_ROWS))
     if not sample:
         raise InputError("the file holds only comments")
     width = Counter(len(row.cells) for row in reversed(sample)).most_common(1)[0][0]
     width = max(width, 2)
-    start, names = _find_start(sample, width, header)
+    if hints.columns and not width <= len(hints.columns) <= max(row.width for row in sample):
+        raise InputError(
+            f":columns= names {len(hints.columns)} columns, and the file has {width}; give each "
+            "a role, or - to set it aside"
+        )
+    start, names = _find_start(sample, width, hints)
     if start == len(sample):
         raise at_line(
             sample[-1].line, "no links follow; put two names on a line, with a space or comma"
@@ -86,14 +91,13 @@ def find_layout(table: Delimited, header: bool | None) -> Layout:
     count_rows = [row for row in above if all(map(is_count, " ".join(row.cells).split()))]
     if names is None:
         _check_titles([row for row in above if row not in count_rows], body, table)
-        if width > 3:
+        if width > 3 and not hints.columns:
             raise at_line(
                 body[0].line,
                 f"{width} cells, where a link has two names and perhaps a weight; name the columns "
-                "in a header (source,target,weight), quote names that hold spaces, or add "
+                "in a header or by a hint like :columns=source,target,-,weight, quote names that hold spaces, or add "
                 ":adjacency or :biadjacency to the name of a file that holds a graph's matrix",
             )
-        tail, head, weight = 0, 1, 2 if width == 3 else None
     else:
         if len(names) == width - 1:
             # R quotes its row names, and leaves their column out of the header.
@@ -103,6 +107,16 @@ def find_layout(table: Delimited, header: bool | None) -> Layout:
                 raise at_line(body[0].line, "more cells than the header has; name every column")
             names = ["", *names]
         width = len(names)
+    if "state" in hints.columns:
+        raise InputError("a list of links has a source and a target, and no column of states")
+    if hints.columns:
+        if len(hints.columns) < width:
+            raise InputError(f"the header has {width} columns; give each a role after :columns=")
+        width, weight = len(hints.columns), hints.column("weight")
+        tail, head = map(hints.columns.index, ("source", "target"))
+    elif names is None:
+        tail, head, weight = 0, 1, 2 if width == 3 else None
+    else:
         tail, head, weight = choose_columns(names, body)
     header_row = None if names is None else sample[start - 1]._replace(cells=names)
     counts = tuple(int(cell) for row in count_rows for cell in " ".join(row.cells).split())
@@ -110,8 +124,9 @@ def find_layout(table: Delimited, header: bool | None) -> Layout:
     return Layout(body[0], width, tail, head, weight, header_row, counts, counts_line)
 
 
-def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int, list[str] | None]:
+def _find_start(sample: list[Row], width: int, hints: Hints) -> tuple[int, list[str] | None]:
     """The position of the first link, and the header above it if there is one."""
+    header = hints.header
     for index, row in enumerate(sample[:_MOST_LEADING_ROWS] if header is not False else []):
         ends = named_ends(row.cells) if len(row.cells) >= width - 1 else None
         if not ends:
@@ -136,7 +151,8 @@ def _find_start(sample: list[Row], width: int, header: bool | None) -> tuple[int
             break
         if len(top.cells) == width and _integer_ends(rest):
             return index + 1, top.cells
-        if len(top.cells) == width > 2 and all(is_number(row.cells[-1]) for row in rest):
+        columns = range(width) if hints.columns else [-1]
+        if len(top.cells) == width > 2 and any(_all_numbers(rest, k) for k in columns):
             return index + 1, top.cells
     top, rest = sample[start], sample[start + 1 :]
     if width > 2 and not top.cells[0] and rest:
@@ -159,6 +175,10 @@ def _is_short_header(row: Row, body: list[Row]) -> bool:
 
 def _is_numbered(rows: list[Row]) -> bool:
     return all(row.cells[0] == str(number) for number, row in enumerate(rows, 1))
+
+
+def _all_numbers(rows: list[Row], column: int) -> bool:
+    return all(column < len(row.cells) and is_number(row.cells[column]) for row in rows)
 
 
 def _integer_ends(rows: list[Row]) -> bool:
