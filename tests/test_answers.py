@@ -19,7 +19,12 @@ MAGNET = from_words("ising --graph cycle:100 --beta 0.1")
 class Says:
     result: Result | mixwell.Declined
 
+    always: bool = False
+    """Otherwise it is a fluke of the first seed."""
+
     def evaluate(self, problem):
+        if problem.seed and not self.always:
+            raise mixwell.Declined("nothing was seen")
         if isinstance(self.result, mixwell.Declined):
             raise self.result
         return self.result
@@ -145,3 +150,12 @@ def test_confidence_is_rounded_down():
 def test_a_scan_is_counted_in_sweeps():
     chain = mixwell.create("hypercube", dimension=3, scan="systematic")
     assert str(mixwell.analyze(chain, bounds="exact")).startswith("Run 1 sweep to be within")
+
+
+@pytest.mark.parametrize(
+    ("sure", "runs"), [(proved(upper=10), likely(lower=20)), (proved(lower=20), likely(upper=10))]
+)
+def test_runs_that_refute_a_proof_again_leave_no_answer(sure, runs):
+    with pytest.raises(mixwell.ContradictionError) as caught:
+        mixwell.analyze(MAGNET, bounds=[Says(sure), Says(runs, always=True)])
+    assert all(part in str(caught.value) for part in ("(proved)", "(statistical)", "≥ 20", "≤ 10"))

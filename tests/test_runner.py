@@ -37,7 +37,8 @@ def test_the_examples_of_the_interface():
     ],
 )
 def test_only_guarantees_from_the_worst_start_count(weak):
-    assert mixwell.analyze(CUBE, bounds=["exact", Claims(weak)]).mixing_time == Bracket(5, 5)
+    # ⌈ln(4/¼) / −ln ¾⌉
+    assert mixwell.analyze(CUBE, bounds=["influence", Claims(weak)]).mixing_time.upper == 10
 
 
 def test_crossing_bounds_are_an_error_that_names_both():

@@ -150,6 +150,18 @@ def _objection(row: Finding, findings: Sequence[Finding], never_mixes: bool) -> 
     return None
 
 
+def refuted_by(row: Finding, findings: Sequence[Finding]) -> str | None:
+    """How the row contradicts one that is guaranteed, if it does."""
+    for sure in findings:
+        for low, high in ((row, sure), (sure, row)) if sure.guaranteed else ():
+            if _exceeds(low, high):
+                return (
+                    f"{low.name} ({low.evidence}) says that τ ≥ {low.lower:,} but {high.name} "
+                    f"({high.evidence}) says that τ ≤ {high.upper:,}"
+                )
+    return None
+
+
 def _exceeds(low: Finding, high: Finding) -> bool:
     """A bound from one start may be below τ. An estimate may not, as it is read as τ."""
     if low.lower is None or high.upper is None or low.lower <= high.upper:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from mixwell.answers import bracket_of, report_of
+from mixwell.answers import bracket_of, refuted_by, report_of
 from mixwell.budget import (
     BUDGETS_FOR_A_COMMAND,
     DEFAULT_SECONDS,
@@ -22,9 +23,17 @@ from mixwell.budget import (
 from mixwell.capabilities import Planning
 from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
+from mixwell.compose.conditions import supposing
 from mixwell.compose.lazy import Lazy
-from mixwell.compose.lumped import Lumped
-from mixwell.errors import CompileError, Declined, InputError, MixwellError, located
+from mixwell.compose.product import sole_factor
+from mixwell.errors import (
+    CompileError,
+    ContradictionError,
+    Declined,
+    InputError,
+    MixwellError,
+    located,
+)
 from mixwell.numbers import Numeral, exact
 from mixwell.problem import Problem, tolerance
 from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
@@ -37,6 +46,7 @@ if TYPE_CHECKING:
 
 Named: TypeAlias = str | tuple[str, Mapping[str, object]]
 """A component's name, alone or with its options."""
+_RISK_OF_A_FALSE_ALARM = 1e-9
 PROTOCOLS = {
     "metric": Metric,
     "bound": Bound,
@@ -87,6 +97,8 @@ def analyze(
         Bracket(lower=5, upper=5)
     """
     bounds = several(bounds)
+    if coupling is None and metric is None:
+        chain = sole_factor(chain)
     unasked = not bounds and budget is None and coupling is None and metric is None
     if budget is None:
         budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
@@ -109,7 +121,24 @@ def analyze(
             # The states may still show that the chain never mixes.
             with suppress(Declined):
                 _ = problem.under(_within(deadline, each.at_most(DEFAULT_SECONDS))).finite
+    for row, (_, bound) in zip(findings, named, strict=True):
+        _require_agreement(row, bound, problem)
     return report_of(problem)
+
+
+def _require_agreement(row: Finding, bound: Bound | Entry, problem: Problem) -> None:
+    """Runs that speak against a guarantee are made afresh, until chance cannot be the cause."""
+    risk, seeds = 1.0, count(problem.seed + 1)
+    while row.evidence is Evidence.STATISTICAL and (conflict := refuted_by(row, problem.findings)):
+        if risk <= _RISK_OF_A_FALSE_ALARM:
+            raise ContradictionError(
+                f"{conflict}, and fresh runs say so too; one of them is wrong, so neither is "
+                "reported"
+            )
+        # What is known already could tell the bound that it is not needed.
+        afresh = attrs.evolve(problem, seed=next(seeds), known=Bracket(), findings=[])
+        row = _run(row.name, bound, afresh)
+        risk *= min(1 - (row.confidence or 0), 1 / 2)
 
 
 def several(bounds: Iterable[Named | Bound] | str | Bound | None) -> list[Named | Bound]:
@@ -201,7 +230,7 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> Finding:
         return Finding(
             name=name, declined=reason_text, details={"traceback": traceback.format_exc()}
         )
-    return Finding(name=name, **attrs.asdict(_supposing(result, problem.base), recurse=False))
+    return Finding(name=name, **attrs.asdict(supposing(result, problem.chain), recurse=False))
 
 
 def _built(entry: Entry, problem: Problem) -> Bound:
@@ -209,14 +238,6 @@ def _built(entry: Entry, problem: Problem) -> Bound:
         raise Declined(f"it needs {needed[0]}")
     bound: Bound = problem.build("bound", entry.name)
     return bound
-
-
-def _supposing(result: Result, chain: Chain) -> Result:
-    """What is found about a lumping that was only sampled rests on its being one."""
-    if type(chain) is not Lumped or not chain.condition or result.evidence is Evidence.ESTIMATE:
-        return result
-    condition = ", and ".join(filter(None, [result.condition, chain.condition]))
-    return attrs.evolve(result, evidence=Evidence.CONDITIONAL, condition=condition)
 
 
 def create(

@@ -11,7 +11,9 @@ import attrs
 from mixwell.budget import NAMED_SECONDS, Listener
 from mixwell.commands.counters import CountRequest, Total
 from mixwell.components import describe_instance
+from mixwell.compose.conditions import supposing
 from mixwell.compose.local import unscheduled
+from mixwell.compose.product import sole_factor
 from mixwell.errors import Declined, InputError
 from mixwell.numbers import Numeral, exact
 from mixwell.protocols import Chain
@@ -76,7 +78,7 @@ def count(
     if method not in (None, *METHODS):
         raise InputError(f"unknown --method {method!r}; choose from {', '.join(METHODS)}")
     request = CountRequest(
-        chain=unscheduled(chain),
+        chain=unscheduled(sole_factor(chain)),
         error=error,
         confidence=confidence,
         budget=problem.budget,
@@ -87,7 +89,7 @@ def count(
         algorithms=(algorithm,) if algorithm else (),
     )
     try:
-        total = attrs.asdict(request.choose(), recurse=False)
+        total = attrs.asdict(supposing(request.choose(), chain), recurse=False)
     except Declined as reason:
         raise Declined(f"no count with a guarantee ({reason})", reason.details) from None
     return Count(instance=describe_instance(chain, problem.registry), seed=seed, **total)

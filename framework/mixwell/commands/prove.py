@@ -15,6 +15,8 @@ from mixwell.commands.choice import successes
 from mixwell.commands.proof import Proof, formula_of
 from mixwell.components import describe_instance
 from mixwell.compose.all_graphs import max_degree_of
+from mixwell.compose.conditions import condition_of, joined
+from mixwell.compose.product import sole_factor
 from mixwell.errors import ContradictionError, Declined, InputError, OverBudget
 from mixwell.numbers import Numeral
 from mixwell.problem import Problem
@@ -65,6 +67,8 @@ def prove(
         >>> proof.steps, proof.contraction
         (597, Fraction(99, 100))
     """
+    if coupling is None and metric is None:
+        chain = sole_factor(chain)
     problem = pose(
         chain, eps, coupling, metric, budget or PROOF_SECONDS, 0, registry, progress, any_graph=True
     )
@@ -92,10 +96,11 @@ def prove(
         ) from None
     # With the tables that the checker used, the arithmetic can be redone without mixwell.
     certificate["proof"] |= facts.pop("tables", {})
+    condition = joined(facts.get("condition"), condition_of(chain))
     return attrs.evolve(
         unproved,
-        proved=not facts.get("condition"),
-        condition=facts.get("condition"),
+        proved=not condition,
+        condition=condition,
         steps=certificate["steps"],
         block=best.block,
         contraction=best.rate,

@@ -14,6 +14,7 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.commands.choice import candidates, first_answer, passed_on
+from mixwell.compose.conditions import joined, supposing
 from mixwell.engine.draws.sampler import Seed, streams_of
 from mixwell.engine.running.batches import Runner, Tick
 from mixwell.engine.running.loops import chain_runner
@@ -58,7 +59,7 @@ class SamplingPlan:
 
     def only_if(self, *conditions: str | None) -> SamplingPlan:
         """The plan, made conditional on those of these that are not None."""
-        if condition := ", and ".join(filter(None, (self.condition, *conditions))):
+        if condition := joined(self.condition, *conditions):
             return attrs.evolve(self, evidence=Evidence.CONDITIONAL, condition=condition)
         return self
 
@@ -105,6 +106,9 @@ class SampleRequest:
     def choose(self) -> SamplingPlan:
         """The first plan of an installed sampler whose samples fit the budget. If they would take
         long, it gives way to one that is as sure, makes no runs, and takes under half as long."""
+        return supposing(self._quickest(), self.chain)
+
+    def _quickest(self) -> SamplingPlan:
         entries = candidates(self.registry, "sampler", self.method, self.algorithms)
         plan = self._first_of(entries)
         if (seconds := self.count * plan.seconds) < _LONG_SECONDS or plan.method != "perfect":

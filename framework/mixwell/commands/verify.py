@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mixwell.commands.proof import Proof, Verdict, formula_of
 from mixwell.components import describe_instance
+from mixwell.compose.conditions import condition_of, joined
 from mixwell.errors import InputError, MixwellError
 from mixwell.io.files import check_bytes, decode, library_reader, naming, read_bytes
 from mixwell.protocols import Chain
@@ -78,11 +79,12 @@ def verify(
             f"the check could not be finished ({cause}); the fault may lie in the chain's code "
             "or in an installed library"
         ) from error
+    condition = joined(facts.get("condition"), condition_of(subject))
     return Verdict(
         instance=instance,
         eps=Fraction(claim["eps"]),
-        proved=not facts.get("condition"),
-        condition=facts.get("condition"),
+        proved=not condition,
+        condition=condition,
         steps=claim["steps"],
         block=claim["block"],
         contraction=Fraction(claim["contraction"]),

@@ -11,6 +11,7 @@ from typing import TypeVar, cast
 import attrs
 
 from mixwell.capabilities import Pairing
+from mixwell.compose.wrappers import Wrapper
 from mixwell.engine.kernel import Kernel, is_kernel
 from mixwell.errors import InputError
 from mixwell.numbers import Numeral, exact, show
@@ -34,7 +35,7 @@ def step_like(method: Step, wrapped_step: object) -> Step:
 
 
 @attrs.frozen
-class Lazy:
+class Lazy(Wrapper):
     """Hold with probability `hold`, and otherwise step as `base` does."""
 
     base: Chain

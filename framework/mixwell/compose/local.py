@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from types import MethodType
 from typing import Literal, get_args
@@ -17,10 +17,10 @@ from mixwell.compose.region_chain import RegionChain, is_region_chain
 from mixwell.compose.region_updates import RegionHeatBath, derive_region_update
 from mixwell.compose.regions import Region, Regions, checkerboard, regions_of
 from mixwell.compose.sites import SiteChain, is_single_site, site_at
+from mixwell.compose.wrappers import Wrapper
 from mixwell.engine.kernel import InPlace, Kernel, is_kernel
 from mixwell.engine.primitives import among
 from mixwell.errors import InputError
-from mixwell.graph import Array
 from mixwell.protocols import Chain, Draw, State
 from mixwell.spaces import Assignments
 
@@ -57,7 +57,7 @@ def _frozen(region: Region | None) -> Region | None:
 
 
 @attrs.frozen
-class LocalChain:
+class LocalChain(Wrapper):
     """The update of `base`, or its target's on each `region`, in the order that `scan` gives.
 
     A region is "edge", "star", a tile such as "2x2", or in Python any lists of vertices. Under a
@@ -96,9 +96,6 @@ class LocalChain:
 
     def remedy(self) -> str:
         return Advice.of(self.base).remedy()
-
-    def statistics(self) -> Mapping[str, Callable[[Array], Array]]:
-        return Advice.of(self.base).statistics()
 
     @cached_property
     def regions(self) -> Regions:

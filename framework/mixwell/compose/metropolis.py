@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from mixwell.compose.filter import accepts
+from mixwell.compose.wrappers import Wrapper
 from mixwell.engine.draws.expand import Row, transitions
 from mixwell.engine.draws.sampler import sampler
 from mixwell.errors import StepError
@@ -22,7 +23,7 @@ _USE_EXP = "write the target with mixwell.exp or fractions, which do not underfl
 
 
 @attrs.frozen
-class Metropolis:
+class Metropolis(Wrapper):
     """Propose y by a step Ψ of `base`, and accept with min(1, h(y) Ψ(y, x) / (h(x) Ψ(x, y))).
 
     h is `target`. Ψ comes from expanding the step, so `base` need not be symmetric. Saying that it

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import product
 
 import attrs
 
-from mixwell.capabilities import Listing
+from mixwell.capabilities import Listing, NullModel
+from mixwell.compose.lazy import Lazy, split_laziness
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State, StateSpace
 from mixwell.spaces import describe
@@ -65,6 +66,21 @@ class Product:
         parts = tuple(factor.space for factor in self.factors)
         return (ListedTuples if all(Listing.of(p).states for p in parts) else Tuples)(parts)
 
+    @property
+    def observed(self) -> Callable[[], State] | None:
+        """Only if every factor has data."""
+        parts = [NullModel.of(factor).observed for factor in self.factors]
+        return (lambda: tuple(part() for part in parts if part)) if all(parts) else None
+
     def step(self, x: State, draw: Draw) -> State:
         k = draw.integer(len(self.factors))
         return (*x[:k], self.factors[k].step(x[k], draw), *x[k + 1 :])
+
+
+def sole_factor(chain: Chain) -> Chain:
+    """The chain without any product of one factor, which only puts each state in a tuple."""
+    base, moving = split_laziness(chain)
+    if type(base) is not Product or len(base.factors) > 1:
+        return chain
+    factor = sole_factor(base.factors[0])
+    return factor if moving == 1 else Lazy(factor, 1 - moving)

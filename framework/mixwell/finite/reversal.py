@@ -11,6 +11,7 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import NAMED_SECONDS, Budget
+from mixwell.compose.wrappers import Wrapper
 from mixwell.errors import Declined
 from mixwell.finite.chain import FiniteChain
 from mixwell.finite.chances import Chances
@@ -24,7 +25,7 @@ _SHARE_FOR_FRACTIONS = 1 / 10
 
 
 @attrs.frozen(eq=False, init=False)
-class Reversed:
+class Reversed(Wrapper):
     """The time reversal of an irreducible chain: from x to y with the chance π(y) P(y, x) / π(x).
 
     It lists the chain. Its chances are fractions if π can be found in them quickly. Otherwise they

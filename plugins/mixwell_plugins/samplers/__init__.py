@@ -3,6 +3,7 @@
 import mixwell
 from mixwell_plugins.samplers.by_runs import Certified, FromThePast
 from mixwell_plugins.samplers.direct import ByElimination, ByListing
+from mixwell_plugins.samplers.products import ByFactors
 from mixwell_plugins.samplers.random_cluster import ThroughRandomClusters
 
 
@@ -12,6 +13,7 @@ def mixwell_samplers() -> dict[str, type]:
         "certified": Certified,
         "cftp": FromThePast,
         "elimination": ByElimination,
+        "factors": ByFactors,
         "listing": ByListing,
         "random-cluster": ThroughRandomClusters,
     }

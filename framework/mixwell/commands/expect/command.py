@@ -18,6 +18,7 @@ from mixwell.commands.expect.sources import from_samples, sampling_plan
 from mixwell.commands.sample import SAMPLE_SECONDS
 from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
+from mixwell.compose.conditions import joined, supposing
 from mixwell.compose.lazy import split_laziness
 from mixwell.compose.statistics import Statistic
 from mixwell.engine.draws.seeds import seed_or_fresh
@@ -111,9 +112,9 @@ def expect(
         registry=problem.registry,
     )
     with problem.budget.clock("finding the mean", BUDGETS_FOR_A_COMMAND):
-        found = _strongest(request, method)
+        found = supposing(_strongest(request, method), chain)
     if condition and found.method == "sampling":
-        condition = ", and ".join(filter(None, (found.condition, condition)))
+        condition = joined(found.condition, condition)
         found = attrs.evolve(found, evidence=Evidence.CONDITIONAL, condition=condition)
     return Expectation(
         instance=describe_instance(chain, problem.registry),

@@ -16,6 +16,7 @@ from mixwell import rates
 from mixwell.budget import Budgeted
 from mixwell.commands.inspect.summary import summarise
 from mixwell.components import describe_instance
+from mixwell.compose.conditions import condition_of
 from mixwell.errors import Declined, InputError
 from mixwell.finite import cuts, mixing_time
 from mixwell.finite.chain import FiniteChain
@@ -202,7 +203,8 @@ class Inspection(Budgeted, Displayed):
     @property
     def gap_evidence(self) -> Evidence:
         """An estimate if an iterative solver, which can miss an eigenvalue, was used."""
-        return self._gaps[2]
+        sure = self._gaps[2] is Evidence.ESTIMATE or not condition_of(self.finite.chain)
+        return self._gaps[2] if sure else Evidence.CONDITIONAL
 
     def _values(self, function: Observable) -> Array:
         read = function.__getitem__ if isinstance(function, Mapping) else function

@@ -16,7 +16,8 @@ from mixwell.commands.pvalue.spacing import Looks
 from mixwell.commands.sample import SAMPLE_SECONDS
 from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
-from mixwell.compose.local import unscheduled
+from mixwell.compose.conditions import condition_of, joined
+from mixwell.compose.wrappers import chains_within
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.simulate import starting_state
@@ -117,10 +118,13 @@ def pvalue(
         raise InputError(f"--samples must be a whole number from 1 to {limits.SAMPLES:,}")
     if spacing is not None and not (isinstance(spacing, int | np.integer) and spacing >= 1):
         raise InputError("--spacing must be a whole number from 1 up")
-    null, measured = NullModel.of(unscheduled(chain)), statistic_of(chain, statistic)
+    null, measured = NullModel.of(chain), statistic_of(chain, statistic)
     # Such a chain was built from a state of the user's, which is then its `member()`.
-    built_on_data = null.observed is not None or isinstance(chain.space, Reachable)
-    if start is None and not built_on_data:
+    built_on_data = any(
+        NullModel.of(part).observed or isinstance(part.space, Reachable)
+        for part in chains_within(chain)
+    )
+    if start is None and not (null.observed or isinstance(chain.space, Reachable)):
         raise InputError("give the data to be tested with --start, as this chain's input has none")
     data = null.observed() if start is None and null.observed else starting_state(chain, start)
     # Whatever chooses the spacing must know nothing of the data, not even what its steps cost.
@@ -143,6 +147,7 @@ def pvalue(
         jobs = ((data, spacing, count, branch(seed, 2, side)) for side, count in sides)
         total = samples * looks.seconds(spacing)
         (earlier, _), (later, _) = workers.map(looks.along, jobs, "running from the data", total)
+    condition = joined(reversible.condition, condition_of(chain))
     values = np.r_[earlier[::-1], later]
     tie = _TIE * abs(observed)
     above = int((values >= readings.min() - tie).sum())
@@ -157,8 +162,8 @@ def pvalue(
         null_mean=float(values.mean()),
         null_sd=float(values.std()),
         tail=tail,
-        evidence=Evidence.CONDITIONAL if reversible.condition else Evidence.STATISTICAL,
-        condition=reversible.condition,
+        evidence=Evidence.CONDITIONAL if condition else Evidence.STATISTICAL,
+        condition=condition,
         how=f"by the data's rank in a run through it, which needs no mixing, as {reversible.why}",
         samples=int(samples),
         extreme=extreme,
