@@ -72,7 +72,7 @@ class Model(SiteChain):
         """`target`, fixed once."""
         if not isinstance(target := self.target, Target):
             raise StepError("a model's target must be a mixwell.Pairwise or a mixwell.Factors")
-        return target
+        return target.levelled()
 
     @cached_property
     def graph(self) -> Graph:

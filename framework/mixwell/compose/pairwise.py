@@ -6,12 +6,21 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import combinations, pairwise
+from operator import mul
 
 import attrs
 import numpy as np
 
 from mixwell import limits
-from mixwell.compose.targets import Factor, Target, Weight, checked_table, checked_weight
+from mixwell.compose.targets import (
+    Factor,
+    Target,
+    Weight,
+    checked_table,
+    checked_weight,
+    common_factor,
+    divided,
+)
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph, Strengths
 from mixwell.numbers import (
@@ -20,6 +29,7 @@ from mixwell.numbers import (
     Numeral,
     exp,
     identity_of,
+    is_possible,
     lower,
     upper,
 )
@@ -33,6 +43,18 @@ def _raised(table: Array, power: Fraction) -> Array:
 
 def _raised_at(table: Array, powers: Sequence[Fraction], position: int) -> Array:
     return _raised(table, powers[position])
+
+
+def _over(factor: Number, weights: Callable[..., Weight], *values: int) -> Number:
+    return divided(weights(*values), factor)
+
+
+def _largest(numbers: Sequence[Fraction]) -> float:
+    return float(abs(np.asarray(numbers, float)).max())
+
+
+def _total(levels: Sequence[Fraction], codes: Array) -> Fraction:
+    return sum(map(mul, np.bincount(codes).tolist(), levels), Fraction(0))
 
 
 def _by_label(items: Array, labels: Array, count: int) -> list[Array]:
@@ -86,6 +108,43 @@ class Pairwise(Target):
             raise InputError(
                 f"{len(self.fields):,} fields were given for {self.graph.n:,} vertices"
             )
+
+    def levelled(self) -> Pairwise:
+        return self._with_level_edges()._with_level_vertices()
+
+    def _with_level_edges(self) -> Pairwise:
+        values, levels = self.values, self.strengths.levels
+        if isinstance(self.edge, Alike):
+            entries = [self.edge.weight, 1]
+        elif len(values) <= limits.TABULATED_VALUES:
+            entries = [checked_weight(self.edge(a, b)) for a in values for b in values]
+        else:
+            return self
+        if (factor := common_factor(entries, _largest(levels))) is None:
+            return self
+        moved = Logarithm.of(factor) * _total(levels, self.edge_levels)
+        constant = (Logarithm.of(self.constant) + moved).number
+        return attrs.evolve(self, edge=partial(_over, factor, self.edge), constant=constant)
+
+    def _with_level_vertices(self) -> Pairwise:
+        if self.vertex is None:
+            return self
+        rows, row_of = self._stated_rows
+        power = 1 if self.fields is None else _largest(self._coded_fields[1])
+        common = [common_factor(row, power) for row in rows]
+        if all(factor is None for factor in common):
+            return self
+        factors = [1 if factor is None else factor for factor in common]
+        counts = np.bincount(row_of).tolist()
+        if self.fields is not None:
+            counts = [_total(self._coded_fields[1], self._coded_fields[0])]
+        moved = (Logarithm.of(f) * count for f, count in zip(factors, counts, strict=True))
+        constant = sum(moved, Logarithm.of(self.constant)).number
+        if callable(self.vertex):
+            vertex = partial(_over, factors[0], self.vertex)
+            return attrs.evolve(self, vertex=vertex, constant=constant)
+        level = [[divided(w, f) for w in row] for row, f in zip(rows, factors, strict=True)]
+        return attrs.evolve(self, vertex=[level[row] for row in row_of], constant=constant)
 
     @cached_property
     def strengths(self) -> Strengths:
@@ -189,7 +248,7 @@ class Pairwise(Target):
             keys = (tuple(map(identity_of, row)) for row in every)
             row_of = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
             rows = [every[first] for first in np.unique(row_of, return_index=True)[1]]
-        if not all(upper(weight) for row in rows for weight in row):
+        if not all(is_possible(weight) for row in rows for weight in row):
             raise InputError("a vertex's weights must be positive; state zeros with Factors")
         return rows, row_of
 

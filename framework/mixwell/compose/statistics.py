@@ -89,7 +89,7 @@ class LogWeights:
         return 0.0 - self(block)
 
 
-def log_weights_of(target: Target) -> LogWeights:
+def log_weights_of(target: Target, *, with_constant: bool = True) -> LogWeights:
     """Their range is the sum of their terms' ranges."""
     if isinstance(target, Pairwise):
         logs, row_of = target.rough_vertex_logs, target.vertex_tables[1]
@@ -101,7 +101,7 @@ def log_weights_of(target: Target) -> LogWeights:
         terms = [len(scopes) * _ends(logs)[None] for scopes, logs in factors]
         of_few = partial(_factor_log_weights, factors)
         cells = sum(scopes.size for scopes, _ in factors)
-    constant = float(Logarithm.of(target.constant))
+    constant = float(Logarithm.of(target.constant)) if with_constant else 0
     ends = np.concatenate([*terms, [[constant, constant]]])
     (least, most), error = ends.sum(axis=0), 2 * (cells + 8) * ROUNDOFF * float(abs(ends).sum())
     at_once = max(1, _CELLS_AT_ONCE // cells)

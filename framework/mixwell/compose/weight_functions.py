@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import reprlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from numbers import Integral, Real
@@ -20,12 +21,24 @@ from mixwell.compose.local import LocalChain, Scan
 from mixwell.compose.sites import Site, SiteChain
 from mixwell.errors import InputError, OverBudget, StepError
 from mixwell.graph import Array, Graph, check_size
-from mixwell.numbers import NO_WEIGHT, Ball, Logarithm, Number, exp, log, number, surely_positive
+from mixwell.numbers import (
+    NO_WEIGHT,
+    Ball,
+    Logarithm,
+    Number,
+    exp,
+    log,
+    lower,
+    number,
+    surely_positive,
+    to_arb,
+)
 from mixwell.protocols import Chain, Draw, State
 from mixwell.spaces import Assignments, first_row
 
 Rule = Literal["heat-bath", "metropolis"]
 _LARGEST_LOGARITHM = 1e50
+_LARGEST_FLOAT_LOGARITHM = 1e4
 _RANDOM_TRIES = 1_000
 _MOST_SEARCHED = 2**20
 # An update costs as much as reading this many entries, for each call of the function.
@@ -72,13 +85,25 @@ class WeightFunction:
             return number(value)
         return 0 if isinstance(value, Real) and value == -math.inf else exp(value)
 
-    def logarithm(self, state: State) -> float:
+    def logarithm(self, state: State) -> float | Fraction:
+        """Of the weight. A large one is a fraction, as a float would lose its last places."""
         value = self._given(state)
         if self.logarithmic:
-            return float(value)
-        if isinstance(value, float | int):
-            return math.log(value) if value else -math.inf
-        return log(number(value)) if isinstance(value, Ball) or value else -math.inf
+            rough = float(value)
+        elif isinstance(value, float | int):
+            rough = math.log(value) if value else -math.inf
+        else:
+            rough = log(number(value)) if isinstance(value, Ball) or value else -math.inf
+        if not _LARGEST_FLOAT_LOGARITHM < abs(rough) < math.inf:
+            return rough
+        return lower(number(value) if self.logarithmic else Ball(to_arb(value).log()))
+
+
+def relative_logarithms(logs: Sequence[float | Fraction]) -> Array:
+    """In floats, less the largest, which is taken off before any is rounded."""
+    if (largest := max(logs)) == -math.inf:
+        return np.array(logs)
+    return np.fromiter((one - largest for one in logs), float)
 
 
 @attrs.frozen
@@ -180,8 +205,11 @@ class WeightChain(SiteChain):
         else:
             return site.value
         logs = [Logarithm.of(self.weigh((*before, value, *after))) for value in proposals]
-        if float(most := max(logs, key=float)) < NO_WEIGHT:
+        if float(near_most := max(logs, key=float)) < NO_WEIGHT:
             return site.value
+        # Large logarithms that are far apart may round to one float.
+        tied = [one for one in logs if float(one) == float(near_most)]
+        most = max(tied, key=lambda one: log(exp(one - near_most))) if tied[1:] else near_most
         # Relative to the largest, so that they fit in floats.
         weights = [exp(one - most) for one in logs]
         if self.rule == "heat-bath":

@@ -20,6 +20,7 @@ from mixwell.numbers.balls import Number as Number
 from mixwell.numbers.balls import between as between
 from mixwell.numbers.balls import exp as exp
 from mixwell.numbers.balls import identity_of as identity_of
+from mixwell.numbers.balls import is_possible as is_possible
 from mixwell.numbers.balls import ratio as ratio
 from mixwell.numbers.balls import smaller as smaller
 from mixwell.numbers.decay import round_up, steps_still_above, steps_to_shrink

@@ -17,6 +17,7 @@ ROUNDOFF = 2.0**-53
 NO_WEIGHT = -1e100
 # Balls reach exponents whose fractions would fill the memory.
 _WIDEST = 2**16
+_HIGHEST_EXACT_POWER = 2**27
 
 
 @cache
@@ -109,6 +110,8 @@ class Ball:
         return str(self.arb.str(12, radius=False))
 
     def __reduce__(self) -> tuple[object, ...]:
+        if self.power is not None:
+            return exp, (self.power,)
         return between, (lower(self), upper(self))
 
 
@@ -135,7 +138,7 @@ class Logarithm:
     def of(cls, weight: Number) -> Logarithm:
         if isinstance(weight, Ball) and weight.power is not None:
             return cls(1, weight.power, float(weight.power))
-        return cls(weight, 0, log(weight) if upper(weight) else NO_WEIGHT * 1e100)
+        return cls(weight, 0, log(weight) if is_possible(weight) else NO_WEIGHT * 1e100)
 
     @property
     def number(self) -> Number:
@@ -144,7 +147,7 @@ class Logarithm:
         exponential = _exp_of_fraction(Fraction(self.power))
         return (
             exponential
-            if type(self.factor) is int and self.factor == 1
+            if type(self.factor) is not Ball and self.factor == 1
             else exponential * self.factor
         )
 
@@ -160,7 +163,7 @@ class Logarithm:
     def __mul__(self, times: Fraction | int) -> Logarithm:
         if not times or (type(self.factor) is int and self.factor == 1):
             factor: Any = 1
-        elif times.denominator == 1:
+        elif times.denominator == 1 and abs(times.numerator) < _HIGHEST_EXACT_POWER:
             factor = (self.factor * Fraction(1)) ** times.numerator
         else:
             factor = to_ball(self.factor) ** times
@@ -208,6 +211,11 @@ def upper(value: Number) -> Fraction:
 def surely_positive(value: Number) -> bool:
     """False for a ball that touches zero."""
     return bool(value.arb > 0 if isinstance(value, Ball) else value > 0)
+
+
+def is_possible(weight: Number) -> bool:
+    """Whether a weight, of any size, may be above 0."""
+    return surely_positive(weight) or upper(weight) > 0
 
 
 def smaller(first: Any, second: Any) -> Any:

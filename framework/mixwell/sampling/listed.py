@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import attrs
@@ -18,7 +19,7 @@ from mixwell.compose.local import unscheduled
 from mixwell.compose.metropolis import Metropolis
 from mixwell.compose.model import weight_of
 from mixwell.compose.statistics import log_weights_of
-from mixwell.compose.weight_functions import WeightChain, WeightFunction
+from mixwell.compose.weight_functions import WeightChain, WeightFunction, relative_logarithms
 from mixwell.errors import Declined
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from mixwell.finite.states import States
 
 _STATIONARY_WITHIN = 1e-9
+_LOG_ERROR = 1e5 * ROUNDOFF
 _TOLERATED = 16
 _CALLS_BETWEEN_LOOKS = 64
 
@@ -64,7 +66,7 @@ def listed_law(chain: Chain, budget: Budget) -> ListedLaw:
             states = list_states(
                 base.space, budget, 10 * rates.GATHER * (target.graph.n + target.graph.m)
             )
-            log_weights, block = log_weights_of(target), _block(states)
+            log_weights, block = log_weights_of(target, with_constant=False), _block(states)
             return _normalised(block, log_weights(block), log_weights.error)
     return _by_matrix(enumerate_chain(split_laziness(chain)[0], budget))
 
@@ -91,7 +93,7 @@ def _by_function(space: StateSpace, weigh: WeightFunction, budget: Budget) -> Li
 
     slower = slowness(_seconds(weigh.logarithm, space.member()), rates.CALL, _TOLERATED)
     states = list_states(space, budget, slower * rates.CALL)
-    return _normalised(_block(states), _logarithms(states, weigh, budget), 0)
+    return _normalised(_block(states), _logarithms(states, weigh, budget), _LOG_ERROR)
 
 
 def _seconds(function: Callable[[State], object], state: State) -> float:
@@ -104,12 +106,12 @@ def _seconds(function: Callable[[State], object], state: State) -> float:
 
 
 def _logarithms(states: States, weigh: WeightFunction, budget: Budget) -> Array:
-    logs: list[float] = []
+    logs: list[float | Fraction] = []
     with budget.task("weighing the states") as progress:
         for first in range(0, len(states), _CALLS_BETWEEN_LOOKS):
             logs += map(weigh.logarithm, states.some(first, _CALLS_BETWEEN_LOOKS))
             progress(first / len(states))
-    return np.array(logs)
+    return relative_logarithms(logs)
 
 
 def _by_matrix(finite: FiniteChain) -> ListedLaw:

@@ -10,6 +10,7 @@ import numpy as np
 
 from mixwell.compose.model import Model
 from mixwell.compose.pairwise import Pairwise
+from mixwell.compose.statistics import float_logarithms
 from mixwell.engine.primitives import Room, blank, neighbor_values, next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.graph import Array
@@ -33,7 +34,8 @@ class Sets(SiteMover):
     `levels[c]` has the distinct entries of row c of the table in increasing order, and
     `holders[c]` the neighbours' values that give each. One neighbour keeps at most `spoils` values
     below their greatest weight. Vertex v has the weights `activities[row_of[v]]`. `couplings` are in
-    step with the graph's `indices`, or empty if all are 1.
+    step with the graph's `indices`, or empty if all are 1. Otherwise `levels` are logarithms, since
+    a weight that is 1 as a float may be far from 1 when raised to a coupling.
     """
 
     activities: Array
@@ -57,7 +59,8 @@ class Sets(SiteMover):
             for held in around:
                 low, high = self.reach(value, held)
                 if len(self.couplings):
-                    low, high = low ** self.couplings[edge], high ** self.couplings[edge]
+                    coupling = self.couplings[edge]
+                    low, high = math.exp(low * coupling), math.exp(high * coupling)
                     low, high, edge = min(low, high), max(low, high), edge + 1
                 least, most = least * low, most * high
             clock = -math.log(1 - unit_interval(next_word(draw.stream)))
@@ -96,7 +99,8 @@ def pair_sets(chain: Model, target: Pairwise) -> Sets:
     own = abs(logs).max()
     beside = max(abs(log(entry)) for entry in (*target.edge_table.flat, 1) if upper(entry))
     require_within_floats(own + max(1, strongest) * beside)
-    table = target.edge_table.astype(float)
+    table = target.edge_table
+    table = float_logarithms(table) if len(couplings) else table.astype(float)
     distinct = [np.unique(row) for row in table]
     width = max(map(len, distinct))
     levels = np.array([np.pad(row, (0, width - len(row)), "edge") for row in distinct])

@@ -18,6 +18,7 @@ from mixwell.compose.local import LocalChain, unscheduled
 from mixwell.compose.metropolis import Metropolis
 from mixwell.compose.model import Model, weight_of
 from mixwell.compose.product import Product
+from mixwell.compose.weight_functions import WeightFunction, relative_logarithms
 from mixwell.engine.draws.expand import Row, law
 from mixwell.engine.draws.sampler import sampler
 from mixwell.errors import Declined, NotApplicable, OverBudget
@@ -83,8 +84,7 @@ def _by_matrix(chain: Chain, data: State, budget: Budget) -> Reversibility | Non
     if not math.isfinite(finite.error) or not (finite.whole or data in finite.states):
         return None
     if weight := weight_of(chain):
-        weights = (number(weight(state)) for state in finite.states)
-        logs = np.array([log(w) if surely_positive(w) else -math.inf for w in weights])
+        logs = relative_logarithms(list(map(WeightFunction(weight).logarithm, finite.states)))
     else:
         logs = np.full(len(finite), -math.inf)
         for closed in finite.structure.closed:
