@@ -3,7 +3,7 @@ import networkx as nx
 import pytest
 
 import mixwell
-from mixwell import Bracket, ContradictionError, InputError, Result
+from mixwell import ContradictionError, InputError, Result
 from support import from_words
 
 CUBE = from_words("hypercube --dimension 4")

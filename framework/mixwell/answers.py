@@ -10,9 +10,9 @@ import attrs
 
 from mixwell.capabilities import Advice, Listing
 from mixwell.components import describe_instance
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.product import Tuples
 from mixwell.compose.sites import is_single_site
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import ContradictionError, Declined
 from mixwell.problem import Problem
 from mixwell.results import WORST, Answer, Bracket, Evidence, Finding, Report

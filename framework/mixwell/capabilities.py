@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from numpy.typing import DTypeLike
 
-    from mixwell.compose.region_chain import Patch
-    from mixwell.compose.sites import Site
+    from mixwell.engine.local.patches import Patch
+    from mixwell.engine.local.sites import Site
     from mixwell.graph import Array
     from mixwell.numbers import Number
     from mixwell.problem import Problem

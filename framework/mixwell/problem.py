@@ -14,7 +14,7 @@ import attrs
 from mixwell.budget import Budget, Budgeted
 from mixwell.capabilities import Advice, Pairing
 from mixwell.components import fields_of
-from mixwell.compose.lazy import split_laziness
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, NotApplicable, located
 from mixwell.numbers import (
     Ball,

@@ -24,8 +24,8 @@ from mixwell.capabilities import Planning
 from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
 from mixwell.compose.conditions import supposing
-from mixwell.compose.lazy import Lazy
 from mixwell.compose.product import sole_factor
+from mixwell.engine.lazy import Lazy
 from mixwell.errors import (
     CompileError,
     ContradictionError,

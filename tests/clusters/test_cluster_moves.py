@@ -12,8 +12,8 @@ import pytest
 import cluster_oracle
 import mixwell
 from mixwell import sampling
-from mixwell.compose.cluster_moves import EvenWolff
 from mixwell.compose.local import reads_per_step
+from mixwell.engine.local.cluster_moves import EvenWolff
 from mixwell.testing import audit_sampler
 
 RULES = ["swendsen-wang", "wolff"]
@@ -136,7 +136,7 @@ def test_a_step_is_costed_as_a_sweep_and_the_target_is_still_known(rule):
 @pytest.mark.parametrize("rule", RULES)
 def test_numbers_that_are_made_on_demand_give_the_same_step(rule, monkeypatch):
     options = {"graph": SIGNED, "beta": 0.4, "field": (0.3, 0, -0.2, 0.1)}
-    monkeypatch.setattr("mixwell.compose.bond_tables.MANY", 0)
+    monkeypatch.setattr("mixwell.engine.local.bond_tables.MANY", 0)
     chain = mixwell.create("ising", rule=rule, **options)
     states, expected = brute(rule, *cluster_oracle.magnet(**options))
     assert matrix_of(chain, states) == pytest.approx(expected, abs=1e-12)

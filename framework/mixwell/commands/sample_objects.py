@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mixwell.components import fields_of
-from mixwell.compose.lazy import split_laziness
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.protocols import Chain, State

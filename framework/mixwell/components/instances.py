@@ -15,8 +15,8 @@ from mixwell.capabilities import Advice
 from mixwell.components.options import SUPPLIED
 from mixwell.compose.all_graphs import AllGraphs, max_degree_of
 from mixwell.compose.functions import FunctionChain
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import LocalChain, unscheduled
+from mixwell.engine.lazy import split_laziness
 from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX
 from mixwell.protocols import Chain

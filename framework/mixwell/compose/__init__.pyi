@@ -1,8 +1,8 @@
-from .bond_tables import unsigned as unsigned
-from .bonds import Bonds as Bonds
-from .filter import accepts as accepts
-from .filter import metropolis_odds as metropolis_odds
 from .metropolis import Metropolis as Metropolis
+from .parts import Bonds as Bonds
+from .parts import accepts as accepts
+from .parts import metropolis_odds as metropolis_odds
+from .parts import unsigned as unsigned
 from .product import Product as Product
 from .supports import FactorSupport as FactorSupport
 from .supports import PairwiseSupport as PairwiseSupport

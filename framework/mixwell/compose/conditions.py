@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import attrs
 
 from mixwell.compose.lumped import Lumped
-from mixwell.compose.wrappers import chains_within
 from mixwell.protocols import Chain
 from mixwell.results import Evidence
+from mixwell.wrappers import chains_within
 
 Found = TypeVar("Found")
 

@@ -11,18 +11,20 @@ import attrs
 import numpy as np
 
 from mixwell.capabilities import Advice
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.model import is_derived, moves_clusters
 from mixwell.compose.region_chain import RegionChain, is_region_chain
-from mixwell.compose.region_updates import RegionHeatBath, derive_region_update
-from mixwell.compose.regions import Region, Regions, checkerboard, regions_of
-from mixwell.compose.sites import SiteChain, is_single_site, site_at
-from mixwell.compose.wrappers import Wrapper
+from mixwell.compose.regions import Region, checkerboard, regions_of
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.kernel import InPlace, Kernel, is_kernel
+from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.region_updates import RegionHeatBath, derive_region_update
+from mixwell.engine.local.sites import site_at
 from mixwell.engine.primitives import among
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State
+from mixwell.sealed.regions import Regions
 from mixwell.spaces import Assignments
+from mixwell.wrappers import Wrapper
 
 INDEXES_SAFELY = True
 Scan = Literal["random", "systematic", "checkerboard"]

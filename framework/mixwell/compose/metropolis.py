@@ -9,14 +9,14 @@ from functools import cached_property, lru_cache, partial
 import attrs
 import numpy as np
 
-from mixwell.compose.filter import accepts
-from mixwell.compose.wrappers import Wrapper
 from mixwell.engine.draws.expand import Row, transitions
 from mixwell.engine.draws.sampler import sampler
+from mixwell.engine.local.filter import accepts
 from mixwell.errors import StepError
 from mixwell.numbers import Number, number, upper
 from mixwell.protocols import Chain, Draw, State, StateSpace
 from mixwell.spaces import state_text
+from mixwell.wrappers import Wrapper
 
 _SEARCH_STEPS = 10_000
 _USE_EXP = "write the target with mixwell.exp or fractions, which do not underflow"

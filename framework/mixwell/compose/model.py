@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, Literal, TypeGuard, get_args
 import attrs
 
 from mixwell.capabilities import Weights
-from mixwell.compose.cluster_moves import CLUSTER_RULES, ClusterMove, derive_cluster_move
-from mixwell.compose.site_updates import SiteUpdate, derive_update
-from mixwell.compose.sites import Site, SiteChain, is_single_site
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.compose.supports import is_support, support_of
-from mixwell.compose.tabulated import BySum, UpToDegree, tabulated
-from mixwell.compose.targets import Target
 from mixwell.engine.kernel import kernel
+from mixwell.engine.local.cluster_moves import CLUSTER_RULES, ClusterMove, derive_cluster_move
+from mixwell.engine.local.site_updates import SiteUpdate, derive_update
+from mixwell.engine.local.sites import Site
+from mixwell.engine.local.tabulated import BySum, UpToDegree, tabulated
 from mixwell.errors import InputError, StepError
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Number
 from mixwell.protocols import Chain, Draw, State
+from mixwell.sealed.targets import Target
 from mixwell.spaces import Assignments
 
 INDEXES_SAFELY = True

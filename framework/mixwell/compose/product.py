@@ -9,7 +9,7 @@ from itertools import product
 import attrs
 
 from mixwell.capabilities import Listing, NullModel
-from mixwell.compose.lazy import Lazy, split_laziness
+from mixwell.engine.lazy import Lazy, split_laziness
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State, StateSpace
 from mixwell.spaces import describe

@@ -5,34 +5,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
 from mixwell.engine.kernel import kernel
-from mixwell.engine.primitives import Room, among, blank, neighbor_values
+from mixwell.engine.local.sites import Site, site_at
+from mixwell.engine.primitives import Room, among
 from mixwell.errors import StepError
 from mixwell.graph import Array, Graph
 from mixwell.protocols import Draw
 from mixwell.spaces import Assignments
 
 INDEXES_SAFELY = True
-
-
-class Site(NamedTuple):
-    """All that an update may know: its vertex's value and kind, and the neighbours' values."""
-
-    value: int
-    around: Sequence[int]
-    kind: int
-    room: Room
-
-    def blank_weights(self) -> list[Any]:
-        """A zero for each of the chain's values, to fill in and pass to `draw.weighted`.
-
-        Compiled, this allocates nothing, and a second call clears and returns the same list.
-        """
-        return blank(self.room)
 
 
 class SiteChain(ABC):
@@ -93,13 +78,6 @@ class SiteChain(ABC):
         vertex = draw.integer(len(x))
         x[vertex] = among(self.update(self.site(x, vertex), draw), self)
         return x
-
-
-def site_at(chain: SiteChain, x: Sequence[int] | Array, vertex: int) -> Site:
-    """For a vertex that is known to be there."""
-    graph = chain.graph
-    around = neighbor_values(x, graph.ends, graph.starts[vertex], graph.starts[vertex + 1])
-    return Site(x[vertex], around, int(chain.site_kinds[vertex]), chain.room)
 
 
 def is_single_site(chain: object) -> TypeGuard[SiteChain]:

@@ -9,11 +9,11 @@ from functools import partial
 import attrs
 import numpy as np
 
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.targets import Target
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.numbers import NO_WEIGHT, ROUNDOFF, Logarithm
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 
 _CELLS_AT_ONCE = 2**22
 

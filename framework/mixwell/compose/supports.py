@@ -9,12 +9,12 @@ from functools import cached_property
 import attrs
 import numpy as np
 
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.targets import Target
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph
 from mixwell.numbers import upper
 from mixwell.protocols import State
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 from mixwell.spaces import Assignments, first_row
 
 _SEARCH_BLOCKS = 2_000

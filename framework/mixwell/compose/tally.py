@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
-from mixwell.compose.sites import Site
+from mixwell.engine.local.sites import Site
 from mixwell.protocols import Draw
 
 

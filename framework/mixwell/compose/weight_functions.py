@@ -16,9 +16,10 @@ import numpy as np
 
 from mixwell import limits
 from mixwell.budget import check_clock
-from mixwell.compose.filter import accepts
 from mixwell.compose.local import LocalChain, Scan
-from mixwell.compose.sites import Site, SiteChain
+from mixwell.compose.sites import SiteChain
+from mixwell.engine.local.filter import accepts
+from mixwell.engine.local.sites import Site
 from mixwell.errors import InputError, OverBudget, StepError
 from mixwell.graph import Array, Graph, check_size
 from mixwell.numbers import (

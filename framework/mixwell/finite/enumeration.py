@@ -17,10 +17,10 @@ from scipy.sparse import csr_array
 from mixwell import limits, rates
 from mixwell.budget import NAMED_SECONDS, Budget, slowness
 from mixwell.capabilities import Listing
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import reads_per_step
 from mixwell.compose.sites import is_single_site
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, branches, transitions
+from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import explained, watching_steps
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided

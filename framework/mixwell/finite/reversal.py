@@ -11,7 +11,6 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import NAMED_SECONDS, Budget
-from mixwell.compose.wrappers import Wrapper
 from mixwell.errors import Declined
 from mixwell.finite.chain import FiniteChain
 from mixwell.finite.chances import Chances
@@ -20,6 +19,7 @@ from mixwell.finite.hitting.times import class_law
 from mixwell.finite.stationary import TRUSTED_LOG_ERROR
 from mixwell.graph import Array
 from mixwell.protocols import Chain, Draw, State, StateSpace
+from mixwell.wrappers import Wrapper
 
 _SHARE_FOR_FRACTIONS = 1 / 10
 

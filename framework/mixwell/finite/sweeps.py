@@ -14,9 +14,9 @@ from scipy.sparse import eye_array, vstack
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import LocalChain
 from mixwell.engine.kernel import InPlace, Kernel, is_kernel
+from mixwell.engine.lazy import split_laziness
 from mixwell.finite.chain import TINY, FiniteChain, Sparse, held
 from mixwell.finite.linalg import pushed
 from mixwell.numbers import ROUNDOFF, Number

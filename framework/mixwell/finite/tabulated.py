@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Listing
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.tables import matrix_behind
+from mixwell.engine.lazy import split_laziness
 from mixwell.finite.chain import TINY, FiniteChain, held
 from mixwell.finite.states import States
 from mixwell.numbers import ROUNDOFF

@@ -16,11 +16,11 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from mixwell import limits, rates
 from mixwell.budget import Budget
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.targets import Target
 from mixwell.errors import Declined
 from mixwell.graph import Array, Graph
 from mixwell.numbers import ROUNDOFF, Ball, Number, exact, log, number
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 
 Factor = tuple[tuple[int, ...], Array]
 _LARGEST_TABLE = 2**25

@@ -11,11 +11,10 @@ import numpy as np
 from mixwell.budget import Budget
 from mixwell.capabilities import Order
 from mixwell.compose.model import Model, is_derived
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site, SiteChain, is_single_site, site_at
-from mixwell.compose.targets import Target
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.local.sites import Site, site_at
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
 from mixwell.engine.running.batches import Runner
 from mixwell.engine.running.loops import SiteMover, on_rows, store
@@ -26,6 +25,8 @@ from mixwell.protocols import Chain
 from mixwell.sampling.factor_sets import factor_sets
 from mixwell.sampling.orders import KeptOrder, attraction_of, declared_order
 from mixwell.sampling.pair_sets import pair_sets, signed_sets
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 

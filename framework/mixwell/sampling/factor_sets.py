@@ -8,9 +8,9 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.conditionals import strides_of
 from mixwell.compose.model import Model
 from mixwell.compose.statistics import float_logarithms
+from mixwell.engine.local.conditionals import strides_of
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.errors import Declined

@@ -14,12 +14,12 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import Budget, slowness
 from mixwell.capabilities import Listing
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import unscheduled
 from mixwell.compose.metropolis import Metropolis
 from mixwell.compose.model import weight_of
 from mixwell.compose.statistics import log_weights_of
 from mixwell.compose.weight_functions import WeightChain, WeightFunction, relative_logarithms
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF

@@ -9,13 +9,13 @@ import attrs
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.statistics import float_logarithms
 from mixwell.engine.primitives import Room, blank, neighbor_values, next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.graph import Array
 from mixwell.numbers import log, upper
 from mixwell.sampling.factor_sets import require_within_floats
+from mixwell.sealed.pairwise import Pairwise
 
 INDEXES_SAFELY = True
 

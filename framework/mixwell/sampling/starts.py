@@ -9,8 +9,8 @@ import numpy as np
 
 from mixwell.budget import check_clock
 from mixwell.capabilities import Advice, Listing
-from mixwell.compose.lazy import split_laziness
 from mixwell.engine.draws.sampler import Seed
+from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.batches import as_numbers
 from mixwell.graph import Array, Graph
 from mixwell.protocols import Chain, State

@@ -13,7 +13,7 @@ import attrs
 from mixwell.budget import BUDGETS_FOR_A_COMMAND, DEFAULT_SECONDS, Budget, Listener
 from mixwell.capabilities import Advice
 from mixwell.components import describe_instance
-from mixwell.compose.lazy import split_laziness
+from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, EndlessStep, InputError, MixwellError, OverBudget
 from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace

@@ -19,9 +19,9 @@ from mixwell.commands.sample import SAMPLE_SECONDS
 from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import joined, supposing
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.statistics import Statistic
 from mixwell.engine.draws.seeds import seed_or_fresh
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, WorkersLost
 from mixwell.numbers import Numeral, exact
 from mixwell.protocols import Chain

@@ -13,7 +13,7 @@ from mixwell.capabilities import Advice
 from mixwell.commands.expect.request import Mean, MeanRequest
 from mixwell.commands.expect.sources import LEAST_SAMPLES, Source
 from mixwell.commands.trace import BlockFunction, spread_starts, watch_runs
-from mixwell.compose.lazy import split_laziness
+from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.batches import as_numbers, states_in
 from mixwell.engine.running.loops import chain_runner
 from mixwell.errors import Declined

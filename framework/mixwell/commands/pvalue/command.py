@@ -17,7 +17,6 @@ from mixwell.commands.sample import SAMPLE_SECONDS
 from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import condition_of, joined
-from mixwell.compose.wrappers import chains_within
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.simulate import starting_state
@@ -30,6 +29,7 @@ from mixwell.results import Displayed, Evidence, Instance
 from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
 from mixwell.spaces import Reachable
+from mixwell.wrappers import chains_within
 
 TAILS = ("upper", "lower", "both")
 # Of the budget. Steps often cost more than their estimate, so much of it is left spare.

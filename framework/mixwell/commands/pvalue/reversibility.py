@@ -13,7 +13,6 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
 from mixwell.capabilities import NullModel
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import LocalChain, unscheduled
 from mixwell.compose.metropolis import Metropolis
 from mixwell.compose.model import Model, weight_of
@@ -21,6 +20,7 @@ from mixwell.compose.product import Product
 from mixwell.compose.weight_functions import WeightFunction, relative_logarithms
 from mixwell.engine.draws.expand import Row, law
 from mixwell.engine.draws.sampler import sampler
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.numbers import Number, log, number, ratio, surely_positive
 from mixwell.proofs.local.balance import stationary_target

@@ -21,18 +21,18 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import check_clock
 from mixwell.capabilities import Listing
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import reads_per_step, unscheduled
 from mixwell.compose.model import is_derived, moves_clusters
-from mixwell.compose.pairwise import Pairwise
 from mixwell.compose.sites import is_single_site
 from mixwell.engine.draws.sampler import Sampler, stream_of, words
+from mixwell.engine.lazy import split_laziness
 from mixwell.engine.primitives import is_surplus, next_word, wide_product
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import blaming_the_step
 from mixwell.errors import StepError, Unfaithful
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
+from mixwell.sealed.pairwise import Pairwise
 
 INDEXES_SAFELY = True
 

@@ -13,12 +13,12 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.conditionals import positions_of
 from mixwell.compose.model import Model
-from mixwell.compose.site_updates import AlikeHeatBath, HeatBath, UnlikeHeatBath
-from mixwell.compose.sites import Site, site_at
-from mixwell.compose.tabulated import BySum, BySumAndOwn, UpToDegree
 from mixwell.engine.draws.sampler import Sampler, replaying
+from mixwell.engine.local.conditionals import positions_of
+from mixwell.engine.local.site_updates import AlikeHeatBath, HeatBath, UnlikeHeatBath
+from mixwell.engine.local.sites import Site, site_at
+from mixwell.engine.local.tabulated import BySum, BySumAndOwn, UpToDegree
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, rank_among_eight
 from mixwell.engine.running.batches import draw_sites
 from mixwell.engine.slots import slots_of, width_for
@@ -36,7 +36,7 @@ _UNSERVED = 0
 
 
 @attrs.frozen(eq=False)
-class Cases:
+class LevelTable:
     """A vertex's record has its first case, and then `width` slots with its neighbours.
 
     Its case is counted on from there, by the `positions` of their values: as a sum or as digits, and
@@ -145,7 +145,7 @@ class Cases:
 class RandomScan:
     """Takes its draws in the order that a `SiteMover` does."""
 
-    cases: Cases
+    cases: LevelTable
 
     def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
         x = copies[0]
@@ -170,7 +170,7 @@ class Sweeping(RandomScan):
         return steps
 
 
-def cases_of(model: Model) -> Cases | None:
+def cases_of(model: Model) -> LevelTable | None:
     """None unless the update is of that sort, and most vertices have few enough cases."""
     graph, count = model.graph, len(model.values)
     update = model.quick_update
@@ -197,7 +197,7 @@ def cases_of(model: Model) -> Cases | None:
     arcs = slots_of(graph.indptr, width, served)
     records = np.c_[firsts[group_of], np.append(graph.indices, graph.n)[arcs]]
     total = int(ends[fits].max())
-    return Cases(
+    return LevelTable(
         model=model,
         records=records.astype(np.uint16 if records.max() < 2**16 else np.uint32).ravel(),
         width=Fixed(width),

@@ -14,13 +14,13 @@ import attrs
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site
 from mixwell.engine.draws.sampler import replaying
+from mixwell.engine.local.sites import Site
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, neighbor_values
 from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, lane_words
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm
+from mixwell.sealed.pairwise import Pairwise
 
 INDEXES_SAFELY = True
 

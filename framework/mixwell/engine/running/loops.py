@@ -8,8 +8,9 @@ import attrs
 
 from mixwell.capabilities import Pairing
 from mixwell.compose.local import unscheduled
-from mixwell.compose.sites import SiteChain, is_single_site, site_at
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.local.sites import site_at
 from mixwell.engine.primitives import among, neighbor_values, prefetch, prefetch_values
 from mixwell.engine.running.batches import SITES, Mover, Runner, draw_sites
 from mixwell.engine.running.probe import probe

@@ -9,14 +9,14 @@ import numpy as np
 
 from mixwell.compose.local import LocalChain
 from mixwell.compose.model import Model, is_derived
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.tabulated import BySum
+from mixwell.engine.local.tabulated import BySum
 from mixwell.engine.running.batches import Program, Runner, drive_each
 from mixwell.engine.running.cases import RandomScan, Sweeping, cases_of
 from mixwell.engine.running.lanes import LANES, BitUpdate, Sweeps, drive_sweeps
 from mixwell.engine.running.log_odds import log_odds_of
 from mixwell.engine.running.thresholds import thresholds_of
 from mixwell.protocols import Chain
+from mixwell.sealed.pairwise import Pairwise
 
 INDEXES_SAFELY = True
 

@@ -13,9 +13,9 @@ import attrs
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.sites import Site
-from mixwell.compose.tabulated import BySum
 from mixwell.engine.draws.sampler import quantile
+from mixwell.engine.local.sites import Site
+from mixwell.engine.local.tabulated import BySum
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, unit_interval
 from mixwell.engine.running.lanes import (
     FEWEST_ABREAST,

@@ -13,8 +13,8 @@ import numpy as np
 
 from mixwell.components import fields_of, name_of_chain
 from mixwell.compose.all_graphs import AllGraphs, all_graphs
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.local import unscheduled
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import MixwellError
 from mixwell.graph import Graph, Linear, check_size
 from mixwell.graph.arcs import pair_keys

@@ -15,7 +15,7 @@ import numpy as np
 
 from mixwell.budget import Budget
 from mixwell.compose.all_graphs import max_degree_of
-from mixwell.compose.lazy import split_laziness
+from mixwell.engine.lazy import split_laziness
 from mixwell.graph import Array
 from mixwell.numbers import show
 from mixwell.proofs import checker

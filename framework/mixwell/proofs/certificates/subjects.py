@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import attrs
 
 from mixwell.components import Option, fields_of, options_of, schedule_options
-from mixwell.compose.lazy import Lazy, split_laziness
 from mixwell.compose.local import unscheduled
+from mixwell.engine.lazy import Lazy, split_laziness
 from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX, largest_component

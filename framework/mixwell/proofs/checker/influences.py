@@ -14,8 +14,9 @@ import numpy as np
 
 from mixwell.capabilities import InfluenceFormula
 from mixwell.compose.model import is_derived
-from mixwell.compose.sites import Site, SiteChain
+from mixwell.compose.sites import SiteChain
 from mixwell.compose.tally import ReadsOrder, by_tally
+from mixwell.engine.local.sites import Site
 from mixwell.numbers import Number, lower, number, upper
 from mixwell.proofs.checker.fields import need
 from mixwell.proofs.checker.replay import outcomes

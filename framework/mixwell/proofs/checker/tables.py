@@ -14,10 +14,10 @@ from itertools import permutations
 from typing import Any, cast
 
 from mixwell.compose.model import Model
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site
+from mixwell.engine.local.sites import Site
 from mixwell.numbers import Ball, Number, lower, to_arb, to_ball, upper
 from mixwell.proofs.checker.replay import outcomes
+from mixwell.sealed.pairwise import Pairwise
 
 _ONE = Fraction(1)
 

@@ -15,8 +15,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mixwell.components import fields_of
-from mixwell.compose.lazy import split_laziness
 from mixwell.compose.sites import SiteChain, is_single_site
+from mixwell.engine.lazy import split_laziness
 from mixwell.graph import Array, Graph
 from mixwell.numbers import show
 from mixwell.proofs.checker.fields import (

@@ -8,17 +8,17 @@ from itertools import combinations
 
 from mixwell import limits
 from mixwell.budget import Budget
-from mixwell.compose.conditionals import conditional_of
 from mixwell.compose.local import unscheduled
 from mixwell.compose.model import Model, is_derived, moves_clusters
 from mixwell.compose.sites import is_single_site
 from mixwell.compose.supports import is_support
-from mixwell.compose.targets import Target
+from mixwell.engine.local.conditionals import conditional_of
 from mixwell.errors import Declined, NotApplicable
 from mixwell.numbers import Number, exp, ratio, upper
 from mixwell.proofs.local.cases import Case, Law, gap_between
 from mixwell.proofs.local.patches import Patches
 from mixwell.protocols import Chain
+from mixwell.sealed.targets import Target
 
 TOLERANCE = Fraction(1, 10**66)
 """Balls cannot show that two numbers are equal, only that they agree to about this much."""

@@ -13,7 +13,7 @@ import numpy as np
 from mixwell.errors import Declined
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, ratio, upper
-from mixwell.proofs.local.shapes import Shape
+from mixwell.proofs.local.shapes import PatchShape
 from mixwell.proofs.path_coupling.rows import FINEST_UNIT
 
 _LEAST_LOG_WEIGHT = -600
@@ -26,7 +26,7 @@ class Fillings:
     """
 
     def __init__(
-        self, shape: Shape, sizes: list[int], tables: list[Array], *, metropolis: bool
+        self, shape: PatchShape, sizes: list[int], tables: list[Array], *, metropolis: bool
     ) -> None:
         self.shape, self.metropolis = shape, metropolis
         scaled = {label: _scaled(tables[label]) for label, _ in shape.terms}

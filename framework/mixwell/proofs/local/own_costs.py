@@ -18,7 +18,7 @@ from mixwell.numbers import Number, show, surely_positive, upper
 from mixwell.proofs.local.cases import Case, Law, Pair, Walk, expanded, gap_between
 from mixwell.proofs.local.costs import Cost, Coupled, optimally, patch_example
 from mixwell.proofs.local.groups import EXPOSED, INSIDE, OUTSIDE, Groups
-from mixwell.proofs.local.shapes import Shape
+from mixwell.proofs.local.shapes import PatchShape
 from mixwell.proofs.path_coupling.rows import (
     BALL_UNIT,
     FINEST_UNIT,
@@ -91,7 +91,7 @@ class OwnCosts:
             tick()
         return cost
 
-    def _is_allowed(self, shape: Shape, case: Case) -> bool:
+    def _is_allowed(self, shape: PatchShape, case: Case) -> bool:
         if (allowed := self.groups.allowed) is None:
             return True
         edges = (places for label, places in shape.terms if label in (OUTSIDE, INSIDE))

@@ -18,16 +18,17 @@ from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.capabilities import Pairing
 from mixwell.compose.model import is_derived
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site, SiteChain, is_single_site
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.compose.tally import ReadsOrder, by_tally
+from mixwell.engine.local.sites import Site
 from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.graph import Array
 from mixwell.proofs.local.cases import Case, Cases, Law, Line, Pair, expanded
 from mixwell.proofs.local.groups import OUTSIDE, Groups, Joint
-from mixwell.proofs.local.shapes import Shape, ShapedRegions, require_sorting, require_studying
+from mixwell.proofs.local.shapes import PatchShape, ShapedRegions, require_sorting, require_studying
 from mixwell.protocols import Chain, Coupling, Draw
+from mixwell.sealed.pairwise import Pairwise
 from mixwell.values import MANY
 
 _PROBED_BRANCHES = 2_000
@@ -81,7 +82,7 @@ class Patches(Groups):
         require_studying(len(self), self.budget)
         members = np.split(np.argsort(self.group_of, kind="stable"), np.cumsum(self.sizes)[:-1])
         for some, degree in zip(members, self.degrees.tolist(), strict=True):
-            shape = Shape(1, degree + 1, tuple((OUTSIDE, (0, k + 1)) for k in range(degree)))
+            shape = PatchShape(1, degree + 1, tuple((OUTSIDE, (0, k + 1)) for k in range(degree)))
             around = graph.indices[graph.indptr[some, None] + np.arange(degree)]
             found.append(ShapedRegions(shape, some, np.column_stack([some, around])))
         return found

@@ -10,7 +10,8 @@ import numpy as np
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Pairing
-from mixwell.compose.region_chain import Layout, Patch, RegionChain
+from mixwell.compose.region_chain import RegionChain
+from mixwell.engine.local.patches import Patch, RegionLayout
 from mixwell.errors import Declined
 from mixwell.proofs.local.cases import Case, Cases, Pair
 from mixwell.proofs.local.groups import EXPOSED, INSIDE, OUTSIDE, Groups, Joint
@@ -70,17 +71,17 @@ class RegionPatches(Groups):
 
         return joint
 
-    def _redraw(self, layout: Layout, case: Case, draw: Draw) -> Case:
+    def _redraw(self, layout: RegionLayout, case: Case, draw: Draw) -> Case:
         self.chain.redraw(_patch(layout, x := list(case)), draw)
         return tuple(x[: len(layout.cells)])
 
-    def _layout(self, group: int) -> Layout:
+    def _layout(self, group: int) -> RegionLayout:
         """For a state that is just the patch."""
         shape = self.shapes[group].shape
         links = [places for label, places in shape.terms if label == OUTSIDE]
         cells, outside = np.array(links, int).reshape(-1, 2).T
         firsts = np.searchsorted(cells, np.arange(shape.cells + 1)).tolist()
-        return Layout(
+        return RegionLayout(
             [0, shape.cells],
             range(shape.cells),
             firsts,
@@ -97,6 +98,6 @@ class _Offered(SimpleNamespace):
         raise Declined(f"the update reads patch.{name}; a proof allows size, value, set and around")
 
 
-def _patch(layout: Layout, x: list[int]) -> Patch:
+def _patch(layout: RegionLayout, x: list[int]) -> Patch:
     full = layout.patch(x, 0)
     return cast(Patch, _Offered(size=full.size, value=full.value, set=full.set, around=full.around))

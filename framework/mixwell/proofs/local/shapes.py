@@ -11,10 +11,10 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
-from mixwell.compose.regions import Regions
 from mixwell.engine.running.state_rows import multipliers
 from mixwell.errors import Declined
 from mixwell.graph import Array
+from mixwell.sealed.regions import Regions
 
 Term = tuple[int, tuple[int, ...]]
 """A label, such as the number of a table of weights, and the places that it joins."""
@@ -23,7 +23,7 @@ _MOST_BRANCHES = 100
 
 
 @attrs.frozen(slots=False, cache_hash=True)
-class Shape:
+class PatchShape:
     """The order of the places does not matter in a term whose label is among the `unordered`."""
 
     cells: int
@@ -73,7 +73,7 @@ class Shape:
         return self._refined([place < self.cells for place in range(self.size)])
 
     def isomorphisms(
-        self, other: Shape, pinned: tuple[int, int] | None = None
+        self, other: PatchShape, pinned: tuple[int, int] | None = None
     ) -> Iterator[list[int]]:
         """Some ways to send these places to the other's, no two alike on the cells. One place may be
         `pinned` to its image. The search is short, as one that is missed only costs more cases."""
@@ -101,7 +101,9 @@ class Shape:
                 rivals = [p for p, color in enumerate(theirs) if color == mine[unsure]]
                 pending += [(mine, theirs, (unsure, rival)) for rival in reversed(rivals)]
 
-    def _is_sent(self, other: Shape, images: list[int], pinned: tuple[int, int] | None) -> bool:
+    def _is_sent(
+        self, other: PatchShape, images: list[int], pinned: tuple[int, int] | None
+    ) -> bool:
         """Colours only suggest the images, so all is checked."""
         cells = sorted(images[: self.cells]) == list(range(other.cells))
         pins = pinned is None or images[pinned[0]] == pinned[1]
@@ -122,7 +124,7 @@ def _in_turn(mine: list[int], theirs: list[int]) -> list[int]:
 class ShapedRegions:
     """Those `regions` that have one shape. `vertices` has a row of places for each."""
 
-    shape: Shape
+    shape: PatchShape
     regions: Array
     vertices: Array
 
@@ -166,14 +168,14 @@ def shapes_of(
     return found
 
 
-def _shape(labels: list[int], places: list[int]) -> Shape:
+def _shape(labels: list[int], places: list[int]) -> PatchShape:
     terms: list[Term] = []
     for label, place in zip(labels, places, strict=True):
         if label == FURTHER:
             terms[-1] = terms[-1][0], (*terms[-1][1], place)
         elif label != CELL:
             terms.append((label, (place,)))
-    return Shape(labels.count(CELL), max(places) + 1, tuple(terms))
+    return PatchShape(labels.count(CELL), max(places) + 1, tuple(terms))
 
 
 def merged(

@@ -16,12 +16,12 @@ from itertools import pairwise, permutations
 import numpy as np
 
 from mixwell.compose.model import Model
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.targets import Target
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Logarithm, Number, exp, lower, to_arb, to_ball, upper
 from mixwell.proofs.local.cases import gap_between, variation
 from mixwell.proofs.local.patches import Patches
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 from mixwell.values import MANY
 
 # Many couplings are rounded up to 8 bits after the leading one, and to this share of the largest.

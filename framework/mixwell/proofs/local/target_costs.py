@@ -17,8 +17,7 @@ from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.compose.local import LocalChain
 from mixwell.compose.model import Model
-from mixwell.compose.region_updates import RegionHeatBath
-from mixwell.compose.regions import spans
+from mixwell.engine.local.region_updates import RegionHeatBath
 from mixwell.graph import Array
 from mixwell.numbers import identity_of, lower, upper
 from mixwell.proofs.local.cases import Pair, Walk
@@ -26,13 +25,14 @@ from mixwell.proofs.local.costs import Cost, optimally
 from mixwell.proofs.local.fillings import Fillings
 from mixwell.proofs.local.shapes import (
     FURTHER,
-    Shape,
+    PatchShape,
     ShapedRegions,
     merged,
     require_sorting,
     shapes_of,
 )
 from mixwell.proofs.path_coupling.rows import FINEST_UNIT
+from mixwell.sealed.regions import spans
 
 _BATCH_ENTRIES = 2**18
 
@@ -63,7 +63,7 @@ class TargetCosts:
         unordered = frozenset(k for k, table in enumerate(self.tables) if _is_symmetric(table))
         return merged(found, unordered, self.budget)
 
-    def _place_classes(self, shape: Shape) -> list[tuple[int, list[int]]]:
+    def _place_classes(self, shape: PatchShape) -> list[tuple[int, list[int]]]:
         """For each place: the first that a symmetry sends to it, and the images of the cells."""
         found: list[tuple[int, list[int]]] = []
         boundary = list(range(shape.cells, shape.size))
@@ -82,7 +82,7 @@ class TargetCosts:
                     break
         return found
 
-    def _studied(self, shape: Shape) -> list[int]:
+    def _studied(self, shape: PatchShape) -> list[int]:
         classes = self._classes(shape)
         return [
             p
@@ -90,20 +90,20 @@ class TargetCosts:
             if classes[p][0] == p
         ]
 
-    def _sizes(self, shape: Shape) -> list[int]:
+    def _sizes(self, shape: PatchShape) -> list[int]:
         sizes = [len(self.values)] * shape.size
         for label, places in shape.terms:
             for place, size in zip(places, self.tables[label].shape, strict=True):
                 sizes[place] = size
         return sizes
 
-    def _walk(self, shape: Shape) -> Walk:
+    def _walk(self, shape: PatchShape) -> Walk:
         """Heat-bath does not look at the cells."""
         cells = [[cell] for cell in range(shape.cells) if self.metropolis]
         twins = shape.twins(list(range(shape.cells, shape.size)))
         return Walk(list(map(range, self._sizes(shape))), cells + twins, self.relabel)
 
-    def _fillings(self, shape: Shape) -> Fillings:
+    def _fillings(self, shape: PatchShape) -> Fillings:
         return Fillings(shape, self._sizes(shape), self.tables, metropolis=self.metropolis)
 
     def seconds(self, group: int) -> float:
@@ -117,7 +117,7 @@ class TargetCosts:
                 total += plans * (20 * rates.ARRAY_ROUND + rates.GATHER * fillings**2 / 2)
         return total
 
-    def _is_monotone(self, shape: Shape, place: int) -> bool:
+    def _is_monotone(self, shape: PatchShape, place: int) -> bool:
         """Whether, once some cells' two values are exchanged, every term pulls its ends together.
 
         One law then dominates the other (Holley), so a coupling keeps them in order, and under it
@@ -165,7 +165,9 @@ class TargetCosts:
                 found.append(attrs.evolve(studied[first], each=each, cases=0))
         return found
 
-    def _cost(self, shape: Shape, fillings: Fillings, place: int, tick: Callable[[], None]) -> Cost:
+    def _cost(
+        self, shape: PatchShape, fillings: Fillings, place: int, tick: Callable[[], None]
+    ) -> Cost:
         cost, monotone = Cost([Fraction(0)] * shape.cells), self._is_monotone(shape, place)
         pairs, cells = self._walk(shape).pairs_at(place), self.values[fillings.rows]
         turns = [list(range(shape.cells))]
@@ -209,7 +211,7 @@ def _is_symmetric(table: Array) -> bool:
 
 
 def _unlike(
-    pairs: Iterator[Pair], shape: Shape, place: int, turns: list[list[int]]
+    pairs: Iterator[Pair], shape: PatchShape, place: int, turns: list[list[int]]
 ) -> Iterator[Pair]:
     """Leaves out pairs that equal an earlier one but for the names of the values, a symmetry of the
     patch, and which side is which."""

@@ -13,8 +13,9 @@ import attrs
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Pairing
-from mixwell.compose.sites import Site, SiteChain, is_single_site
+from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.expand import Row, branches, joint_transitions, law, transitions
+from mixwell.engine.local.sites import Site
 from mixwell.finite.enumeration import branch_seconds, heft
 from mixwell.finite.states import States
 from mixwell.numbers import Ball, Number, show_apart, surely_positive, upper

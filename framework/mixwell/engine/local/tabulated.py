@@ -8,14 +8,14 @@ from functools import partial
 import attrs
 import numpy as np
 
-from mixwell.compose.conditionals import TwoValued
-from mixwell.compose.site_updates import HeatBath, SiteUpdate
-from mixwell.compose.sites import Site
-from mixwell.compose.targets import Target
 from mixwell.engine.draws.expand import law
+from mixwell.engine.local.conditionals import TwoValued
+from mixwell.engine.local.site_updates import HeatBath, SiteUpdate
+from mixwell.engine.local.sites import Site
 from mixwell.engine.primitives import Room
 from mixwell.numbers import Number, identity_of
 from mixwell.protocols import Draw
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 _MOST_DEGREE = 32

@@ -12,15 +12,6 @@ import attrs
 import numpy as np
 
 from mixwell import limits
-from mixwell.compose.targets import (
-    Factor,
-    Target,
-    Weight,
-    checked_table,
-    checked_weight,
-    common_factor,
-    divided,
-)
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph, Strengths
 from mixwell.numbers import (
@@ -34,6 +25,15 @@ from mixwell.numbers import (
     upper,
 )
 from mixwell.protocols import State
+from mixwell.sealed.targets import (
+    Factor,
+    Target,
+    Weight,
+    checked_table,
+    checked_weight,
+    common_factor,
+    divided,
+)
 from mixwell.values import MANY, Converted, coded, exact_numbers, signs_of
 
 

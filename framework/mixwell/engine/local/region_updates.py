@@ -8,15 +8,15 @@ import attrs
 import numpy as np
 
 from mixwell import limits
-from mixwell.compose.conditionals import logarithms, positions_of, strides_of
-from mixwell.compose.regions import Regions
-from mixwell.compose.site_updates import accepts_logs, by_log_weights
-from mixwell.compose.targets import Target
+from mixwell.engine.local.conditionals import logarithms, positions_of, strides_of
+from mixwell.engine.local.site_updates import accepts_logs, by_log_weights
 from mixwell.engine.primitives import Room, blank, cells
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm
 from mixwell.protocols import Draw
+from mixwell.sealed.regions import Regions
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 

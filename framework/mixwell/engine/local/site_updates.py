@@ -12,14 +12,14 @@ from typing import Any, Protocol
 import attrs
 import numpy as np
 
-from mixwell.compose.conditionals import Conditional, TwoValued, conditional_of, positions_of
-from mixwell.compose.filter import accepts
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site
-from mixwell.compose.targets import Target
+from mixwell.engine.local.conditionals import Conditional, TwoValued, conditional_of, positions_of
+from mixwell.engine.local.filter import accepts
+from mixwell.engine.local.sites import Site
 from mixwell.graph import Array
 from mixwell.numbers import NO_WEIGHT, Logarithm, Number, exp
 from mixwell.protocols import Draw
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 # A product of weights stays inside the floats while its logarithm is below this.
@@ -79,7 +79,7 @@ class HeatBath:
 
 
 @attrs.frozen(eq=False)
-class Metropolis(HeatBath):
+class SiteMetropolis(HeatBath):
     """Proposes any value, or if it `flips`, any other than the present one."""
 
     positions: list[int]
@@ -192,7 +192,7 @@ def derive_update(target: Target, *, metropolis: bool, flips: bool) -> SiteUpdat
         if not target.is_soft and not (metropolis and flips):
             return (UnlikeMetropolis if metropolis else UnlikeHeatBath)(kinds, len(values))
     if metropolis:
-        return Metropolis(conditional_of(target), values, positions_of(values), flips)
+        return SiteMetropolis(conditional_of(target), values, positions_of(values), flips)
     return HeatBath(conditional_of(target), values)
 
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import attrs
 import numpy as np
 
-from mixwell.compose.bonds import Bonds
-from mixwell.compose.conditionals import positions_of
+from mixwell.engine.local.bonds import Bonds
+from mixwell.engine.local.conditionals import positions_of
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm, Number, exp
 from mixwell.values import MANY, reals

@@ -10,11 +10,11 @@ import attrs
 import numpy as np
 
 from mixwell import limits
-from mixwell.compose.pairwise import Alike, Pairwise
-from mixwell.compose.targets import Target
 from mixwell.errors import NotApplicable
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Logarithm, identity_of, lower, upper
+from mixwell.sealed.pairwise import Alike, Pairwise
+from mixwell.sealed.targets import Target
 from mixwell.values import MANY, reals, signs_of
 
 _HALF = Fraction(1, 2)

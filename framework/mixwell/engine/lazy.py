@@ -11,11 +11,11 @@ from typing import TypeVar, cast
 import attrs
 
 from mixwell.capabilities import Pairing
-from mixwell.compose.wrappers import Wrapper
 from mixwell.engine.kernel import Kernel, is_kernel
 from mixwell.errors import InputError
 from mixwell.numbers import Numeral, exact, show
 from mixwell.protocols import Chain, Coupling, Draw, State, StateSpace
+from mixwell.wrappers import Wrapper
 
 Step = TypeVar("Step", bound=Callable[..., object])
 

@@ -15,14 +15,14 @@ from typing import Protocol
 import attrs
 import numpy as np
 
-from mixwell.compose.bond_tables import BondArcs, FieldTable, bond_arcs, field_table, unsigned
-from mixwell.compose.bonds import Bonds
-from mixwell.compose.site_updates import accepts_logs, by_log_weights
-from mixwell.compose.targets import Target
+from mixwell.engine.local.bond_tables import BondArcs, FieldTable, bond_arcs, field_table, unsigned
+from mixwell.engine.local.bonds import Bonds
+from mixwell.engine.local.site_updates import accepts_logs, by_log_weights
 from mixwell.engine.primitives import Fixed, Room, as_left, blank, neighbor_values
 from mixwell.engine.slots import even_slots
 from mixwell.errors import InputError, NotApplicable
 from mixwell.protocols import Draw
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 CLUSTER_RULES = ("swendsen-wang", "wolff")

@@ -15,11 +15,11 @@ from typing import Protocol
 import attrs
 import numpy as np
 
-from mixwell.compose.pairwise import Pairwise
-from mixwell.compose.sites import Site
-from mixwell.compose.targets import Target
+from mixwell.engine.local.sites import Site
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm, Number
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 from mixwell.values import MANY, picked, reals
 
 INDEXES_SAFELY = True

@@ -1,0 +1,1 @@
+"""The updates and steps that follow from a seal."""
