@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import islice
+from functools import cache
+from itertools import count, islice
 
 import numpy as np
 
@@ -21,11 +22,14 @@ from mixwell import (
     Result,
     State,
     rates,
+    sampling,
     show,
 )
 from mixwell.numbers import ROUNDOFF
 
-_SAMPLED_STATES, _EXTREMES = 60, 8
+_SAMPLED, _STARTS = 20, 8
+# The worst state is seldom in a sample, so what the sample shows is multiplied by this.
+_MARGIN = 2
 Function = Callable[[State], Number | float]
 
 
@@ -63,6 +67,8 @@ class Wilson:
         slack = float(np.abs(changes + gap * values).max() + rounding * np.sqrt(squares.max()))
         slack = slack * (1 + rounding) + 4 * ROUNDOFF * abs(gap) * height
         jump, rate = float(squares.max()) * (1 + rounding), 1 - Fraction(gap)
+        if not whole:
+            slack, jump = _MARGIN * slack, _MARGIN * jump
         if not 0 < rate < 1:
             raise Declined(f"a step multiplies the function by about {float(rate):.6g}, not 0 to 1")
         # The function was taken through the whole chain, so its laziness must not count twice.
@@ -104,25 +110,63 @@ def _listed(problem: Problem, function: Function) -> tuple[Array, Array, Array, 
 
 
 def _sampled(problem: Problem, function: Function) -> tuple[Array, Array, Array, float]:
-    """The same at the states that the chain suggests, and along ever longer runs from them."""
+    """The same at dispersed states, on a way down from the largest |Φ|, and at the worst states
+    that a local search finds. Declines unless they span Φ from its extreme to 0."""
     chain, member = problem.chain, problem.chain.space.member()
     length = len(member) if isinstance(member, tuple) else 1
     each = rates.BRANCH + rates.CALL + rates.PYTHON * length
-    most = problem.budget.seconds / 2 / each / _SAMPLED_STATES
+    allowed = problem.budget.seconds / 4 / each
     offered = mixwell.Projections.of(problem.base).distinct_starts or tuple
-    states = [member, *islice(mixwell.Advice.of(problem.base).extremes(), _EXTREMES)]
-    states += islice(offered(), _EXTREMES)
-    rows = []
+    states = [*sampling.dispersed_starts(chain, _STARTS, problem.seed), *islice(offered(), _STARTS)]
+    seeds = count(problem.seed)
+
+    def moved(state: State) -> State:
+        progress(0)
+        return sampling.state_after(chain, state, 1, next(seeds), compiled=False)
+
+    @cache
+    def moments(state: State) -> tuple[float, float, float]:
+        progress(0)
+        value = float(function(state))
+        law = mixwell.law(lambda draw: float(function(chain.step(state, draw))), allowed / _SAMPLED)
+        chances, changes = np.array(list(map(float, law.values()))), np.array(list(law)) - value
+        with np.errstate(all="ignore"):
+            return value, chances @ changes, chances @ changes**2
+
     with problem.budget.task("sampling the function") as progress:
-        lengths = np.geomspace(1, max(1, min(most, 2_000)), _SAMPLED_STATES - len(states))
-        for k, steps in enumerate(lengths.astype(int).tolist()):
-            states.append(mixwell.sampling.state_after(chain, states[-1], steps, problem.seed + k))
-        for state in states:
-            value = float(function(state))
-            law = mixwell.law(lambda draw, x=state: float(function(chain.step(x, draw))), most)  # type: ignore[misc]
-            chances, changes = np.array(list(map(float, law.values()))), np.array(list(law)) - value
-            with np.errstate(all="ignore"):
-                rows.append((value, chances @ changes, chances @ changes**2))
-            progress(len(rows) / len(states))
-    values, changes, squares = np.array(rows).T
+        moments(member)
+        highest = max(states, key=lambda state: abs(float(function(state))))
+        states += _way_down(moved, function, highest, int(allowed))
+        values, changes, _ = np.array(list(map(moments, states))).T
+        with np.errstate(all="ignore"):
+            gap = -(values @ changes) / (values @ values)
+        for badness in (
+            lambda x: moments(x)[2],
+            lambda x: abs(moments(x)[1] + gap * moments(x)[0]),
+        ):
+            worst = max(states, key=badness)
+            for _ in range(_SAMPLED):
+                worst = max(worst, moved(worst), key=badness)
+            states.append(worst)
+    values, changes, squares = np.array(list(map(moments, dict.fromkeys(states)))).T
     return values, changes, squares, 1e-9
+
+
+def _way_down(
+    moved: Callable[[State], State], function: Function, state: State, most: int
+) -> list[State]:
+    """States at evenly spaced heights, on a run that keeps only the steps that do not raise |Φ|,
+    until Φ reaches 0. Plain runs would stay near the start, where Φ may hardly change."""
+    start, share, passed = float(function(state)), 1.0, [state]
+    for _ in range(most if start else 0):
+        following = moved(state)
+        if (lower := float(function(following)) / start) <= share:
+            state, share = following, lower
+        if share <= 1 - len(passed) / _SAMPLED or share <= 0:
+            passed.append(state)
+        if share <= 0:
+            return passed
+    raise Declined(
+        f"the states cannot be listed, and a search of {most:,} steps for a sample of them never "
+        "brought the function to 0, its stationary mean"
+    )
