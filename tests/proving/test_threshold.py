@@ -7,10 +7,31 @@ import mixwell
 from support import SHARED, needs_shared
 
 
-def test_ising_on_the_torus_stops_where_four_influences_reach_one(cli):
+def test_ising_on_the_torus_reaches_the_threshold_of_the_tree(cli):
     found = cli("threshold ising --graph torus:32x32 --vary beta --json").json
-    assert found["value"] == math.floor(math.atanh(0.5) / 2 * 1e4) / 1e4
+    assert found["value"] == math.floor(math.atanh(1 / 3) * 1e4) / 1e4
     assert found["textbook"] == pytest.approx(math.atanh(1 / 4))
+
+
+def test_hamming_distance_stops_where_four_influences_reach_one():
+    found = mixwell.threshold("ising", vary="beta", graph="torus:5x5", metric="hamming")
+    assert float(found.value) == math.floor(math.atanh(0.5) / 2 * 1e4) / 1e4
+    assert not found.over_budget
+
+
+def test_a_contraction_that_was_rounded_up_to_1_is_no_limit():
+    # On a cycle the influences add up to tanh 2β, which is under 1 at every β.
+    found = mixwell.threshold("ising", vary="beta", graph="cycle:10")
+    assert found.limit is None
+    assert "rounded" in found.reason
+
+
+def test_a_value_over_the_budget_is_not_a_failure():
+    options = {"max_degree": 1, "coupling": "shared-draws", "budget": 0.1}
+    found = mixwell.threshold("colorings", vary="colors=4..9", **options)
+    assert found.over_budget == ("local-coupling",)
+    assert "over the budget" in str(found).splitlines()[0]
+    assert f"At {found.beyond} it is unknown" in str(found)
 
 
 def test_independent_sets_on_a_star_follow_the_spectral_radius():
@@ -45,8 +66,9 @@ def test_colors_on_real_graphs(graph, most, textbook):
 
 @needs_shared
 def test_ising_on_a_real_graph():
-    found = mixwell.threshold("ising", vary="beta", graph=SHARED / "data/as20graph.txt")
-    assert found.value >= 0.0215
+    found = mixwell.threshold("ising", vary="beta=0.01..0.025", graph=SHARED / "data/as20graph.txt")
+    # Influences end at 0.0215.
+    assert found.value == Fraction("0.025")
     assert found.textbook == pytest.approx(0.00069, abs=5e-6)
 
 
@@ -113,7 +135,7 @@ def test_a_range_may_hold_negative_values(voter, cli):
     found = cli(f"threshold {voter} --graph cycle:5 --vary pull=-3..3 --json").json
     assert (found["value"], found["side"]) == (0.4999, "most")
     found = mixwell.threshold("ising", vary="beta=-1..0.1", graph="torus:9x9", field=0)
-    assert (found.value, found.side) == (Fraction("-0.2746"), "least")
+    assert (found.value, found.side) == (Fraction("-0.3465"), "least")
     found = mixwell.threshold("colorings", vary="colors=20..30", graph="star:10")
     assert (found.value, found.beyond) == (20, None)
 

@@ -5,31 +5,37 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, Never
 
 import attrs
 
 from mixwell.budget import PROOF_SECONDS, Listener
 from mixwell.capabilities import Advice
+from mixwell.commands.choice import successes
 from mixwell.commands.prove import best_argument
 from mixwell.commands.threshold_search import Attempt, Search, Value, range_of
 from mixwell.components import describe_instance, did_you_mean, flag
-from mixwell.compose.all_graphs import AllGraphs
-from mixwell.errors import Declined, InputError, StepError
+from mixwell.compose.all_graphs import AllGraphs, max_degree_of
+from mixwell.compose.conditions import condition_of
+from mixwell.errors import Declined, InputError, NotApplicable, StepError
 from mixwell.numbers import Numeral
-from mixwell.problem import tolerance
+from mixwell.problem import Problem, tolerance
 from mixwell.registry import Entry, Registry, installed
-from mixwell.results import Displayed
+from mixwell.results import WORST, Displayed, Evidence, Result
 from mixwell.runner import Named, create, pose
+
+_SHARE_FOR_A_GLANCE = 1 / 20
 
 
 @attrs.frozen(kw_only=True)
 class Threshold(Displayed):
     """`value` is the `side` ("least" or "most") of `option` with a proof, which gives `steps`.
 
-    `beyond` is the next value tried, which has none; it is None if every value that way had one.
-    At the `limit`, if there is one between the two, the contraction is exactly 1. A theorem for all
-    graphs has no `steps`.
+    `beyond` is the next value tried, where none was found; it is None if every value that way had
+    one. The bounds in `over_budget` could not be tried there, or at some value if none has a proof,
+    so they may reach further. At the `limit`, if there is one between the two, the contraction is
+    exactly 1. A theorem for all graphs has no `steps`.
     """
 
     instance: Mapping[str, Any] | None
@@ -42,6 +48,7 @@ class Threshold(Displayed):
     steps: int | None = None
     how: str = ""
     reason: str | None = None
+    over_budget: tuple[str, ...] = ()
     textbook: int | float | None = None
     textbook_condition: str | None = None
 
@@ -62,9 +69,10 @@ def threshold(
 ) -> Threshold:
     """The least or most positive value of the chain's option `vary` for which there is a proof.
 
-    Proofs are by weighted Hamming distance, unless a coupling or a metric is named. The search
-    bisects, to four digits, so it finds one edge of the proved range. `vary` may give the values
-    to search, as in "beta=-1..0.5". A value at which there is no chain counts as having no proof.
+    Every bound counts that is `proved` without listing the states, unless a coupling or a metric
+    is named, and then only proofs with those do. The search bisects, to four digits, so it finds
+    one edge of the proved range. `vary` may give the values to search, as in "beta=-1..0.5". A
+    value at which there is no chain counts as having no proof.
 
     Args:
         name: The chain's name, or `file.py:Class`.
@@ -98,6 +106,12 @@ def threshold(
     options = entry.converted({**options, vary: 1})
     others = {key: value for key, value in options.items() if key != vary}
     textbook, side, condition = _textbook(entry, vary, others)
+    theorems = [
+        bound
+        for bound in registry.in_order("bound")
+        if not (bound.planning.argue or bound.planning.simulates)
+        and not any(option.required for option in bound.options)
+    ]
 
     def attempt(value: Value) -> Attempt:
         try:
@@ -107,19 +121,12 @@ def threshold(
                 chain, eps, coupling, metric, seconds, 0, registry, progress, any_graph=True
             )
             with problem.budget.task(f"trying {flag(vary)} {float(value):g}"):
-                best, failures = best_argument(problem, {}, costly=False)
+                return _attempt(problem, theorems)
         except (Declined, StepError, InputError) as refusal:
             # There is no chain at this value, as when a probability would pass 1.
             return Attempt(refusal)
         except (ValueError, ArithmeticError) as error:
             return Attempt(InputError(f"{name} is not defined: {error}"))
-        instance = describe_instance(chain, registry)
-        if best is None:
-            return Attempt(failures[0][1], instance)
-        if best.condition:
-            return Attempt(Declined(f"it holds only if {best.condition}"), instance)
-        steps = None if best.for_all_graphs else best.steps(problem.eps)
-        return Attempt(None, instance, steps, best.how)
 
     whole = kinds[vary].kind is int
     search = Search(attempt, whole, range_of(span, whole=whole) if sign else None)
@@ -139,8 +146,14 @@ def threshold(
     )
     if edge is None:
         nearest = min(built, key=lambda one: (one.over_budget, one.contraction))
-        return attrs.evolve(found, reason=str(nearest.refusal))
+        unfinished = dict.fromkeys(name for one in built for name in one.unfinished)
+        return attrs.evolve(found, reason=str(nearest.refusal), over_budget=tuple(unfinished))
     inside = search.attempt(edge.inside)
+    if edge.outside is not None:
+        outside = search.attempt(edge.outside)
+        telling = [*outside.unfinished, inside.bound or ""][0]
+        reason = str(outside.refusals.get(telling, outside.refusal))
+        found = attrs.evolve(found, reason=reason, over_budget=outside.unfinished)
     return attrs.evolve(
         found,
         instance=inside.instance,
@@ -150,8 +163,50 @@ def threshold(
         limit=search.limit(edge),
         steps=inside.steps,
         how=inside.how,
-        reason=None if edge.outside is None else str(search.attempt(edge.outside).refusal),
     )
+
+
+class _Unlisted(Problem):
+    """Every chain that mixes has a bound from its matrix, so such a bound marks no threshold."""
+
+    @property
+    def finite(self) -> Never:
+        raise NotApplicable("the states are not listed")
+
+
+def _attempt(problem: Problem, theorems: list[Entry]) -> Attempt:
+    """By a path coupling argument, or failing that by one of the `theorems`."""
+    instance = describe_instance(problem.chain, problem.registry)
+    if condition := condition_of(problem.chain):
+        return Attempt(Declined(f"it holds only if {condition}"), instance)
+    best, failures = best_argument(problem, {}, costly=False)
+    if best is not None and not best.condition:
+        steps = None if best.for_all_graphs else best.steps(problem.eps)
+        return Attempt(None, instance, steps, best.how)
+    # An argument that could not be tried in one way says nothing, if it failed in another.
+    refusals = dict([one for one in failures if "contraction" in one[1].details] or failures)
+    chosen = problem.coupling is not None or problem.metric is not None
+    if not chosen and max_degree_of(problem.chain) is None:
+        # A theorem may spend a whole budget on a better constant, where any proof will do.
+        for budget in problem.budget.share(_SHARE_FOR_A_GLANCE), problem.budget:
+            unlisted = _Unlisted(
+                problem.chain, problem.eps, budget=budget, registry=problem.registry, asked=False
+            )
+            ways = [(bound.name, partial(_apply, bound, unlisted, theorems)) for bound in theorems]
+            if found := min(successes(ways, refusals), default=None):
+                return Attempt(None, instance, *found)
+    refusal = failures[0][1] if best is None else Declined(f"it holds only if {best.condition}")
+    return Attempt(refusal, instance, refusals=refusals)
+
+
+def _apply(bound: Entry, problem: Problem, theorems: list[Entry]) -> tuple[int, str, str]:
+    """The steps that it proves, how, and its name. A numerical bound is struck from the `theorems`."""
+    result: Result = problem.build("bound", bound.name).evaluate(problem)
+    if result.evidence is Evidence.NUMERICAL:
+        theorems.remove(bound)
+    if result.evidence is not Evidence.PROVED or result.upper is None or result.start != WORST:
+        raise NotApplicable("it proves no upper bound")
+    return result.upper, f"by {bound.name}, {result.how}", bound.name
 
 
 def _textbook(

@@ -13,6 +13,7 @@ from mixwell.numbers import exact, log
 
 _DIGITS = 4
 _SMALLEST, _LARGEST = Fraction(1, 2**30), Fraction(2**24)
+_HAIR = Fraction(1, 10**40)
 # A range is tried at this many values each way from its middle.
 _RUNGS = 4
 Value = int | Fraction
@@ -20,12 +21,22 @@ Value = int | Fraction
 
 @attrs.frozen
 class Attempt:
-    """At one value: why there is no proof, if there is none. There may not even be a chain."""
+    """At one value: why no proof was found, if none was. There may not even be a chain.
+
+    `bound` names the theorem that gave the proof, if one did. `refusals` are by the bound's name.
+    """
 
     refusal: MixwellError | None
     instance: Mapping[str, object] | None = None
     steps: int | None = None
     how: str = ""
+    bound: str | None = None
+    refusals: Mapping[str, Declined] = attrs.field(factory=dict)
+
+    @property
+    def unfinished(self) -> tuple[str, ...]:
+        """The bounds that were over the budget, and so neither held nor failed."""
+        return tuple(name for name, why in self.refusals.items() if isinstance(why, OverBudget))
 
     @property
     def proved(self) -> bool:
@@ -85,12 +96,18 @@ class Search:
         return None if found is None else self._bisected(found)
 
     def limit(self, edge: Edge) -> Value | None:
-        """The simplest value at the edge, if the contraction there is exactly 1."""
+        """The simplest value at the edge, if the contraction passes through 1 just there.
+
+        A contraction that was only rounded up to 1 is still 1 a little further on.
+        """
         if (simplest := edge.outside) is None:
             return None
         if not self.whole:
             simplest = _simplest_between(*map(Fraction, sorted((edge.inside, simplest))))
-        return simplest if self.attempt(simplest).contraction == 1 else None
+        if self.attempt(simplest).contraction != 1:
+            return None
+        onward = (1 if self.whole else _HAIR) * (1 if edge.side == "most" else -1)
+        return simplest if 1 < self.attempt(simplest + onward).contraction < math.inf else None
 
     def _on_grid(self, value: Fraction) -> Value:
         if self.whole:

@@ -48,9 +48,9 @@ class Influence:
                 radius = show(found.radius)
                 cause = f"the influences are too strong: their spectral radius is at least {radius}"
             example = _spreading(influences, found, (1 - problem.slowed(Fraction(0))) / graph.n)
+            total = "1 when rounded up" if found.load == 1 and not found.exact else show(found.load)
             raise Declined(
-                f"{cause}; those of vertex {example['vertex']} add up to {show(found.load)}, "
-                "not less than 1",
+                f"{cause}; those of vertex {example['vertex']} add up to {total}, not less than 1",
                 {**details, "counterexample": example},
             )
         kind = "Hamming" if found.spread == graph.n else "weighted Hamming"

@@ -101,7 +101,14 @@ def threshold_lines(found: Threshold) -> list[str]:
         if found.beyond is None:
             lines.append("No value beyond that was tried.")
         else:
-            lines.append(f"At {_decimal(found.beyond)} there is none: {found.reason}.")
+            verdict = "it is unknown" if found.over_budget else "none was found"
+            lines.append(f"At {_decimal(found.beyond)} {verdict}: {found.reason}.")
+    if found.over_budget:
+        where = "at some values" if found.value is None else "beyond that"
+        names = ", ".join(found.over_budget)
+        lines[0] += (
+            f" The search was over the budget or a limit {where} ({names}), so more may be provable."
+        )
     return lines
 
 
