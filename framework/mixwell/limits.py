@@ -16,7 +16,9 @@ DRAWS_PER_STEP = 1_000
 BRANCHES_PER_STEP = 5_000_000
 NUMBER_DIGITS = 1_000
 FILE_BYTES = 2 * 2**30
-MARKUP_BYTES = 256 * 2**20
+# These formats are held as Python objects, which take up to 50 times the room of the file.
+MARKUP_BYTES = 64 * 2**20
+MARKUP_ITEMS = 2_000_000
 GRAPHVIZ_BYTES = 4 * 2**20
 TABLE_CELLS = 25_000_000
 # A compressed file may unpack to the larger of these two.

@@ -95,8 +95,9 @@ def test_times_that_count_from_zero_are_told_from_weights(write):
         graph(5, rising).strengths()
     assert graph(5, rising, ":timestamps").strengths().levels == [2]
     assert sum(graph(5, rising, ":weights").strengths().levels) == sum(rising)
-    assert "though it never falls" in graph(10, rising).summary(["weights"])
-    assert "though links recur" in graph(5, mixed).summary(["weights"])
+    for unsure in graph(10, rising), graph(5, mixed), graph(3, [1, 1, 2, 2, 3, 3]):
+        with pytest.raises(InputError, match=":timestamps"):
+            unsure.strengths()
     for sure in graph(10, mixed), graph(10, rising, ":weights"), graph(3, [1, 2, 3]):
-        assert "though" not in sure.summary(["weights"])
+        assert len(sure.strengths().levels) == sure.m
     assert graph(10, rising).summary().endswith("edges); set aside weights")

@@ -25,7 +25,7 @@ def paw(a, b, c, d):
         NUMBERED.replace(" ", ",").replace("\n", ",\n"),
         *(
             top + NUMBERED
-            for top in ["\ufeff", "# a, b\n", "% x\n\n", "who whom\n", "My own graph\n", "4\n4\n"]
+            for top in ["\ufeff", "# a, b\n", "% x\n\n", "who1 who2\n", "My own graph\n", "4\n4\n"]
         ),
         "Survey results\n\nfrom to\n" + NUMBERED,
         "1.0 2.0\n2 1e+01\n1.000000000000000000e+01 1\n10 3\n",
@@ -94,7 +94,7 @@ def test_weights_are_exact(text, write):
         ("n1 n2\nn2 n3\n", "", ["n1", "n2", "n3"], 2),
         ("02139 10001\n10001 02140\n", "", ["02139", "10001", "02140"], 2),
         ("Ann Bob\nBob ann\n", ":exact-names", ["Ann", "Bob", "ann"], 2),
-        ("NA EU\nEU Null\n", "", ["NA", "EU", "Null"], 2),
+        ("NA EU\nEU Null\n", ":exact-names", ["NA", "EU", "Null"], 2),
         (f"-1 {2**64}\n{2**64} {2**64 + 1}\n", "", [-1, 2**64, 2**64 + 1], 2),
         (f"1 {2**62}\n1 -5\n", "", [-5, 1, 2**62], 2),
         ("0 1 1\n1 0 0\n1 0 0\n", ":adjacency", [0, 1, 2], 2),
@@ -128,8 +128,10 @@ def test_hints_are_keywords_in_python(write):
         ("source target\nsource a\na target\n", "line 1: .* :header or :no-header"),
         ("who,whom,0\na,b,2\n", "line 1: .* :header or :no-header"),
         ("n1 n2\nn3 n4\n", "line 1: .* :header or :no-header"),
-        ("1 2\n2 NA\n", "line 2: 'NA' stands among numbers"),
-        ("#N/A,2\n2,3\n", "line 1: '#N/A' stands among numbers"),
+        ("1 2\n2 NA\n", "line 2: 'NA' may stand for a missing name"),
+        ("ann,bo\nbo,#N/A\nbo,ann\n", "line 2: '#N/A' may stand for a missing name"),
+        ("#REF!,2\n2,3\n", "line 1: '#REF!' may stand for a missing name"),
+        ("1 2\n2 null\n", "line 2: 'null' stands among numbers"),
         ("Ann Bob\nBob ann\n", "line 2: 'ann' may be a second spelling of 'Ann'"),
         ("7 8\n8 07\n", "line 2: '07' may be a second spelling"),
         ("a,#b\n#b,c\nc,a\n", "line 2: .* a comment or a link"),

@@ -15,7 +15,7 @@ MODEL = "MARKOV\n2\n2 3\n2\n1 0\n2 1 0\n\n2\n0.1 0.9\n\n6\n1 2\n3 4\n5 1e-400\n"
     "text",
     [
         MODEL,
-        MODEL.replace("MARKOV", "BAYES # net"),
+        MODEL.replace("MARKOV", "markov # net"),
         " ".join(MODEL.split()),
         MODEL.replace("\n", "\r\n"),
     ],
@@ -95,7 +95,7 @@ def test_a_network_keeps_its_names(cases, write):
     [
         (CNF.replace("4 4", "4 5"), "line 2: this counts 5 clauses, but 4 follow"),
         (CNF.replace("-3 0", "-5 0"), "line 6: '-5' is not a literal"),
-        (CNF.replace("-3 0", "x3 0"), "line 6: 'x3' is not a literal"),
+        (CNF.replace("-3 0", "y3 0"), "line 6: 'y3' is not a literal"),
         (CNF.replace("cnf", "wcnf"), "WCNF is not read"),
         (f"p cnf 40 1\n{' '.join(map(str, range(1, 41)))} 0", "limit .* the longest has 40"),
         (BIF.replace("(no) 0.7, 0.3, 0;", ""), "line 6: .* for the case 'no'"),

@@ -57,3 +57,33 @@ def test_a_sample_is_pictured_by_its_first_layer():
     dark = axes.images[0].get_array()[:, :, 0] < 0.5
     assert dark.tolist() == (drawn.samples[0].reshape(3, 4, 5)[0] == 1).tolist()
     assert axes.get_title() == "the first of 3 layers"
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(3, 3), (4, 6), (7, 5)])
+def test_triangular_and_hexagonal_lattices_are_dual(rows, columns):
+    triangular, hexagonal = (
+        nx.Graph(mixwell.as_graph(f"{name}:{rows}x{columns}").edges().tolist())
+        for name in ("triangular", "hexagonal")
+    )
+    assert {degree for _, degree in triangular.degree} == {6}
+    assert {degree for _, degree in hexagonal.degree} == {3}
+    assert (len(triangular), len(hexagonal)) == (rows * columns, 2 * rows * columns)
+    assert nx.is_bipartite(hexagonal)
+    if rows > 3:
+        faces = [set(clique) for clique in nx.find_cliques(triangular)]
+        dual = nx.Graph(
+            (j, k) for k, one in enumerate(faces) for j in range(k) if len(one & faces[j]) == 2
+        )
+        assert nx.is_isomorphic(dual, hexagonal)
+
+
+def test_the_lattices_have_their_known_shells():
+    """These are the coordination sequences of the two tilings: 6k and 3k vertices at distance k."""
+    for name, growth in ("triangular:12x12", 6), ("hexagonal:12x12", 3):
+        layers = nx.bfs_layers(nx.Graph(mixwell.as_graph(name).edges().tolist()), 17)
+        assert list(map(len, layers))[1:6] == [growth * k for k in range(1, 6)]
+    cube = nx.Graph(mixwell.as_graph("hexagonal:2x2").edges().tolist())
+    assert nx.is_isomorphic(cube, nx.cubical_graph())
+    assert mixwell.as_graph("triangular:4x5").box == ((4, 5), True)
+    with pytest.raises(mixwell.InputError, match="at least 3 rows"):
+        mixwell.as_graph("triangular:2x5")

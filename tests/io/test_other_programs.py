@@ -215,8 +215,8 @@ def test_presence_matrices(text, write):
     [
         "0 1 1\n1 0 1\n",
         "0 1 0.5\n1 0 1\n",
-        "a 0 1\nb 1 5\n",
-        "person,film,rating,year\nann,3,4,1999\nbo,5,2,2001\n",
+        "a b 1\nb c 0\n",
+        "name1,name2,seen,year,remark\nann,bo,1,1999,old\nbo,cy,0,2001,new\n",
         '"% asym unweighted"\n"% 1 2 2"\n"1"\t"2"\n',
     ],
 )

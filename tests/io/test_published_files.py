@@ -165,3 +165,23 @@ def test_formula_and_network():
     )
     assert (mixwell.count(formula).count, mixwell.count(asia).count) == (8, 1)
     assert "reducible" in mixwell.analyze(asia, bounds="exact").reason
+
+
+@pytest.mark.parametrize(
+    ("name", "hint", "vertices", "edges"),
+    [
+        ("InVS13.dat", ":columns=time,source,target", 92, 755),
+        ("email-Eu-Dept1.txt", ":timestamps", 101, 471),
+        ("filmtrust-ratings_0.txt", ":bipartite", 459 + 1107, 10435),
+        ("team-contingency.csv", ":biadjacency", 4, 4),
+    ],
+)
+def test_files_with_two_readings(name, hint, vertices, edges):
+    with pytest.raises(InputError, match=hint):
+        as_graph(DATA / name).strengths()
+    graph = as_graph(f"{DATA / name}{hint}")
+    assert (graph.n, graph.m) == (vertices, edges)
+
+
+def test_suitesparse_struct():
+    assert as_graph(DATA / "karate-suitesparse.mat").digest == as_graph(DATA / "karate.mtx").digest

@@ -68,6 +68,9 @@ def test_oversized_inputs(write):
         write("graph {" + "{" * 30 + "}" * 31, "a.dot"),
         write(f"{banner}1 {HUGE} 0\n", "oblong.mtx"),
         write(":~~~~~~~~\n", "a.s6"),
+        write(":~~??e|Y?\n", "ten-million.s6"),
+        write('{"links": [], "nodes": [' + "{}," * 2 * 10**6 + "{}]}", "a.json"),
+        write("<gexf >" + "<node/>" * (2 * 10**6 + 1), "a.gexf"),
         write("1 2 1e999999999\n", "weight.txt"),
         write(gzip.compress(bytes(2**20)) * 1200, "bomb.gz"),
     ]

@@ -143,14 +143,14 @@ class Graph:
 
     @property
     def box(self) -> tuple[tuple[int, ...], bool] | None:
-        """For a graph made by name as a grid or torus: its lengths, and whether it wraps."""
-        found = re.fullmatch(r"(?i)(grid|torus):(\d+(?:x\d+){1,2})", self.source)
+        """For a grid, torus or triangular lattice made by name: its lengths, and if it wraps."""
+        found = re.fullmatch(r"(?i)(grid|torus|triangular):(\d+(?:x\d+){1,2})", self.source)
         if (
             not found
             or math.prod(lengths := tuple(map(int, re.findall(r"\d+", found[2])))) != self.n
         ):
             return None
-        return lengths, found[1].lower() == "torus"
+        return lengths, found[1].lower() != "grid"
 
     @property
     def lattice(self) -> tuple[int, int, bool] | None:
@@ -262,8 +262,6 @@ class Graph:
         }
         unused = [words for kind, words in present.items() if words and kind not in uses]
         aside = ", ".join([*unused, *self.unread])
-        if arcs.doubt and "weights" in uses:
-            merged += f"; {arcs.doubt}"
         return f"read {self!r}{merged}" + (f"; set aside {aside}" if aside else "")
 
     def __repr__(self) -> str:

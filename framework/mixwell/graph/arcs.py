@@ -28,7 +28,7 @@ class Arcs:
     """The links as their source lists them, with loops, repeats, directions and weights.
 
     `directed` is None where the source does not say, as in a plain edge list. `maybe_times` marks
-    weights that could as well be timestamps, and `doubt` words a weaker sign of that.
+    weights that could as well be timestamps.
     """
 
     tails: Array
@@ -36,7 +36,6 @@ class Arcs:
     weights: Sequence[Fraction] | None = None
     directed: bool | None = False
     maybe_times: bool = False
-    doubt: str = ""
 
     @cached_property
     def loops(self) -> int:
@@ -68,7 +67,8 @@ class Arcs:
             if self.maybe_times:
                 raise InputError(
                     "the third column looks like timestamps; add :timestamps to the file's name "
-                    "to set it aside, or :weights if it holds weights"
+                    "to set it aside, or :weights if it holds weights (in a DataFrame, name the "
+                    "column time or weight)"
                 )
             if in_order and seldom_repeats(self.weights):
                 return Totals(tails, heads, np.arange(len(keys)), self.weights)

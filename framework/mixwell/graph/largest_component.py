@@ -47,7 +47,7 @@ def largest_component(graph: Graph, *, strong: bool = False, weighted: bool = Fa
         part,
         linear=linear,
         cut_from=graph.cut_from or graph.names,
-        arcs=attrs.evolve(part.arcs, maybe_times=arcs.maybe_times, doubt=arcs.doubt),
+        arcs=attrs.evolve(part.arcs, maybe_times=arcs.maybe_times),
         unread=(*graph.unread, outside),
         typed=graph.typed or graph.source,
     )

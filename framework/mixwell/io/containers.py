@@ -34,8 +34,10 @@ if TYPE_CHECKING:
 _SHEET_ROWS = 2**20
 _MATLAB_HEADER = 128
 _MATLAB_MATRIX, _MATLAB_PACKED = 14, 15
+_MATLAB_STRUCT = 2
 _MATLAB_NUMERIC_CLASSES = range(5, 16)
 _MATLAB_PLAIN_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16}
+_Element = tuple[int, bytes]
 
 
 def read_content(file: Path, hints: list[str]) -> tuple[Matrix | str | bytes, list[str]]:
@@ -133,22 +135,50 @@ def _matlab_arrays(data: bytes) -> dict[str, Matrix]:
             body = zlib.decompressobj().decompress(body, room_to_unpack(len(data)) + 1)
             check_unpacked(unpacked := unpacked + len(body), len(data))
             kind, body = next(_matlab_elements(body, order))
-        parts = list(_matlab_elements(body, order)) if kind == _MATLAB_MATRIX else []
-        if parts and struct.unpack_from(f"{order}I", body, 8)[0] % 256 in _MATLAB_NUMERIC_CLASSES:
-            flags_fit = (parts[0][0], len(parts[0][1])) == (6, 8)
-            if not flags_fit or not _MATLAB_PLAIN_TYPES.issuperset(kind for kind, _ in parts):
-                raise ValueError("an array has a part of unknown type")
-            alone = io.BytesIO(header + struct.pack(f"{order}II", kind, len(body)) + body)
-            arrays |= loadmat(alone)  # type: ignore[arg-type]
-    return {name: _checked(array) for name, array in arrays.items() if not name.startswith("__")}
+        for name, parts in _matlab_numbers(body if kind == _MATLAB_MATRIX else b"", order):
+            # A field of a struct has no name of its own.
+            body = b"".join(
+                _matlab_element(*part, order) for part in [*parts[:2], (1, b"A"), *parts[3:]]
+            )
+            alone = io.BytesIO(header + _matlab_element(_MATLAB_MATRIX, body, order))
+            arrays[name] = _checked(loadmat(alone)["A"])  # type: ignore[arg-type]
+    return {name: array for name, array in arrays.items() if name}
 
 
-def _matlab_elements(data: bytes, order: str) -> Iterator[tuple[int, bytes]]:
+def _matlab_numbers(
+    body: bytes, order: str, name: str = ""
+) -> Iterator[tuple[str, list[_Element]]]:
+    """The parts of a numeric array, or of each one inside a struct, with a name like Problem.A."""
+    if not (parts := list(_matlab_elements(body, order))):
+        return
+    (flags_type, flags), (_, shape), (_, own), *rest = parts
+    name, kind = name or own.decode(), struct.unpack_from(f"{order}I", flags)[0] % 256
+    if kind in _MATLAB_NUMERIC_CLASSES:
+        if (flags_type, len(flags)) != (6, 8) or {x for x, _ in parts} - _MATLAB_PLAIN_TYPES:
+            raise ValueError("an array has a part of unknown type")
+        yield name, parts
+    elif (
+        kind == _MATLAB_STRUCT and shape == struct.pack(f"{order}II", 1, 1) and name.count(".") < 3
+    ):
+        (_, room), (_, names), *fields = rest
+        (size,) = struct.unpack(f"{order}I", room)
+        for k, (_, field) in enumerate(fields):
+            label = names[k * size : (k + 1) * size].rstrip(b"\0").decode()
+            yield from _matlab_numbers(field, order, f"{name}.{label}")
+
+
+def _matlab_element(kind: int, body: bytes, order: str) -> bytes:
+    return struct.pack(f"{order}II", kind, len(body)) + body + bytes(-len(body) % 8)
+
+
+def _matlab_elements(data: bytes, order: str) -> Iterator[_Element]:
     at = 0
     while at < len(data):
         kind, size = struct.unpack_from(f"{order}II", data, at)
         if kind >> 16:  # Up to four bytes share their tag's word.
-            kind, size = kind % 2**16, 0
+            yield kind % 2**16, data[at + 4 : at + 8][: kind >> 16]
+            at += 8
+            continue
         if at + 8 + size > len(data):
             raise ValueError("it is cut short")
         yield kind, data[at + 8 : at + 8 + size]

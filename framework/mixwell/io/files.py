@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import os
+import re
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -36,6 +37,10 @@ _FOREIGN_STARTS = {
     (b"<stata_dta>", b"$FL2"): "Stata or SPSS data; save the table as CSV",
     (b"%PDF", b"\x89PNG", b"\xff\xd8\xff"): "a PDF or a picture; give the data as CSV",
 }
+_FOREIGN_TEXTS = {
+    "XMLBIF": r"(?i)<BIF[\s>]",
+    "a Bayesian network in Hugin's .net": r"(?m)^[ \t]*(?:net|(?:discrete )?node +\w+)\s*\{",
+}
 # Several of these would pass for a list or a table, and give the wrong result.
 _FOREIGN_EXTENSIONS = {
     "digraph6": (".d6",),
@@ -52,6 +57,7 @@ _FOREIGN_EXTENSIONS = {
     "the PRISM language or JANI": (".pm", ".nm", ".sm", ".prism", ".jani"),
     "PRISM's list of states or labels, which goes beside a .tra file": (".sta", ".lab"),
     "a Bayesian network of GeNIe, Hugin or Netica": (".xdsl", ".dsc", ".hugin", ".dne"),
+    "a hypergraph of hMETIS": (".hgr",),
     "YAML": (".yaml", ".yml"),
     "HTML": (".html", ".htm"),
 }
@@ -152,10 +158,11 @@ def check_bytes(size: int, most: int, fix: str = "use a smaller file") -> None:
         raise InputError(f"the file is past the limit of {most >> 20:,} MiB; {fix}")
 
 
-def refuse_foreign(path: Path) -> None:
-    for kind, extensions in _FOREIGN_EXTENSIONS.items():
-        if extension(path) in extensions:
-            raise InputError(f"this looks like {kind}, and is not read; save it in another format")
+def refuse_foreign(path: Path, text: str = "") -> None:
+    kinds = [kind for kind, start in _FOREIGN_TEXTS.items() if re.search(start, text[: 2**16])]
+    kinds += [kind for kind, endings in _FOREIGN_EXTENSIONS.items() if extension(path) in endings]
+    if kinds:
+        raise InputError(f"this looks like {kinds[0]}, and is not read; save it in another format")
 
 
 def decode(data: bytes) -> str:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from mixwell.errors import InputError
+from mixwell.io.hints import ROLES
 from mixwell.limits import SWEEP_ROWS
 from mixwell.numbers import exact
 
@@ -25,8 +26,11 @@ def values_in(text: str) -> list[str]:
         if re.search(r"\{[^}]", pattern):
             raise InputError("--vary takes one list in braces; repeat its value with {}")
         return [pattern.replace("{}", value) for value in values_in(braces[1])]
-    # The comma in regular:4,100 belongs to the graph.
-    items = re.findall(r"(?i)\s*((?:regular|barabasi):\d+,\d+|[^,]+)", text)
+    # The commas in regular:4,100 and in a file's :columns=source,target belong to the graph.
+    role = rf",(?:{'|'.join(ROLES)})(?=[,:]|$)"
+    items = re.findall(
+        rf"(?i)\s*((?:regular|barabasi):\d+,\d+|[^,]+:columns=(?:[^,]|{role})+|[^,]+)", text
+    )
     return [value for item in items for value in _expanded(item.strip())]
 
 

@@ -83,7 +83,7 @@ def read_graph(
     words += [word for word, given in keywords.items() if word and given]
     with naming(file):
         content, left = read_content(file, words)
-        hints = parse_hints(left, FORMATS, ("exact-names", *_MEANINGS))
+        hints = parse_hints(left, FORMATS, ("exact-names", "bipartite", *_MEANINGS))
         held = [content]
         del content
         graph = _read(file, held, hints)
@@ -100,10 +100,10 @@ def _meant(graph: Graph, meaning: str) -> Graph:
         case "simple":
             return graph.simple()
         case "timestamps" if arcs.weights:
-            arcs = attrs.evolve(arcs, weights=None, doubt="")
+            arcs = attrs.evolve(arcs, weights=None)
             graph = attrs.evolve(graph, unread=(*graph.unread, "timestamps"))
         case "weights":
-            arcs = attrs.evolve(arcs, maybe_times=False, doubt="")
+            arcs = attrs.evolve(arcs, maybe_times=False)
         case "directed" if arcs.directed is False:
             raise InputError("it says that the graph is undirected; leave out :directed")
         case "directed" | "undirected":
@@ -115,10 +115,10 @@ def _format(file: Path, text: str) -> str:
     for format, signature in _SIGNATURES.items():
         if re.search(signature, text[: 2**16]):
             return format
+    refuse_foreign(file, text)
     for format, extensions in _EXTENSIONS.items():
         if extension(file) in extensions:
             return format
-    refuse_foreign(file)
     if extension(file) in (".tra", ".drn", ".uai", ".bif"):
         raise InputError("this looks like a model, not a graph; matrix or spin-system reads it")
     return "biadjacency" if is_presence_matrix(text) else "edges"
@@ -128,7 +128,9 @@ def _read(file: Path, held: list[Matrix | str | bytes], hints: Hints) -> Graph:
     content = held.pop()
     if not isinstance(content, bytes | str):
         _check_index(hints.index)
-        return from_adjacency(content, biadjacency=hints.format == "biadjacency")
+        return from_adjacency(
+            content, biadjacency=hints.format == "biadjacency" or "bipartite" in hints
+        )
     text = content if isinstance(content, str) else decode(content)
     format = hints.format or ("edges" if hints.columns else _format(file, text))
     if hints.format == "biadjacency" and re.match(_SIGNATURES["mtx"], text):

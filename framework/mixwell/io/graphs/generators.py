@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import TypeAlias
 
+import attrs
 import numpy as np
 
 from mixwell.errors import InputError, located
@@ -14,6 +15,10 @@ from mixwell.graph import Array, Graph, check_size
 from mixwell.io.graphs.random_graphs import barabasi_edges, regular_edges
 
 _Built: TypeAlias = tuple[int, Array, Array]
+_UNWRAPPED = {
+    1: "the loop that wraps around a side of 1",
+    2: "the second edge that wraps around a side of 2",
+}
 
 
 def _path(n: int) -> _Built:
@@ -58,6 +63,26 @@ def _torus(*sides: int) -> _Built:
     return _grid(*sides, wrap=True)
 
 
+def _triangular(rows: int, columns: int) -> _Built:
+    """The torus, with a diagonal in each square."""
+    if min(rows, columns) < 3:
+        raise InputError("a triangular lattice needs at least 3 rows and 3 columns")
+    check_size(rows * columns, 3 * rows * columns)
+    n, tails, heads = _torus(rows, columns)
+    cells = np.arange(n, dtype=np.int32).reshape(rows, columns)
+    return n, np.append(tails, cells), np.append(heads, np.roll(cells, (-1, -1), (0, 1)))
+
+
+def _hexagonal(rows: int, columns: int) -> _Built:
+    """Each cell holds two vertices. The second also joins the first of the cells right and below."""
+    if min(rows, columns) < 2:
+        raise InputError("a hexagonal lattice needs at least 2 rows and 2 columns")
+    check_size(n := 2 * rows * columns, 3 * rows * columns)
+    firsts = np.arange(0, n, 2, dtype=np.int32).reshape(rows, columns)
+    heads = firsts, np.roll(firsts, -1, 1), np.roll(firsts, -1, 0)
+    return n, np.tile(firsts.ravel() + 1, 3), np.concatenate(heads, axis=None)
+
+
 def _petersen() -> _Built:
     outer = np.arange(5)
     tails, heads = (outer, outer, outer + 5), ((outer + 1) % 5, outer + 5, (outer + 2) % 5 + 5)
@@ -86,6 +111,8 @@ _GENERATORS: dict[str, tuple[str, Callable[..., _Built]]] = {
     "empty": (":N", _empty),
     "grid": (":AxB[xC]", _grid),
     "torus": (":AxB[xC]", _torus),
+    "triangular": (":AxB", _triangular),
+    "hexagonal": (":AxB", _hexagonal),
     "petersen": ("", _petersen),
     "regular": (":D,N[,SEED]", _regular),
     "barabasi": (":N,M[,SEED]", _barabasi),
@@ -113,8 +140,11 @@ def generate(text: str) -> Graph:
     typed = re.sub(r"\s*([:,x×])\s*", r"\1", text.strip().lower()).replace("×", "x")
     sizes = re.fullmatch(name + pattern, re.sub(r"(?<=\d)_(?=\d)", "", typed))
     if not sizes:
-        numbers = ", with whole numbers in plain digits" if form else ""
-        raise InputError(f"{text!r} is not a graph; write {name}{form}{numbers}")
+        digits = ", with whole numbers in plain digits" if form else ""
+        raise InputError(f"{text!r} is not a graph; write {name}{form}{digits}")
+    numbers = [int(size) for size in sizes.groups() if size]
     with located(f"{sizes[0]}"):
-        n, tails, heads = build(*(int(size) for size in sizes.groups() if size))
-    return Graph.from_arcs(range(n), tails, heads, source=text.strip())
+        n, tails, heads = build(*numbers)
+    graph = Graph.from_arcs(range(n), tails, heads, source=text.strip())
+    wrapped = numbers if build in (_torus, _cycle) else []
+    return attrs.evolve(graph, unread=tuple(_UNWRAPPED[k] for k in _UNWRAPPED if k in wrapped))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from itertools import accumulate, product
+from itertools import product
 from typing import Any
 
 import attrs
@@ -12,81 +12,142 @@ import attrs
 from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.graph import Graph
-from mixwell.io.files import check_bytes, library_reader
-from mixwell.io.graphs.networkx_files import choose, labelled
-from mixwell.io.matrices.objects import Network
+from mixwell.io.files import at_line, check_bytes, library_reader, line_of, quoted
+from mixwell.io.graphs.networkx_files import Attributes, attributed, choose
 
-_BRACE = re.compile(
-    r'"(?:[^"\\]|\\.)*+"|/\*.*?\*/|(?://|^#)[^\n]*|([{}])', re.DOTALL | re.MULTILINE
+# Strings and comments as pydot skips them. One that is left open runs to the end.
+_TOKEN = re.compile(
+    r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*|[{}<]|-[->]|\w+', re.DOTALL
 )
+_ANGLE = re.compile("[<>]")
 _ID = re.compile(r'"((?:[^"\\]|\\.)*)"|<.*>|[^:]*', re.DOTALL)
 # pydot's time doubles with each level of braces.
 _DEEPEST = 5
-_Links = list[tuple[str, str, dict[str, str]]]
 
 
 def read_graphviz(text: str, index: int | None) -> Graph:
-    import networkx as nx
-
-    depths = accumulate({"{": 1, "}": -1}.get(brace, 0) for brace in _BRACE.findall(text))
-    if (depth := max(depths, default=0)) > _DEEPEST:
-        raise InputError(f"its braces are nested past the limit of {_DEEPEST}; flatten it")
-    most = limits.GRAPHVIZ_BYTES if depth <= 2 else limits.GRAPHVIZ_BYTES // 4
+    most = limits.GRAPHVIZ_BYTES
     check_bytes(len(text), most, "save so large a graph as an edge list or GraphML")
+    if _depth(text) > 2:
+        check_bytes(len(text), most // 4, "save it without subgraphs inside subgraphs")
     with library_reader("Graphviz"):
         from pydot.dot_parser import GraphParser
 
         parsed = choose(list(GraphParser.parser.parse_string(text, parse_all=True)), index).obj_dict
-        directed = parsed["type"].lower() == "digraph"
-        # In a strict graph, an edge that is named again is the same edge.
-        kinds = (nx.Graph, nx.DiGraph) if parsed["strict"] else (nx.MultiGraph, nx.MultiDiGraph)
-        network: Network = kinds[directed]()
-        _add(parsed, {}, network, links := _Links())
-        network.add_edges_from(links)
-    graph = labelled(network)
-    if not directed and not parsed["strict"]:
-        listed: Network = nx.MultiDiGraph()
-        listed.add_nodes_from(network)
-        listed.add_edges_from(links)
-        graph = attrs.evolve(graph, arcs=attrs.evolve(labelled(listed).arcs, directed=False))
+        drawing = _Drawing(parsed["type"].lower() == "digraph", bool(parsed["strict"]))
+        drawing.follow(parsed, _Subgraph(None))
+    nodes = [(name, _filled(node)) for name, node in drawing.nodes.items()]
+    links = [(tail, head, _filled(edge)) for tail, head, edge in drawing.links.values()]
+    graph = attributed(nodes, links, drawing.directed)
     arrows = any("dir" in edge for _, _, edge in links)
-    return attrs.evolve(graph, unread=("the attribute dir",) if arrows else ())
+    return attrs.evolve(graph, unread=graph.unread + ("the attribute dir",) * arrows)
 
 
-def _add(
-    graph: Mapping[str, Any], defaults: dict[str, str], network: Network, links: _Links
-) -> list[str]:
-    """Follow a graph's statements in order, and give the nodes that they name."""
-    groups = [*graph["nodes"].values(), *graph["edges"].values(), *graph["subgraphs"].values()]
-    names: list[str] = []
-    heads: list[str] = []
-    last = None
-    for part in sorted((part for group in groups for part in group), key=lambda p: p["sequence"]):
-        given = {name: _unquoted(value or "") for name, value in part["attributes"].items()}
-        if part["type"] == "edge":
-            tail, head = part["points"]
-            # In a -> {b -> c} -> d, the middle ends one edge and starts the next.
-            tails = heads if tail is last else _ends(tail, defaults, network, links)
-            heads, last = _ends(head, defaults, network, links), head
-            if len(links) + len(tails) * len(heads) > limits.GRAPHVIZ_BYTES:
-                raise InputError(f"it is past the limit of {limits.GRAPHVIZ_BYTES:,} edges")
-            links += [(*ends, defaults | given) for ends in product(tails, heads)]
-            network.add_nodes_from(tails + heads)
-            names += tails + heads
-        elif part["type"] != "node":
-            names += _add(part, defaults, network, links)
-        elif part["name"].lower() == "edge":
-            defaults = defaults | given
-        elif part["name"].lower() not in ("node", "graph"):
-            names.append(_unquoted(part["name"]))
-            network.add_nodes_from([(names[-1], given)])
-    return list(dict.fromkeys(names))
+def _depth(text: str) -> int:
+    """How deep the braces go. pydot takes either arrow in any graph, so they are checked here."""
+    depth = deepest = at = 0
+    arrow = ""
+    while token := _TOKEN.search(text, at):
+        word, at = token[0].lower(), token.end()
+        if word == "<":
+            at = _end_of_html(text, at)
+        elif word in ("graph", "digraph") and not depth:
+            arrow = "--" if word == "graph" else "->"
+        elif word in ("--", "->") and arrow and word != arrow:
+            complaint = "a graph joins its nodes by --, and a digraph by ->; use one kind"
+            raise at_line(line_of(text, at), complaint)
+        depth = max(0, depth + (word == "{") - (word == "}"))
+        if (deepest := max(deepest, depth)) > _DEEPEST:
+            raise InputError(f"its braces are nested past the limit of {_DEEPEST}; flatten it")
+    return deepest
 
 
-def _ends(
-    end: str | Mapping[str, Any], defaults: dict[str, str], network: Network, links: _Links
-) -> list[str]:
-    return [_unquoted(end)] if isinstance(end, str) else _add(end, defaults, network, links)
+def _end_of_html(text: str, start: int) -> int:
+    depth = 1
+    for angle in _ANGLE.finditer(text, start):
+        if not (depth := depth + (1 if angle[0] == "<" else -1)):
+            return angle.end()
+    return len(text)
+
+
+@attrs.define
+class _Subgraph:
+    """One that is opened again under its name has the nodes and the defaults that it had."""
+
+    parent: _Subgraph | None
+    members: dict[str, None] = attrs.field(factory=dict)
+    own: dict[str, Attributes] = attrs.field(factory=lambda: {"node": {}, "edge": {}, "graph": {}})
+    named: dict[str, _Subgraph] = attrs.field(factory=dict)
+
+    def defaults(self, kind: str) -> Attributes:
+        return (self.parent.defaults(kind) if self.parent else {}) | self.own[kind]
+
+    def add(self, name: str) -> None:
+        self.members[name] = None
+        if self.parent:
+            self.parent.add(name)
+
+
+@attrs.define
+class _Drawing:
+    """The nodes and links that the statements so far have made. Defaults reach only new ones."""
+
+    directed: bool
+    strict: bool
+    nodes: dict[str, Attributes] = attrs.field(factory=dict)
+    links: dict[object, tuple[str, str, Attributes]] = attrs.field(factory=dict)
+    stated: int = 0
+
+    def follow(self, graph: Mapping[str, Any], scope: _Subgraph) -> None:
+        groups = [*graph["nodes"].values(), *graph["edges"].values(), *graph["subgraphs"].values()]
+        last, heads = None, dict[str, None]()
+        for part in sorted((x for group in groups for x in group), key=lambda x: x["sequence"]):
+            if bare := [name for name, value in part["attributes"].items() if value is None]:
+                raise InputError(f"the attribute {quoted(bare[0])} has no value; quote each value")
+            given = {_unquoted(name): _unquoted(x) for name, x in part["attributes"].items()}
+            if part["type"] == "edge":
+                tail, head = part["points"]
+                # In a -> {b -> c} -> d, the middle ends one edge and starts the next.
+                tails = (
+                    heads if tail is last and not isinstance(tail, str) else self.ends(tail, scope)
+                )
+                heads, last = self.ends(head, scope), head
+                self.join(list(tails), list(heads), scope.defaults("edge"), given)
+            elif part["type"] != "node":
+                self.ends(part, scope)
+            elif part["name"].lower() in scope.own:
+                scope.own[part["name"].lower()] |= given
+            else:
+                self.nodes[next(iter(self.ends(part["name"], scope)))] |= given
+
+    def ends(self, end: str | Mapping[str, Any], scope: _Subgraph) -> dict[str, None]:
+        """The nodes that a name or a subgraph stands for."""
+        if isinstance(end, str):
+            self.nodes.setdefault(name := _unquoted(end), scope.defaults("node"))
+            scope.add(name)
+            return {name: None}
+        inner = _Subgraph(scope)
+        if name := _unquoted(end["name"]):
+            inner = scope.named.setdefault(name, inner)
+        self.follow(end, inner)
+        return inner.members
+
+    def join(
+        self, tails: list[str], heads: list[str], defaults: Attributes, given: Attributes
+    ) -> None:
+        self.stated += len(tails) * len(heads)
+        if self.stated > limits.GRAPHVIZ_BYTES:
+            raise InputError(f"it is past the limit of {limits.GRAPHVIZ_BYTES:,} edges")
+        for tail, head in product(tails, heads):
+            # An edge that is named again is the same edge, in a strict graph or under one key.
+            ends = (tail, head) if self.directed else frozenset((tail, head))
+            key = ends if self.strict else (ends, given.get("key", len(self.links)))
+            self.links.setdefault(key, (tail, head, dict(defaults)))[2].update(given)
+
+
+def _filled(attributes: Attributes) -> Attributes:
+    """Graphviz unsets an attribute by the empty text."""
+    return {name: value for name, value in attributes.items() if value}
 
 
 def _unquoted(text: str) -> str:

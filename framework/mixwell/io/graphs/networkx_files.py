@@ -5,26 +5,36 @@ from __future__ import annotations
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, repeat
+from typing import Any, TypeVar, cast
 from xml.parsers import expat
 
 import attrs
 
 from mixwell import limits
 from mixwell.errors import InputError, located
-from mixwell.graph import Graph, check_size, counted
-from mixwell.io.files import at_line, check_bytes, library_reader, quoted
+from mixwell.graph import Graph, counted
+from mixwell.io.files import at_line, check_bytes, library_reader, line_of, quoted
 from mixwell.io.graphs.objects import from_networkx, with_direction
 from mixwell.io.matrices.objects import Network
 from mixwell.io.text.cells import as_names, tidy
-from mixwell.io.text.rows import Delimited, content_lines
+from mixwell.io.text.rows import SHEET_ERRORS, Delimited, content_lines
 
 T = TypeVar("T")
+Attributes = dict[str, Any]
+_SMALLER = "save so large a graph as an edge list, or load it in Python and pass the object"
 
 _SKIPPED_GML = r'"[^"]*"|#.*'
 _GML_GRAPH = re.compile(rf"{_SKIPPED_GML}|(\bgraph\s*\[)")
 _GML_BARE_EXPONENT = re.compile(rf"{_SKIPPED_GML}|(?<=\s)([-+]?\d++)(?=[eE][-+]?\d)")
+_GML_ODD_DIRECTION = re.compile(rf"{_SKIPPED_GML}|(\bdirected\s++(?![01][\s\]]))")
+_DIRECTIONS = {
+    "edgedefault": ("directed", "undirected"),
+    "defaultedgetype": ("directed", "undirected", "mutual"),
+    "directed": ("true", "false"),
+}
 _GRAPH6 = re.compile(r"(?:>>(?:graph|sparse)6<<)?(:?)([?-~]+)")
 
 
@@ -41,8 +51,11 @@ def choose(graphs: Sequence[T], index: int | None) -> T:
     return graphs[index - 1]
 
 
-def _check_length(length: int) -> None:
-    check_bytes(length, limits.MARKUP_BYTES, "save so large a graph as an edge list")
+def _check_length(length: int, items: int = 0) -> None:
+    check_bytes(length, limits.MARKUP_BYTES, _SMALLER)
+    if items > limits.MARKUP_ITEMS:
+        limit = f"{limits.MARKUP_ITEMS:,} vertices and edges for this format"
+        raise InputError(f"it is past the limit of {limit}; {_SMALLER}")
 
 
 def read_graph6(text: str, index: int | None) -> Graph:
@@ -56,7 +69,9 @@ def read_graph6(text: str, index: int | None) -> Graph:
         with library_reader("graph6"):
             graph6: Any = nx.readwrite.graph6
             n, _ = graph6.data_to_n([byte - 63 for byte in code[2][:8].encode()])
-            check_size(n, 0)
+            # An edge takes one bit in graph6, and in sparse6 the bits of a vertex's number.
+            ones = sum((ord(x) - 63).bit_count() * k for x, k in Counter(code[2]).items())
+            _check_length(0, n + (6 * len(code[2]) // max(1, n.bit_length()) if code[1] else ones))
             parse: Any = nx.from_sparse6_bytes if code[1] else nx.from_graph6_bytes
             return from_networkx(parse((code[1] + code[2]).encode()))
 
@@ -64,7 +79,9 @@ def read_graph6(text: str, index: int | None) -> Graph:
 def read_gml(text: str) -> Graph:
     import networkx as nx
 
-    _check_length(len(text))
+    _check_length(len(text), text.count("node") + text.count("edge"))
+    if odd := next((found for found in _GML_ODD_DIRECTION.finditer(text) if found[1]), None):
+        raise at_line(line_of(text, odd.start()), "directed must be 0 or 1")
     # networkx reads 1e-05 as 1.
     text = _GML_BARE_EXPONENT.sub(lambda found: found[0] + (".0" if found[1] else ""), text)
 
@@ -122,30 +139,92 @@ def read_gexf(data: bytes) -> Graph:
 
 def read_json(text: str) -> Graph:
     """networkx's node-link, adjacency and Cytoscape layouts, or a list of neighbours by vertex."""
-    import networkx as nx
-
-    _check_length(len(text))
+    _check_length(len(text), text.count("{") + text.count("["))
     with library_reader("JSON for a graph"):
-        data = json.loads(text)
-        keys = set(data) if isinstance(data, dict) else set()
-        if {"nodes", "adjacency"} <= keys:
-            network, nodes = nx.adjacency_graph(data), data["nodes"]
-        elif "nodes" in keys and (links := keys & {"edges", "links"}):
-            as_listed = data | {"directed": True, "multigraph": True}
-            network, nodes = nx.node_link_graph(as_listed, edges=min(links)), data["nodes"]
-        elif "elements" in keys:
-            nodes = data["elements"]["nodes"]
-            for node in nodes:
-                node["data"].setdefault("value", node["data"]["id"])
-            network = nx.cytoscape_graph({"data": {}, "directed": True} | data)
-        elif keys and all(isinstance(ends, list) for ends in data.values()):
-            return _from_neighbours({name: list(map(_json_name, data[name])) for name in data})
-        else:
-            raise InputError("this JSON holds no graph; write it with networkx.node_link_data")
-        if len(network) != len(nodes):
-            raise InputError("each node needs an id of its own, and each link must end at a node")
-        graph = labelled(network)
-    return with_direction(graph, None if data.get("directed") is None else bool(data["directed"]))
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+        match data:
+            case {"type": "BinaryQuadraticModel"}:
+                raise InputError(
+                    "this is dimod's JSON, which is not read; in Python, load it with "
+                    "dimod.BinaryQuadraticModel.from_serializable and pass the model as the graph"
+                )
+            case {"nodes": _, "edges": _, "links": _}:
+                raise InputError("it has both edges and links; keep one list")
+            case {"nodes": nodes, "adjacency": rows}:
+                return _from_json_adjacency(data, nodes, rows)
+            case {"nodes": nodes, "edges": edges} | {"nodes": nodes, "links": edges}:
+                ids = [node.get("id", k) for k, node in enumerate(nodes)]
+            case {"elements": {"nodes": nodes}}:
+                nodes = [node["data"] for node in nodes]
+                edges = [edge["data"] for edge in data["elements"].get("edges", [])]
+                ids = _cytoscape_ids(nodes, edges)
+            case dict() if data and all(isinstance(ends, list) for ends in data.values()):
+                return _from_json_neighbours(data)
+            case _:
+                raise InputError("this JSON holds no graph; write it with networkx.node_link_data")
+        links = [(_frozen(edge["source"]), _frozen(edge["target"]), edge) for edge in edges]
+        named = list(zip(map(_frozen, ids), nodes, strict=True))
+        return attributed(named, links, _json_direction(data, edges))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"the key {quoted(key)} stands twice in one object; merge the two")
+    return found
+
+
+def _frozen(name: Any) -> Hashable:
+    """JSON writes a tuple as a list."""
+    return tuple(map(_frozen, name)) if isinstance(name, list) else cast(Hashable, name)
+
+
+def _cytoscape_ids(nodes: list[Any], edges: list[Any]) -> list[Any]:
+    """Cytoscape's edges go by the nodes' id, and networkx's by their value."""
+    ids = [node["id"] for node in nodes]
+    ends = {_frozen(edge[end]) for edge in edges for end in ("source", "target")}
+    return ids if ends <= set(ids) else [node.get("value", node["id"]) for node in nodes]
+
+
+def _json_direction(data: dict[str, Any], edges: list[Any]) -> bool | None:
+    parts = [data, *(data.get(key) for key in ("graph", "data")), *edges]
+    said = {str(part.get("directed")).lower() for part in parts if isinstance(part, dict)} - {
+        "none"
+    }
+    if odd := said - {"true", "1", "false", "0"}:
+        raise InputError(f"directed must be true or false, not {quoted(min(odd))}")
+    if len(kinds := {word in ("true", "1") for word in said}) > 1:
+        raise InputError("directed and undirected links are mixed; write each edge as two arcs")
+    return kinds.pop() if kinds else None
+
+
+def _from_json_adjacency(data: dict[str, Any], nodes: list[Any], rows: list[Any]) -> Graph:
+    ids, directed = [_frozen(node["id"]) for node in nodes], _json_direction(data, [])
+    listed = zip(ids, rows, strict=True)
+    links = [(tail, _frozen(edge["id"]), edge) for tail, row in listed for edge in row]
+    graph = attributed(list(zip(ids, nodes, strict=True)), links, directed)
+    arcs = graph.arcs
+    weighed = Counter(
+        zip(arcs.tails.tolist(), arcs.heads.tolist(), arcs.weights or repeat(1), strict=False)
+    )
+    if directed is False and all(weighed[v, u, w] == k for (u, v, w), k in weighed.items()):
+        # Each edge is listed at both its ends, but each loop once.
+        once = (graph.arcs.tails <= graph.arcs.heads).tolist()
+        return attributed(list(zip(ids, nodes, strict=True)), list(compress(links, once)), False)
+    return graph
+
+
+def _from_json_neighbours(data: dict[str, list[Any]]) -> Graph:
+    neighbours = {name: list(map(_json_name, ends)) for name, ends in data.items()}
+    lengths = set(map(len, neighbours.values()))
+    apart = all(neighbours.keys().isdisjoint(ends) for ends in neighbours.values())
+    if len(neighbours) > 1 and apart and (len(lengths - {0}) == 1):
+        first, second, *_ = map(quoted, neighbours)
+        raise InputError(
+            f"{first} and {second} may be the columns of a table, or vertices; save a table as CSV, "
+            "or else give each neighbour a list too, which may be empty"
+        )
+    return _from_neighbours(neighbours)
 
 
 def _json_name(name: object) -> str:
@@ -163,6 +242,8 @@ def read_adjacency_list(text: str) -> Graph:
     separator = next((mark for mark in ";," if mark in bare), None)
     for line, cells, _ in Delimited(re.sub(r":(?=\s|$)", separator or " ", text), separator).rows():
         vertex, *others = [tidy(cell) for cell in cells if cell]
+        if errors := [cell for cell in (vertex, *others) if cell in SHEET_ERRORS]:
+            raise at_line(line, f"{errors[0]} is a spreadsheet's error; correct it")
         if vertex in neighbours or any(other.startswith("{") for other in others):
             raise at_line(
                 line,
@@ -190,7 +271,7 @@ def _as_listed(parse: Callable[[bool], Network]) -> Graph:
 
 
 def _checked_markup(data: bytes, kind: str) -> bytes:
-    _check_length(len(data))
+    _check_length(len(data), data.count(b"<node") + data.count(b"<edge"))
     with library_reader(kind):
         _MarkupCheck().run(data := data.lstrip())
     return data
@@ -215,6 +296,13 @@ class _MarkupCheck:
         raise at_line(self.parser.CurrentLineNumber, f"{cause}; export a plain graph")
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
+        for name, allowed in _DIRECTIONS.items() if tag in ("graph", "edge") else ():
+            if attributes.get(name, allowed[0]) not in allowed:
+                self.refuse(f"{name} must be {' or '.join(allowed)}")
+        if tag in ("node", "edge", "spell") and not attributes.keys().isdisjoint(
+            ("start", "end", "timestamp")
+        ):
+            self.refuse("this comes and goes in time")
         if tag == "graph":
             self.depth += 1
             if self.depth > 1:
@@ -237,19 +325,40 @@ class _MarkupCheck:
 
 
 def labelled(network: Network) -> Graph:
+    def completed(own: Attributes, kind: str) -> Attributes:
+        defaults = network.graph.get(f"{kind}_default")
+        return defaults | own if defaults and isinstance(defaults, dict) else own
+
+    nodes = [(name, completed(node, "node")) for name, node in network.nodes.items()]
+    links = [(tail, head, completed(edge, "edge")) for tail, head, edge in network.edges(data=True)]
+    return attributed(nodes, links, network.is_directed())
+
+
+def attributed(
+    nodes: Sequence[tuple[Hashable, Attributes]],
+    links: Sequence[tuple[Hashable, Hashable, Attributes]],
+    directed: bool | None,
+) -> Graph:
     """Name the vertices by label if the ids are serial numbers and the labels all differ."""
-    defaults = network.graph.get("edge_default")
-    for _, _, edge in network.edges(data=True):
-        known = defaults | edge if isinstance(defaults, dict) else edge
-        keys = [key for key in ("weight", "Weight", "value") if key in known]
-        edge["weight"] = known[keys[0]] if keys else None
-    graph = from_networkx(network)
-    ids = [str(node) for node in network]
-    choices = [ids]
-    if all(re.fullmatch(r"n?\d+", node) for node in ids):
-        choices[:0] = [
-            [node.get(key, "") for node in network.nodes.values()] for key in ("label", "name")
-        ]
+    import networkx as nx
+
+    network: Network = nx.MultiDiGraph()
+    network.add_nodes_from((name, {}) for name, _ in nodes)
+    distinct = len(network) == len(nodes)
+    for name, node in nodes:
+        network.nodes[name].update(node)
+    for tail, head, edge in links:
+        given = [edge[key] for key in ("weight", "Weight", "value") if key in edge]
+        if given[:1] == [None]:
+            raise InputError(f"the link from {tail!r} to {head!r} has a weight of null; give one")
+        network.add_edge(tail, head, weight=given[0] if given else None)
+    if not distinct or len(network) != len(nodes):
+        raise InputError("each node needs an id of its own, and each link must end at a node")
+    graph = with_direction(from_networkx(network), directed)
+    ids = [str(name) for name, _ in nodes]
+    choices: list[Sequence[object]] = [ids]
+    if all(re.fullmatch(r"n?\d+", name) for name in ids):
+        choices[:0] = [[node.get(key, "") for _, node in nodes] for key in ("label", "name")]
     return _named(graph, choices)
 
 

@@ -17,6 +17,27 @@ from mixwell.io.text.edge_list import check_not_halved
 from mixwell.io.text.listed_links import ListedLinks
 from mixwell.io.text.rows import Delimited, content_lines, lines
 
+_PROBLEMS = (
+    "edge",
+    "edges",
+    "col",
+    "clq",
+    "graph",
+    "sp",
+    "max",
+    "min",
+    "tw",
+    "td",
+    "tdp",
+    "tww",
+    "cep",
+    "ds",
+    "vc",
+)
+_ZERO = re.compile(r"[-+]?[0.]+(?:[eE][-+]?\d+)?")
+_INTERVAL = re.compile(r"\[[-\d*,]*\]?")
+_DRAWING = re.compile(r"[wcpsal]|[hka][12]|ap|l[prca]|lphi|fos|font", re.IGNORECASE)
+
 
 def _vertices(line: int, n: int, m: int) -> ListedLinks:
     with located(f"line {line}"):
@@ -27,8 +48,7 @@ def _vertices(line: int, n: int, m: int) -> ListedLinks:
 def read_dimacs(text: str) -> Graph:
     """`p edge N M`, then `e U V` for each edge or `a U V W` for each arc. PACE leaves out the e."""
     rows = ((number, line.lower().split()) for number, line in content_lines(text))
-    # Lines n, v, d and x describe vertices and generators, which no chain here reads.
-    rows = (row for row in rows if row[1][0][0] != "c" and row[1][0] not in ("n", "v", "d", "x"))
+    rows = (row for row in rows if row[1][0][0] != "c")
     top, cells = next(rows, (1, []))
     sides = None
     match cells:
@@ -37,14 +57,22 @@ def read_dimacs(text: str) -> Graph:
         case ["p", "ocr", left, right, count] if all(map(is_count, cells[2:])):
             links, m = _vertices(top, int(left) + int(right), int(count)), int(count)
             sides = np.arange(len(links.numbers)) >= int(left)
+        case ["p", "hs" | "htd" | "hgr", *_]:
+            raise at_line(top, "this is a PACE hypergraph, which is not read; give a graph")
+        case ["p", problem, _, _] if problem not in _PROBLEMS:
+            raise at_line(top, f"the problem {quoted(problem)} is not read; for a graph write edge")
         case ["p", *_, size, count] if len(cells) <= 4 and is_count(size) and is_count(count):
             links, m = _vertices(top, int(size), int(count)), int(count)
         case _:
             raise at_line(top, "expected `p edge VERTICES EDGES` first; start comments with c")
-    kinds = set()
+    kinds, unread = set(), dict[str, None]()
     for number, cells in rows:
         kind, *ends = ["e", *cells] if is_count(cells[0]) else cells
-        if kind not in ("e", "a") or len(ends) not in (2, 3):
+        if kind in ("n", "v", "d", "x"):
+            unread[f"the lines that start with {kind}"] = None
+            continue
+        # Three bare numbers could be a hyperedge.
+        if kind not in ("e", "a") or len(ends) not in (2, 2 if is_count(cells[0]) else 3):
             raise at_line(number, f"expected an edge `e U V`, not {quoted(' '.join(cells))}")
         kinds.add(kind)
         links.add(number, *ends)
@@ -56,7 +84,7 @@ def read_dimacs(text: str) -> Graph:
         raise miscounted(top, m, len(links), "edge")
     if m == len(links) and "e" in kinds:
         check_not_halved(*links.ends, top)
-    return graph
+    return attrs.evolve(graph, unread=tuple(unread))
 
 
 def read_metis(text: str) -> Graph:
@@ -99,12 +127,18 @@ def read_pajek(text: str) -> Graph:
     links, labels, arcs = _vertices(top, n, 0), {}, list[bool]()
     left = int(counts[1]) if counts[1:] else 0
     unread: tuple[str, ...] = ()
+    relations = set[str]()
     for number, (first, *rest), _ in rows:
         if first.lower() in ("*partition", "*vector", "*cluster", "*permutation", "*hierarchy"):
             unread = (f"{first} and what follows it",)
             break
+        if any(map(_INTERVAL.fullmatch, rest[section == "*vertices" :])):
+            raise at_line(number, "this comes and goes in time; save the network at one time")
         if first.startswith("*"):
             section = first.lower()
+            relations.update(word for word in rest[:1] if word.startswith(":"))
+            if len(relations) > 1:
+                raise at_line(number, "a second relation starts here; save one, or merge them")
             if section not in ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix"):
                 raise at_line(number, f"{quoted(first)} is not read; save one plain network")
         elif section == "*vertices":
@@ -114,14 +148,17 @@ def read_pajek(text: str) -> Graph:
                 raise at_line(number, f"a row of this matrix needs {n - left:,} numbers")
             matrix_rows += 1
             for head, weight in enumerate([first, *rest], left + 1):
-                if weight.strip("0."):
+                if not _ZERO.fullmatch(weight):
                     links.add(number, str(matrix_rows), str(head), weight)
         elif section.endswith("list"):
             for other in rest:
                 links.add(number, first, other)
         else:
             # Options for drawing, such as `c Blue`, may stand where the weight does.
-            weights = [word for word in rest[1:2] if is_number(word) or not word.isalpha()]
+            weights = [word for word in rest[1:2] if not _DRAWING.fullmatch(word)]
+            options = rest[1 + len(weights) :]
+            if len(options) % 2 or any(map(is_number, options[:1])):
+                raise at_line(number, "expected two ends, a weight, and then options like c Blue")
             links.add(number, first, "".join(rest[:1]), *weights)
         directed = section.startswith("*arcs") or (section == "*matrix" and not left)
         arcs += [directed] * (len(links) - len(arcs))

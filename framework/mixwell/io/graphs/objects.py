@@ -16,9 +16,12 @@ from mixwell.io.files import quoted
 from mixwell.io.graphs.presence import from_presence
 from mixwell.io.matrices import objects as matrix_objects
 from mixwell.io.matrices.entries import Entries, Matrix
-from mixwell.io.text.link_columns import ends_of
+from mixwell.io.text.cells import Numbers
+from mixwell.io.text.link_columns import coder, ends_of
 from mixwell.io.text.link_layout import choose_columns, named_ends
+from mixwell.io.text.links import Links
 from mixwell.io.text.rows import Row
+from mixwell.io.text.second_readings import with_doubts
 from mixwell.numbers import exact
 from mixwell.values import exact_numbers
 
@@ -36,7 +39,7 @@ def from_networkx(network: matrix_objects.Network) -> Graph:
     position = {name: index for index, name in enumerate(names)}
     edges = [(tail, head, edge.get("weight")) for tail, head, edge in network.edges(data=True)]
     weighted = any(weight is not None for _, _, weight in edges)
-    return Graph.from_arcs(
+    graph = Graph.from_arcs(
         names,
         [position[edge[0]] for edge in edges],
         [position[edge[1]] for edge in edges],
@@ -44,6 +47,18 @@ def from_networkx(network: matrix_objects.Network) -> Graph:
         directed=network.is_directed(),
         sides=_sides([node.get("bipartite") for node in network.nodes.values()]),
     )
+    kinds = [node.get("type", node.get("Type")) for node in network.nodes.values()]
+    return graph if graph.sides is not None else _with_types_as_sides(graph, kinds)
+
+
+def _with_types_as_sides(graph: Graph, kinds: list[object]) -> Graph:
+    """igraph marks two sides by the attribute `type`, which others use for any kind of vertex."""
+    if None in kinds or len(set(map(str, kinds))) != 2:
+        return graph
+    sides = np.array(_sides(kinds), np.int8)
+    if (sides[graph.arcs.tails] == sides[graph.arcs.heads]).any():
+        return attrs.evolve(graph, unread=("the vertices' type, as some links join two of a type",))
+    return attrs.evolve(graph, sides=sides)
 
 
 def is_igraph(value: object) -> bool:
@@ -62,8 +77,13 @@ def from_igraph(network: Any) -> Graph:
         weights = [_weight(names[e.source], names[e.target], e["weight"]) for e in network.es]
     two_mode = "type" in given and set(network.vs["type"]) <= {False, True}
     sides = network.vs["type"] if two_mode else None
-    return Graph.from_arcs(
+    graph = Graph.from_arcs(
         names, *ends.T, weights=weights, directed=network.is_directed(), sides=sides
+    )
+    return (
+        graph
+        if two_mode or "type" not in given
+        else _with_types_as_sides(graph, network.vs["type"])
     )
 
 
@@ -83,7 +103,7 @@ def from_quadratic_model(model: Any) -> Graph:
     return attrs.evolve(graph, linear=linear)
 
 
-def from_frame(frame: DataFrame, *, biadjacency: bool) -> Graph:
+def from_frame(frame: DataFrame, *, biadjacency: bool, bipartite: bool) -> Graph:
     """From a list of edges, an adjacency matrix labelled alike on both sides, or a presence matrix."""
     rows, columns = frame.index.tolist(), frame.columns.tolist()
     if not rows or len(columns) < 2:
@@ -91,15 +111,15 @@ def from_frame(frame: DataFrame, *, biadjacency: bool) -> Graph:
     headings = [str(column) for column in columns]
     labelled = not all(isinstance(row, int) for row in rows)
     square = len(rows) == len(columns) and set(map(str, rows)) == set(headings)
-    if not biadjacency and square:
+    if not (biadjacency or bipartite) and square:
         if not labelled and len(rows) <= 3 and np.diag(frame.to_numpy()).any():
             raise InputError("this may be a matrix or edges; name the columns source and target")
         return from_entries(matrix_objects.from_frame(frame))
     binary = len(columns) > 2 and frame.isin([0, 1]).to_numpy().all()
     listed = named_ends(headings) or (len(columns) <= 3 and not labelled and not binary)
     if not biadjacency and listed:
-        return _from_edge_frame(frame, headings)
-    if not (biadjacency or labelled or binary):
+        return _from_edge_frame(frame, headings, bipartite)
+    if not (biadjacency or bipartite or labelled or binary):
         raise InputError(
             "name the columns of a list of edges source and target, or pass a presence matrix to "
             "as_graph with biadjacency=True"
@@ -108,7 +128,7 @@ def from_frame(frame: DataFrame, *, biadjacency: bool) -> Graph:
     return from_presence(entries, len(columns), rows, columns)
 
 
-def _from_edge_frame(frame: DataFrame, headings: list[str]) -> Graph:
+def _from_edge_frame(frame: DataFrame, headings: list[str], bipartite: bool) -> Graph:
     """The columns are chosen as in a file. A DataFrame does not say whether its links are arcs."""
     sample = [Row(0, list(map(str, row)), len(row)) for row in frame.head(200).to_numpy().tolist()]
     tail, head, weight = choose_columns(headings, sample)
@@ -119,12 +139,25 @@ def _from_edge_frame(frame: DataFrame, headings: list[str]) -> Graph:
     position = {name: index for index, name in enumerate(names)}
     weights = None
     if weight is not None:
-        given = frame.iloc[:, weight].tolist()
-        weights = [_weight(*link, value) for link, value in zip(ends, given, strict=True)]
-    tails, heads = ([position[link[k]] for link in ends] for k in (0, 1))
-    graph = Graph.from_arcs(names, tails, heads, weights=weights, directed=None)
-    others = [name for k, name in enumerate(headings) if k not in (tail, head, weight)]
-    return attrs.evolve(graph, unread=tuple(f"the column {quoted(name)}" for name in others))
+        given, codes = zip(ends, frame.iloc[:, weight].tolist(), strict=True), coder()
+        coded = np.array([codes[_weight(*link, value)] for link, value in given])
+        weights = Numbers(coded, list(codes), Fraction(0))
+    tails, heads = (np.array([position[link[k]] for link in ends]) for k in (0, 1))
+    taken = {tail: "source", head: "target", weight: "weight"}
+    links = Links(
+        names,
+        tails,
+        heads,
+        weights,
+        numbered=all(isinstance(name, int) for name in names),
+        unread=tuple(f"the column {quoted(x)}" for k, x in enumerate(headings) if k not in taken),
+        weight_name="" if weight is None else headings[weight],
+    )
+    roles = [taken.get(k, "-") for k in range(len(headings))]
+    links = with_doubts(links, headings, roles, ends_known=bipartite, frame=True)
+    if links.maybe_sides and not bipartite:
+        raise InputError(links.maybe_sides)
+    return (links.on_two_sides() if bipartite else links).graph()
 
 
 def _sides(declared: list[object]) -> list[int] | None:

@@ -13,7 +13,7 @@ from mixwell.errors import InputError
 from mixwell.graph import Graph, check_size
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import without_totals
-from mixwell.io.matrices.tables import is_numbering, read_rectangle
+from mixwell.io.matrices.tables import is_numbering, read_rectangle, word_columns
 from mixwell.io.text.cells import as_names, is_number, whole_number
 from mixwell.io.text.link_layout import named_ends
 from mixwell.io.text.rows import SAMPLE_ROWS, Delimited
@@ -36,19 +36,42 @@ def is_presence_matrix(text: str) -> bool:
         return False
     headed = not all(map(is_number, cells[0])) or is_numbering(cells[0])
     body = cells[len(rows) // 2 if len(rows) > 20 else headed :]
+    width = max(row.width for row in rows)
+    if (plain := _without_words(body)) is not None:
+        body, width = plain, max(map(len, plain))
     body = [row for row in body if is_number(row[-1]) or row[-1].lower() in _ONES_AND_ZEROS]
-    if not body or (width := max(row.width for row in rows)) < 3:
+    if not body or width < 3:
         return False
     names = [row[0] for row in body if row[0].lower() not in _ONES_AND_ZEROS]
     values = {cell.lower() for row in body for cell in row[1:]}
     if len(set(names)) < len(names) or not all(map(is_number, values - _ONES_AND_ZEROS)):
         return False
-    worded = len(names) == len(body) and not any(map(is_number, names))
+    unnamed = len(body) > 2 and [row[0] for row in body].count("") == 1
+    worded = len(names) == len(body) - unnamed and not any(map(is_number, names))
     if values <= _ONES_AND_ZEROS:
         # Three columns of 0s and 1s can list the links of two vertices, each once and of weight 1.
         links = len({tuple(row) for row in body if row[2:] == ["1"]}) == len(body) != 3
         return width > 3 or worded or not (names or links)
     return worded and ("" in firsts or (width > 3 and not values.isdisjoint(("0", "0.0", ""))))
+
+
+def _without_words(body: list[list[str]]) -> list[list[str]] | None:
+    """If there are 0s and 1s, or named counts, beside remarks: the rows with a name and no more."""
+    words = word_columns(
+        [["0" if x.lower() in _ONES_AND_ZEROS - {""} else x for x in row] for row in body]
+    )
+    if not any(words):
+        return None
+    numbers = [[cell for k, cell in enumerate(row) if k not in words] for row in body]
+    binary = all(cell.lower() in _ONES_AND_ZEROS for row in numbers for cell in row[1:])
+    # Two columns of names and then two of numbers are a list of links.
+    if max(map(len, numbers)) < 2 + (1 in words) + (not binary):
+        return None
+    if words[0] == 0:
+        return [[row[0], *rest] for row, rest in zip(body, numbers, strict=True)]
+    if all(row[0].lower() in _ONES_AND_ZEROS for row in numbers):
+        numbers = [[f"row {k}", *row] for k, row in enumerate(numbers)]
+    return numbers if binary and len(numbers[0]) > 3 else None
 
 
 def read_presence(text: str, *, hinted: bool) -> Graph:
@@ -76,6 +99,10 @@ def from_presence(
         entries,
         list(rows) or [f"L{k + 1}" for k in range(height)],
         list(columns) or [f"R{k + 1}" for k in range(width)],
+    )
+    rows, columns = (
+        [f"{letter}{k}" if name == "" else name for k, name in enumerate(side, 1)]
+        for letter, side in (("L", rows), ("R", columns))
     )
     names: list[Hashable] = [*rows, *columns]
     if len(set(names)) < len(names):

@@ -17,7 +17,7 @@ from mixwell.io.files import quoted
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.text.cells import whole_number
 
-_TOTAL = re.compile(r"(?:row |column |grand )?(?:totals?|sum|all)", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:row |column |grand )?(?:totals?|sum|all)|", re.IGNORECASE)
 _HUGE = Fraction(10**300)
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from fractions import Fraction
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _RATE = re.compile(
     r"|q(?:_?ij)?"
 )
 _IMBALANCE = 0.01
+_HUGE = Fraction(10**200)
 
 
 def rates_by_name(names: Iterable[object], otherwise: str) -> str:
@@ -71,5 +73,5 @@ def refuse_rates(entries: Entries) -> None:
 
 
 def _floats(entries: Entries) -> Array:
-    floats = [float(max(-(10**200), min(value, 10**200))) for value in entries.values.distinct]
+    floats = [float(max(-_HUGE, min(value, _HUGE))) for value in entries.values.distinct]
     return np.array(floats).take(entries.values.codes)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import attrs
 import numpy as np
@@ -16,9 +18,11 @@ from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import match_labels
 from mixwell.io.text.cells import MISSING, as_names, is_number, parse_numbers, tidy, whole_number
 from mixwell.io.text.link_columns import coder
-from mixwell.io.text.rows import Delimited, Row
+from mixwell.io.text.rows import SHEET_ERRORS, Delimited, Row
 
 _BLANKS = ("", "-", "–", "—", ".")
+_MARKS = {"x", "y", "n", "yes", "no", "t", "f", "p", "present", "absent", "+", "?", "*", "✓"}
+_ROW_NAMES = re.compile(r"(?i)(?:.*[\W_])?(?:id|name|site|plot|sample|station|species|year)s?")
 
 
 def read_table(table: Delimited) -> Entries:
@@ -49,7 +53,11 @@ def read_rectangle(table: Delimited, *, square: bool) -> tuple[Entries, list[str
         header, body = body[0].cells, body[1:]
     if header and not header[0] and _has_index_before_labels(body):
         header, body = header[1:], _without_columns(body, 1)
-    header, body, notes = _without_last_words(header, body)
+    if square:
+        header, body, notes = _without_last_words(header, body)
+    else:
+        stated = next((row.width for row in rows if row.cells is header), len(header))
+        header, body, notes = _without_remarks(header, stated, body)
     labelled = _has_row_labels(header, body, square)
     width = max(len(row.cells) for row in body) - labelled
     if header and labelled and _has_corner(header, body, width):
@@ -66,9 +74,11 @@ def read_rectangle(table: Delimited, *, square: bool) -> tuple[Entries, list[str
         line = next(row.line for row in body if _has_blank(row.cells[labelled:], width))
         raise at_line(line, "a cell is empty; write 0, or label both the rows and the columns")
     row_labels = [tidy(row.cells[0]) for row in body] if labelled else []
-    if "" in row_labels:
+    if errors := [label for label in (*header, *row_labels) if label in SHEET_ERRORS]:
+        raise InputError(f"the label {errors[0]} is a spreadsheet's error; correct it")
+    if row_labels.count("") > (not square):
         raise _unlabelled_row(entries, body, row_labels.index(""), width)
-    if "" in header:
+    if header.count("") > (not square):
         raise InputError(f"column {header.index('') + 1 + labelled} has no label; name its state")
     entries = attrs.evolve(entries, notes=entries.notes + notes)
     return entries, row_labels, [tidy(label) for label in header], width
@@ -222,6 +232,44 @@ def _without_last_words(
     return header[:last], kept, (f"left out the column of words, {quoted(header[last])}",)
 
 
+def word_columns(body: list[list[str]]) -> list[int]:
+    """The columns that hold names or remarks. Marks such as x and yes are neither."""
+    columns = (set(column) - set(_BLANKS) for column in zip_longest(*body, fillvalue=""))
+    return [
+        k
+        for k, cells in enumerate(columns)
+        if all(map(_is_word, cells)) and not {cell.lower() for cell in cells} <= _MARKS
+    ]
+
+
+def _without_remarks(
+    header: list[str], stated: int, body: list[Row]
+) -> tuple[list[str], list[Row], tuple[str, ...]]:
+    """With the rows' names first, and no other words. The header's row has `stated` cells."""
+    width = max(len(row.cells) for row in body)
+    if stated >= width:
+        header = header + [""] * (width - len(header))
+    if not (remarks := [k for k in word_columns([row.cells for row in body]) if k]):
+        return header, body, ()
+    if len(header) == width - 1:
+        header = ["", *header] if _is_word(body[0].cells[0]) else [*header, ""]
+
+    def only(columns: list[int]) -> tuple[list[str], list[Row]]:
+        padded = ((row, row.cells + [""] * (row.width - len(row.cells))) for row in body)
+        picked = ((row, [cells[k] for k in columns if k < len(cells)]) for row, cells in padded)
+        rows = [Row(row.line, cells, len(cells)) for row, cells in picked]
+        return [header[k] for k in columns if k < len(header)], rows
+
+    kept = [k for k in range(max(width, len(header))) if k not in remarks]
+    if not _has_row_labels(*only(kept), square=False):
+        for k in remarks:
+            if len({"".join(row.cells[k : k + 1]) for row in body}) == len(body):
+                kept.insert(0, k)
+                break
+    names = [quoted(header[k]) if k < len(header) else k + 1 for k in remarks if k not in kept]
+    return *only(kept), tuple(f"left out the column of words, {name}" for name in names)
+
+
 def _is_labelled_last(cells: list[str], last: int) -> bool:
     return len(cells) == last + 1 > 1 and is_number(cells[0]) and _is_word(cells[last])
 
@@ -236,6 +284,7 @@ def _has_row_labels(header: list[str], body: list[Row], square: bool) -> bool:
             cell in ("0", "1") for row in body for cell in row.cells[1:]
         )
         numbered = numbered and (bool(header) or _is_serial(firsts))
+        numbered |= bool(header and _ROW_NAMES.fullmatch(header[0][:80]))
         return numbered or header[:1] == [""] or len(header) == width - 1
     if not header:
         return width == len(body) + 1 and _is_serial(firsts)

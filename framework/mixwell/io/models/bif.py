@@ -6,12 +6,12 @@ import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
 from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.io.files import at_line, check_bytes, quoted
+from mixwell.io.models.bayesian import ROW_ERROR, checked_network
 from mixwell.io.models.factors import FactorModel
 from mixwell.numbers import exact
 
@@ -19,7 +19,6 @@ from mixwell.numbers import exact
 _TOKEN = re.compile(
     r'(\n|//[^\n]*|/\*.*?(?:\*/|\Z))|"([^"\n]*)"|([][{}();]|[^][{}();,|\s"]+)', re.DOTALL
 )
-_ROW_ERROR = Fraction(1, 50)
 
 
 class _Tokens:
@@ -89,9 +88,12 @@ def read_bif(text: str) -> FactorModel:
                 tables.append(_table(tokens, *(values[name] for name in names)))
     except InputError as error:
         raise at_line(tokens.line, error) from None
-    _check_network(values, parents)
+    if missing := [name for name in values if name not in parents]:
+        raise InputError(
+            f"{quoted(missing[0])} has no probability block; the file may be cut short"
+        )
     position = {name: v for v, name in enumerate(values)}
-    return FactorModel(
+    model = FactorModel(
         tuple(map(len, values.values())),
         tuple(tuple(position[name] for name in (*parents[child], child)) for child in parents),
         tuple(tables),
@@ -99,6 +101,7 @@ def read_bif(text: str) -> FactorModel:
         variables=list(values),
         values=list(values.values()),
     )
+    return checked_network(model)
 
 
 def _values(statements: list[list[str]]) -> list[str]:
@@ -139,22 +142,9 @@ def _row(words: list[str], size: int) -> list[Fraction]:
     if (
         len(row) != size
         or any(p.numerator < 0 for p in row)
-        or abs(sum(row, Fraction(-1))) > _ROW_ERROR
+        or abs(sum(row, Fraction(-1))) > ROW_ERROR
     ):
         raise InputError(
             f"expected {size} probabilities that sum to 1, not {quoted(' '.join(words))}"
         )
     return row
-
-
-def _check_network(values: dict[str, list[str]], parents: dict[str, list[str]]) -> None:
-    if missing := [name for name in values if name not in parents]:
-        raise InputError(
-            f"{quoted(missing[0])} has no probability block; the file may be cut short"
-        )
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as error:
-        raise InputError(
-            f"{quoted(error.args[1][0])} is its own ancestor; break the cycle"
-        ) from None

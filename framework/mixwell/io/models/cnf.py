@@ -15,13 +15,25 @@ from mixwell.numbers import exact
 
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})")
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
-_WEIGHT = re.compile(r"^c +p +weight +(-?[0-9]{1,18}) +(\S+)", re.MULTILINE)
-_PROJECTION = re.compile(r"^c +(?:p +show|ind) +[0-9]", re.MULTILINE)
+_WEIGHT = re.compile(r"^[ \t]*c[ \t]+p[ \t]+weight\b(.*)", re.MULTILINE)
+_PROJECTION = re.compile(r"^[ \t]*c[ \t]+(?:p[ \t]+show|ind)[ \t]+[0-9]", re.MULTILINE)
+_REWRITE = "give each literal, true and false, a line `c p weight LITERAL WEIGHT 0`"
+_DIALECTS = {
+    r"(?:c[ \t]+)?w[ \t]+-?\d+[ \t]+[-\d.]": f"weights on `w` lines are not read; {_REWRITE}",
+    r"c[ \t]+weights(?:[ \t]+[\d.]+){2}": f"miniC2D's line of weights is not read; {_REWRITE}",
+    r"x[ \t]*-?\d": "XOR clauses are not read; write each as ordinary clauses",
+    r"[aer][ \t]+\d": "quantifiers are not read; give a plain formula",
+    r"p[ \t]+wcnf|h[ \t]+-?\d": "MaxSAT's WCNF is not read; give a plain formula",
+}
 
 
 def read_cnf(text: str) -> FactorModel:
     """Variables are named 1 … N, with 1 for true. A clause weighs 0 where it fails, and else 1."""
-    n, clauses = _clauses(text.lower())
+    text = text.lower()
+    for dialect, complaint in _DIALECTS.items():
+        if found := re.search(rf"(?m)^[ \t]*(?:{dialect})", text):
+            raise at_line(line_of(text, found.start()), complaint)
+    n, clauses = _clauses(text)
     # A clause that holds a variable and its negation never fails.
     clauses = [clause for clause in clauses if not any(-x in clause for x in clause)]
     if sum(2 ** min(len(clause), 64) for clause in clauses) > limits.TABLE_CELLS:
@@ -54,8 +66,7 @@ def _clauses(text: str) -> tuple[int, list[dict[int, None]]]:
             continue
         if not header_line:
             if not (header := _HEADER.fullmatch(line)):
-                wrong = "MaxSAT's WCNF is not read" if "wcnf" in line else f"not {quoted(line)}"
-                raise at_line(number, f"expected `p cnf VARIABLES CLAUSES`; {wrong}")
+                raise at_line(number, f"expected `p cnf VARIABLES CLAUSES`, not {quoted(line)}")
             n, stated, header_line = int(header[1]), int(header[2]), number
             if not 1 <= n <= limits.VERTICES:
                 raise at_line(number, f"a formula may have from 1 to {limits.VERTICES:,} variables")
@@ -89,9 +100,12 @@ def _weights(text: str, n: int) -> dict[int, Fraction]:
     weights = {}
     for found in _WEIGHT.finditer(text):
         try:
-            if not 0 < abs(literal := int(found[1])) <= n or literal in weights:
+            words = found[1].split()
+            if len(words) < 2 or words[2:] not in ([], ["0"]) or not _LITERAL.fullmatch(words[0]):
+                raise InputError("expected `c p weight LITERAL WEIGHT 0`")
+            if not 0 < abs(literal := int(words[0])) <= n or literal in weights:
                 raise InputError(f"{literal} is not a literal, or has a weight already")
-            weights[literal] = exact(found[2])
+            weights[literal] = exact(words[1])
         except InputError as error:
             raise at_line(line_of(text, found.start()), error) from None
     return weights

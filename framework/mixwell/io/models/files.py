@@ -68,7 +68,7 @@ def read_factors(path: PathName) -> FactorModel:
         elif extension(file) == ".bif" or _BIF.search(text):
             model = read_bif(text)
         else:
-            refuse_foreign(file)
+            refuse_foreign(file, text)
             model = read_uai(text)
     name = file.name.removesuffix(".gz")
     beside = dict.fromkeys([f"{name}.evid", f"{name.removesuffix('.uai')}.evid"])

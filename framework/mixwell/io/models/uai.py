@@ -10,6 +10,7 @@ from functools import cache
 from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.io.files import at_line, quoted
+from mixwell.io.models.bayesian import checked_network
 from mixwell.io.models.factors import FactorModel
 from mixwell.io.text.cells import is_count
 from mixwell.io.text.rows import content_lines
@@ -45,12 +46,17 @@ class _Words:
 def read_uai(text: str) -> FactorModel:
     words = _Words(text)
     try:
-        return _model(words)
+        model, bayesian = _model(words)
     except InputError as error:
         raise at_line(words.line, error) from None
+    return (
+        checked_network(model, ", or write MARKOV for BAYES if these are weights")
+        if bayesian
+        else model
+    )
 
 
-def _model(words: _Words) -> FactorModel:
+def _model(words: _Words) -> tuple[FactorModel, bool]:
     if (kind := words.take("the word MARKOV")).upper() not in ("MARKOV", "BAYES"):
         raise InputError(f"a UAI file starts with MARKOV or BAYES, not {quoted(kind)}")
     n = words.integer("the number of variables", 1, limits.VERTICES)
@@ -66,7 +72,8 @@ def _model(words: _Words) -> FactorModel:
     )
     if (extra := next(words.rest, None)) is not None:
         raise InputError(f"{quoted(extra)} follows the last table; check the number of factors")
-    return FactorModel(cardinalities, scopes, tables)
+    model = FactorModel(cardinalities, scopes, tables)
+    return model, kind.upper() == "BAYES"
 
 
 def _scope(words: _Words, factor: int, n: int) -> tuple[int, ...]:

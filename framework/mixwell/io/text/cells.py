@@ -16,10 +16,11 @@ import numpy as np
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.io.files import quoted
+from mixwell.io.text.rows import SHEET_ERRORS
 from mixwell.numbers import exact
 from mixwell.values import MANY, picked, reals
 
-MISSING = frozenset({"nan", "na", "n/a", "#n/a", "<na>", "#div/0!"})
+MISSING = frozenset({"nan", "na", "n/a", "<na>", *map(str.lower, SHEET_ERRORS)})
 
 _NUMBER = re.compile(r"[-+−]?(?:\d|[.,]\d)[\d.,\s]*+(?:[eE][-+−]?\d+|/\s*\d+)?\s*%?")
 _DECIMAL = re.compile(r"[-+]?\d*+\.?(\d*+)(?:[eE]([-+]?\d+))?")

@@ -7,17 +7,17 @@ from itertools import islice
 from typing import cast
 
 import attrs
-import numpy as np
 
-from mixwell.errors import located
-from mixwell.graph import Array, check_size, counted
+from mixwell.graph import Array
 from mixwell.graph.arcs import Arcs
-from mixwell.io.files import at_line, line_of, miscounted, quoted
+from mixwell.io.files import at_line, line_of, quoted
 from mixwell.io.hints import Hints
 from mixwell.io.text.cells import is_count, is_number
-from mixwell.io.text.link_columns import Links, read_columns
-from mixwell.io.text.link_layout import HEADER_OR_NOT, Layout, find_layout, named_ends
+from mixwell.io.text.link_columns import read_columns
+from mixwell.io.text.link_layout import HEADER_OR_NOT, LinkLayout, find_layout, named_ends
+from mixwell.io.text.links import Links
 from mixwell.io.text.rows import Delimited
+from mixwell.io.text.second_readings import with_doubts
 
 _ATTRIBUTES = re.compile(r"\{(?:'[^{}\n]*+)?\}(?=[ \t]*$)", re.MULTILINE)
 _WEIGHT_ATTRIBUTE = re.compile(r"'weight': (?:np\.\w+\()?'?([^,')}]+)")
@@ -28,17 +28,26 @@ def read_links(text: str, hints: Hints) -> Links:
     table = Delimited.of(_attributes_as_weights(text))
     layout = find_layout(table, hints)
     links = _read_below_counts(table, layout, hints)
-    names = layout.header.cells if layout.header else [""] * layout.width
+    header = layout.header.cells if layout.header else []
+    names = header + [""] * (layout.width - len(header))
+    taken = {layout.tail: "source", layout.head: "target", layout.weight: "weight"}
     unread = [
         f"the column {quoted(name)}" if name else f"column {k + 1}"
         for k, name in enumerate(names)
-        if k not in (layout.tail, layout.head, layout.weight) and (name or hints.columns)
+        if k not in taken and (name or hints.columns)
     ]
-    weight_name = "" if layout.weight is None or hints.columns else names[layout.weight]
-    return attrs.evolve(links, unread=tuple(unread), weight_name=weight_name)
+    links = attrs.evolve(links, unread=tuple(unread))
+    if hints.columns:
+        return links
+    links = attrs.evolve(links, weight_name="" if layout.weight is None else names[layout.weight])
+    roles = [taken.get(k, "-") for k in range(layout.width)]
+    # A count of the vertices, or a word on the third column, settles which columns are the ends.
+    counted = bool(layout.counts or links.count_line)
+    settled = counted or any(word in hints for word in ("weights", "timestamps", "bipartite"))
+    return with_doubts(links, names, roles, ends_known=settled, one_set=counted)
 
 
-def _read_below_counts(table: Delimited, layout: Layout, hints: Hints) -> Links:
+def _read_below_counts(table: Delimited, layout: LinkLayout, hints: Hints) -> Links:
     header, exact_names = hints.header, hints.exact_names
     links = read_columns(table, layout, exact_names)
     if not links.numbered:
@@ -50,14 +59,14 @@ def _read_below_counts(table: Delimited, layout: Layout, hints: Hints) -> Links:
         ):
             _check_first_row(links, layout)
     if layout.counts:
-        return apply_counts(links, layout.counts, layout.counts_line)
+        return links.with_counts(layout.counts, layout.counts_line)
     if layout.header or header is False or len(links.tails) == 1 or layout.tail + layout.head > 1:
         return links
     if header or _starts_with_counts(links, layout):
         below = next(islice(table.rows(layout.first.line), 1, None))
         counts = tuple(map(int, layout.first.cells))
         links = read_columns(table, attrs.evolve(layout, first=below), exact_names)
-        return apply_counts(links, counts, layout.first.line)
+        return links.with_counts(counts, layout.first.line)
     return links
 
 
@@ -73,7 +82,7 @@ def _attributes_as_weights(text: str) -> str:
     return _ATTRIBUTES.sub(weight if "'weight':" in text else "", text)
 
 
-def _check_comments(table: Delimited, layout: Layout) -> None:
+def _check_comments(table: Delimited, layout: LinkLayout) -> None:
     """Where vertices have names, one may be a hashtag."""
     if "#" not in table.text and "%" not in table.text:
         return
@@ -96,7 +105,7 @@ def _is_isolated_first(links: Links) -> list[bool]:
     return [not ((links.tails[1:] == end).any() or (links.heads[1:] == end).any()) for end in ends]
 
 
-def _check_first_row(links: Links, layout: Layout) -> None:
+def _check_first_row(links: Links, layout: LinkLayout) -> None:
     """Two names are a header if they name no vertex and are words like source and target."""
     line, cells, _ = layout.header or layout.first
     if layout.header:
@@ -112,12 +121,21 @@ def _check_first_row(links: Links, layout: Layout) -> None:
         raise at_line(line, f"{quoted(' '.join(cells))} may be a header or a link; {HEADER_OR_NOT}")
 
 
-def _starts_with_counts(links: Links, layout: Layout) -> bool:
+def _starts_with_counts(links: Links, layout: LinkLayout) -> bool:
     """Whether a first line that is shaped like a link gives the numbers of vertices and edges."""
     cells = layout.first.cells
-    if not all(map(is_count, cells)) or (len(cells) == 3 and cells[0] != cells[1]):
+    if not all(map(is_count, cells)):
         return False
     n, m, rows = int(cells[0]), int(cells[-1]), len(links.tails) - 1
+    if len(cells) == 3 and cells[0] != cells[1]:
+        greatest = all(ends[0] == ends.max() for ends in (links.tails, links.heads))
+        if links.numbered and greatest and m == rows:
+            raise at_line(
+                layout.first.line,
+                f"{quoted(' '.join(cells))} may count two sides and the links, or be a link; remove "
+                "it and add :bipartite to the file's name, or else add :no-header",
+            )
+        return False
     if not links.numbered:
         only_numbers = sum(is_count(str(name)) for name in links.names) == len(set(cells))
         return (m == rows or only_numbers) and all(_is_isolated_first(links))
@@ -137,37 +155,6 @@ def _starts_with_counts(links: Links, layout: Layout) -> bool:
             f"{HEADER_OR_NOT}",
         )
     return False
-
-
-def apply_counts(links: Links, counts: tuple[int, ...], line: int) -> Links:
-    """Check a count line against the links, and add the vertices that only it implies."""
-    rows, n = len(links.tails), counts[0]
-    if len(counts) > 3 or (len(counts) == 3 and counts[0] != counts[1]):
-        raise at_line(line, "expected the numbers of vertices and edges; remove or correct this")
-    if len(counts) > 1 and rows not in (counts[-1], 2 * counts[-1]):
-        raise miscounted(line, counts[-1], rows, "link")
-    if counts[1:] and rows == counts[-1]:
-        links = attrs.evolve(links, count_line=line)
-    if n == len(links.names):
-        return links
-    ids = cast("list[int]", links.names)
-    first = 0 if links.numbered and ids[0] == 0 else 1
-    fits = links.numbered and first <= ids[0] and ids[-1] < first + n
-    if len(counts) == 1 and n == rows:
-        if not fits:
-            return links
-        raise at_line(line, f"{n} may count vertices or edges; write both counts on this line")
-    if not fits:
-        raise at_line(
-            line,
-            f"this counts {counted(n, 'vertex', 'vertices')}, which does not fit the "
-            f"{len(ids):,} named below; correct or remove it",
-        )
-    with located(f"line {line}"):
-        check_size(n, rows)
-    position = np.array(ids[:]) - first
-    tails, heads = position[links.tails], position[links.heads]
-    return attrs.evolve(links, names=range(first, first + n), tails=tails, heads=heads)
 
 
 def check_not_halved(tails: Array, heads: Array, line: int) -> None:

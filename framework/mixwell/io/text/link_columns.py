@@ -6,43 +6,37 @@ import re
 import unicodedata
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from itertools import count, islice
 from typing import Any
 
-import attrs
 import numpy as np
 
 from mixwell import limits
+from mixwell.errors import InputError
 from mixwell.graph import Array, check_size
 from mixwell.io.files import at_line, quoted
-from mixwell.io.text.cells import MISSING, Numbers, as_names, parse_weights, tidy, whole_number
-from mixwell.io.text.link_layout import Layout
+from mixwell.io.text.cells import (
+    MISSING,
+    Numbers,
+    as_names,
+    is_number,
+    parse_weights,
+    tidy,
+    whole_number,
+)
+from mixwell.io.text.link_layout import LinkLayout
+from mixwell.io.text.links import Links
 from mixwell.io.text.rows import COMMENT_MARKS, SHEET_ERRORS, Delimited, lines
 from mixwell.values import Converted
 
 _PADDED_INTEGER = re.compile(r"0(?<![\d.eE+-]0)\d")
-_NOT_VERTICES = MISSING | {"null", "none", "total", "sum", "inf", *map(str.lower, SHEET_ERRORS)}
+_NOT_VERTICES = MISSING | {"null", "none", "total", "sum", "inf"}
+_GAPS = {"NA", "N/A", "n/a", "NaN", "nan", "<NA>", "\\N", *SHEET_ERRORS}
 _ROOM_FOR_NAMES = limits.ARRAY_BYTES // 4
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _Named = tuple[list[str], Array, Array, Array]
 """The names as they are spelled, the tails and heads among them, and the weights' codes."""
-
-
-@attrs.frozen(eq=False)
-class Links:
-    """`tails` and `heads` are positions in `names`. Integer names are `numbered` and increase."""
-
-    names: Sequence[Hashable]
-    tails: Array
-    heads: Array
-    weights: Numbers | None
-    numbered: bool
-    unread: tuple[str, ...] = ()
-    count_line: int = 0
-    """The line that counts exactly these links, if there is one."""
-    weight_name: str = ""
-    """What the header calls the weights, unless a hint chose them."""
 
 
 def coder() -> defaultdict[Any, int]:
@@ -73,7 +67,7 @@ def number_links(tails: Array, heads: Array, weights: Numbers | None) -> Links:
     return Links(names, tails, heads, weights, numbered=True)
 
 
-def read_columns(table: Delimited, layout: Layout, exact_names: bool) -> Links:
+def read_columns(table: Delimited, layout: LinkLayout, exact_names: bool) -> Links:
     start = sum(len(line) + 1 for line in islice(lines(table.text), layout.first.line - 1))
     plain = all(table.text.find(mark, start) < 0 for mark in (*COMMENT_MARKS, '"'))
     if plain and not _PADDED_INTEGER.search(table.text, start):
@@ -87,7 +81,7 @@ def read_columns(table: Delimited, layout: Layout, exact_names: bool) -> Links:
 
 
 def _load(
-    table: Delimited, layout: Layout, kind: str, weights: dict[str, int]
+    table: Delimited, layout: LinkLayout, kind: str, weights: dict[str, int]
 ) -> tuple[Array, Array, Array] | None:
     """The tails and heads, of this numpy type, and the weights' codes. None if a row is irregular."""
     first, ends = layout.first, (layout.tail, layout.head)
@@ -117,7 +111,7 @@ def _load(
     return rows[str(layout.tail)], rows[str(layout.head)], codes
 
 
-def _load_named(table: Delimited, layout: Layout, weights: dict[str, int]) -> _Named | None:
+def _load_named(table: Delimited, layout: LinkLayout, weights: dict[str, int]) -> _Named | None:
     """Each name gets the room of the longest line, unless that would take too much memory."""
     letters = "S" if table.text.isascii() else "U"
     kind = f"{letters}{max(map(len, lines(table.text)))}"
@@ -156,7 +150,7 @@ def by_first_appearance(texts: Array) -> tuple[Array, Array]:
     return texts[fresh], (np.cumsum(fresh, dtype=np.int32) - 1)[first]
 
 
-def _load_by_row(table: Delimited, layout: Layout, weights: dict[str, int]) -> _Named:
+def _load_by_row(table: Delimited, layout: LinkLayout, weights: dict[str, int]) -> _Named:
     names, tails, heads, codes = coder(), array("i"), array("i"), array("i")
     for line, cells, width in table.rows(layout.first.line):
         if len(cells) > layout.width or width < min(layout.width, len(layout.first.cells)):
@@ -177,22 +171,27 @@ def _load_by_row(table: Delimited, layout: Layout, weights: dict[str, int]) -> _
     return list(names), np.asarray(tails), np.asarray(heads), np.asarray(codes)
 
 
-def line_of_link(table: Delimited, layout: Layout, link: int) -> int:
+def line_of_link(table: Delimited, layout: LinkLayout, link: int) -> int:
     rows = islice(table.rows(layout.first.line), link, None)
     return next(rows, layout.first).line
 
 
 def _weights(
-    table: Delimited, layout: Layout, codes: Array, weights: dict[str, int]
+    table: Delimited, layout: LinkLayout, codes: Array, weights: dict[str, int]
 ) -> Numbers | None:
     def place(code: int) -> str:
         return f"line {line_of_link(table, layout, int(np.argmax(codes == code)))}, weight"
 
     texts = [text.strip() for text in weights]
+    if any(texts) and not any(map(is_number, texts)):
+        raise InputError(
+            f"{place(0)}: {quoted(texts[0])} is not a number; give each column its role by a hint "
+            "such as :columns=source,target,- or :columns=time,source,target"
+        )
     return parse_weights(codes, texts, place, table.separator) if any(texts) else None
 
 
-def _name_links(table: Delimited, layout: Layout, spelled: Links, exact_names: bool) -> Links:
+def _name_links(table: Delimited, layout: LinkLayout, spelled: Links, exact_names: bool) -> Links:
     tails, heads, weights = spelled.tails, spelled.heads, spelled.weights
     texts = [tidy(str(spelling)) for spelling in spelled.names]
     names = as_names(texts)
@@ -200,7 +199,7 @@ def _name_links(table: Delimited, layout: Layout, spelled: Links, exact_names: b
         # As objects, because a name may not fit in 64 bits.
         ordered, position = np.unique(np.array(names, object), return_inverse=True)
         return Links(ordered.tolist(), position[tails], position[heads], weights, numbered=True)
-    if not exact_names and (odd := _stray_word(texts) or lookalike(texts)):
+    if not exact_names and (odd := stray_word(texts) or lookalike(texts)):
         code, cause = odd
         link = int(np.argmax((tails == code) | (heads == code)))
         raise at_line(
@@ -214,8 +213,10 @@ def _name_links(table: Delimited, layout: Layout, spelled: Links, exact_names: b
     return Links(texts, tails, heads, weights, numbered=False)
 
 
-def _stray_word(texts: list[str]) -> tuple[int, str] | None:
-    """A word such as NA that, among integers, is more likely a gap than a vertex."""
+def stray_word(texts: list[str]) -> tuple[int, str] | None:
+    """A word such as NA that is more likely a gap than a vertex."""
+    if gaps := [code for code, text in enumerate(texts) if text in _GAPS]:
+        return gaps[0], "may stand for a missing name"
     strays = [code for code, text in enumerate(texts) if text.lower() in _NOT_VERTICES]
     if not strays or len(strays) == len(texts):
         return None

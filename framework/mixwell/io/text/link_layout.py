@@ -29,13 +29,13 @@ _HEAD = re.compile(
 _WEIGHT = re.compile(
     "(?:edge|transition)?(?:weights?|prob|probability|counts?|freq|frequency)|[wp]"
 )
-_INDEX = re.compile("|(?:edge|row)?id|index|unnamed0")
+_INDEX_OR_TIME = re.compile("|(?:edge|row)?id|index|unnamed0|ts?|time|timestamp|date")
 _NOT_A_WEIGHT = re.compile(".*(?:time|timestamp|date|year|id|key|type|label|colou?r)|ts?|")
 _MOST_LEADING_ROWS = 20
 
 
 @attrs.frozen
-class Layout:
+class LinkLayout:
     """The links run from `first` on, in rows of `width` cells. `counts` come from a count line."""
 
     first: Row
@@ -69,7 +69,7 @@ def names_weight(cell: str) -> bool:
     return bool(_WEIGHT.fullmatch(_word(cell)))
 
 
-def find_layout(table: Delimited, hints: Hints) -> Layout:
+def find_layout(table: Delimited, hints: Hints) -> LinkLayout:
     sample = list(islice(table.rows(), SAMPLE_ROWS))
     if not sample:
         raise InputError("the file holds only comments")
@@ -95,8 +95,8 @@ def find_layout(table: Delimited, hints: Hints) -> Layout:
             raise at_line(
                 body[0].line,
                 f"{width} cells, where a link has two names and perhaps a weight; name the columns "
-                "in a header or by a hint like :columns=source,target,-,weight, quote names that hold spaces, or add "
-                ":adjacency or :biadjacency to the name of a file that holds a graph's matrix",
+                "in a header or by a hint like :columns=source,target,-,weight, quote names that "
+                "hold spaces, or add :adjacency or :biadjacency to the name of a graph's matrix",
             )
     else:
         if len(names) == width - 1:
@@ -121,7 +121,7 @@ def find_layout(table: Delimited, hints: Hints) -> Layout:
     header_row = None if names is None else sample[start - 1]._replace(cells=names)
     counts = tuple(int(cell) for row in count_rows for cell in " ".join(row.cells).split())
     counts_line = count_rows[0].line if count_rows else 0
-    return Layout(body[0], width, tail, head, weight, header_row, counts, counts_line)
+    return LinkLayout(body[0], width, tail, head, weight, header_row, counts, counts_line)
 
 
 def _find_start(sample: list[Row], width: int, hints: Hints) -> tuple[int, list[str] | None]:
@@ -142,7 +142,7 @@ def _find_start(sample: list[Row], width: int, hints: Hints) -> tuple[int, list[
         return start, sample[start - 1].cells
     if header:
         top = sample[start]
-        counts = all(map(is_count, top.cells)) and top.cells[0] != "0"
+        counts = all(map(is_count, top.cells)) and top.cells[0] != "0" and not hints.columns
         return (start, None) if counts else (start + 1, top.cells)
     # Rows of words above rows of numbers are titles, and the last of them is the header.
     for index in range(start, min(len(sample) - 1, _MOST_LEADING_ROWS)):
@@ -200,8 +200,9 @@ def _check_titles(titles: list[Row], body: list[Row], table: Delimited) -> None:
 
 def choose_columns(names: list[str], body: list[Row]) -> tuple[int, int, int | None]:
     words = [_word(name) for name in names]
-    skip = int(len(words) > 2 and bool(_INDEX.fullmatch(words[0])))
-    tail, head = named_ends(names) or (skip, skip + 1)
+    skip = int(len(words) > 2 and bool(_INDEX_OR_TIME.fullmatch(words[0])))
+    lettered = (words.index("i"), words.index("j")) if {"i", "j"} <= set(words) else None
+    tail, head = named_ends(names) or lettered or (skip, skip + 1)
     others = [k for k in range(len(words)) if k not in (tail, head) and (k or not skip)]
     numeric = [
         k

@@ -13,7 +13,10 @@ import attrs
 from mixwell.io.files import at_line
 
 COMMENT_MARKS = ("#", "%", "//", "```")
-SHEET_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!")
+SHEET_ERRORS = (
+    *("#N/A", "#N/D", "#N/B", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"),
+    *("#CALC!", "#ERROR!", "#SPILL!"),
+)
 SAMPLE_ROWS = 200
 
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*\n', re.IGNORECASE)
