@@ -148,6 +148,7 @@ TRIALS = {
     "relaxation": simulated(cases.SYMMETRIC, runs=200, upper=4),
     "rising-sequences": Trial(cases.RIFFLES, lower=11, upper=11),
     "scan-influence": Trial(cases.SWEEPS, upper=12),
+    "sketch": Trial(cases.SMALL, upper=60, options={"rows": 0, "confidence": "0.99999"}),
     "sparse-gap": Trial(cases.SMALL, lower=30, upper=40),
     "spectral": Trial(cases.SMALL, lower=54, upper=72),
     "spectral-probe": Trial(cases.TORI, upper=3, budget=1),

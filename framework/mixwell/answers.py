@@ -15,7 +15,7 @@ from mixwell.compose.sites import is_single_site
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import ContradictionError, Declined
 from mixwell.problem import Problem
-from mixwell.results import WORST, Answer, Bracket, Evidence, Finding, Report
+from mixwell.results import GIVEN, WORST, Answer, Bracket, Evidence, Finding, Report
 from mixwell.spaces import Reachable, state_text
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 Side = Literal["lower", "upper"]
+_SURE = Evidence.PROVED, Evidence.NUMERICAL
 _STRENGTH = {
     Evidence.PROVED: 3,
     Evidence.NUMERICAL: 3,
@@ -47,12 +48,8 @@ def report_of(problem: Problem) -> Report:
                     f"{finding.name} says that τ ≤ {finding.upper:,}, but {reason}"
                 )
         bracket = Bracket()
-    # A factor that cannot list itself is known only as far as its one member reaches.
-    unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
-    partial = (
-        isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)
-    )
     rows = sorted(reconciled(findings, never_mixes=mixes is False), key=_merit)
+    standing, tried = as_asked(problem, rows), as_asked(problem, findings)
     return Report(
         instance=describe_instance(problem.chain, problem.registry),
         eps=problem.eps,
@@ -60,8 +57,10 @@ def report_of(problem: Problem) -> Report:
         states=None if finite is None else len(finite),
         mixes=mixes,
         mixing_time=bracket,
-        answer=answer_of(rows, findings),
-        at_least=None if mixes is False else least_of(rows, findings),
+        answer=None if mixes is False else answer_of(standing, tried),
+        at_least=None if mixes is False else least_of(standing, tried),
+        start=problem.start.text if problem.start else None,
+        from_start=bracket_of([] if mixes is False else tried) if problem.start else None,
         steps_per_sweep=len(space.member()) if is_single_site(problem.base) else None,
         bounds=tuple(rows),
         fit=None if mixes is False else _fit(problem),
@@ -69,8 +68,29 @@ def report_of(problem: Problem) -> Report:
         remedy=remedy,
         asked=tuple(finding.name for finding in findings if problem.asked),
         chain=problem.chain,
-        reachable_from=state_text(space, space.member()) if partial else None,
+        reachable_from=state_text(space, space.member()) if _is_partial(problem) else None,
     )
+
+
+def _is_partial(problem: Problem) -> bool:
+    """Whether results cover only the states that the space's one member reaches."""
+    finite, space = problem.enumerated, problem.chain.space
+    unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
+    return (
+        isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)
+    )
+
+
+def as_asked(problem: Problem, rows: Sequence[Finding]) -> Sequence[Finding]:
+    """The rows as they would be if the given start, where there is one, were the only start."""
+    if problem.start is None:
+        return rows
+    own = [attrs.evolve(row, start=WORST) for row in rows if row.start == GIVEN]
+    if _is_partial(problem) and list(problem.start.law) != [problem.chain.space.member()]:
+        if problem.enumerated is None:
+            return own
+        problem.start.positions(problem.enumerated)  # This refuses a start that is not covered.
+    return own + [attrs.evolve(row, lower=None) for row in rows if row.start == WORST]
 
 
 def _fit(problem: Problem) -> Finding | None:
@@ -80,7 +100,7 @@ def _fit(problem: Problem) -> Finding | None:
         return Finding(name="resampling", declined=str(reason))
     if found is None:
         return None
-    return Finding(name="resampling", **attrs.asdict(found, recurse=False))
+    return Finding.of("resampling", found)
 
 
 def _merit(finding: Finding) -> tuple[bool, bool, bool, int]:
@@ -119,7 +139,7 @@ def reconciled(findings: Sequence[Finding], *, never_mixes: bool) -> list[Findin
     """The rows, with each one withdrawn that a row of no weaker evidence speaks against."""
     rows = []
     for row in findings:
-        if row.guaranteed or row.declined is not None:
+        if row.evidence in _SURE or row.declined is not None:
             rows.append(row)
         elif objection := _objection(row, findings, never_mixes):
             details = {"withdrawn": row.evidence}
@@ -153,7 +173,7 @@ def _objection(row: Finding, findings: Sequence[Finding], never_mixes: bool) -> 
 def refuted_by(row: Finding, findings: Sequence[Finding]) -> str | None:
     """How the row contradicts one that is guaranteed, if it does."""
     for sure in findings:
-        for low, high in ((row, sure), (sure, row)) if sure.guaranteed else ():
+        for low, high in ((row, sure), (sure, row)) if sure.evidence in _SURE else ():
             if _exceeds(low, high):
                 return (
                     f"{low.name} ({low.evidence}) says that τ ≥ {low.lower:,} but {high.name} "
@@ -198,8 +218,8 @@ def _worst_start(rows: Sequence[Finding], evidence: Evidence) -> list[Finding]:
 
 
 def _gave_up(rows: Sequence[Finding]) -> list[Finding]:
-    """Bounds that declined once they had made their test, and so took its risk."""
-    return [row for row in rows if row.declined is not None and "upper_confidence" in row.details]
+    """Bounds that gave no upper bound once they had made their test, and so took its risk."""
+    return [row for row in rows if "upper_confidence" in row.details]
 
 
 def _likely(rows: Sequence[Finding], tried: Sequence[Finding], side: Side) -> Answer | None:
@@ -211,8 +231,8 @@ def _confidence(tried: Sequence[Finding], side: Side) -> float:
     """The best of several bounds is wrong if any of them is, so their risks add."""
     risk = Fraction(0)
     for row in tried:
-        level = row.details.get(f"{side}_confidence") if row.declined else row.confidence
-        if level is not None and (row.declined or getattr(row, side) is not None):
+        level = row.confidence if getattr(row, side) is not None else None
+        if (level := row.details.get(f"{side}_confidence", level)) is not None:
             risk += 1 - Fraction(str(level))
     return max(0.0, float(1 - risk))
 

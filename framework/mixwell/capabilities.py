@@ -238,6 +238,9 @@ class Planning(_Addition):
     """Lower ones come first."""
     cost: Callable[[Problem], float] | None = None
     """A bound's seconds on one core, roughly, so that it is skipped if over the budget."""
+    from_start: Callable[[Problem], Result] | None = None
+    """A bound's result for the problem's `start`. If there is one, this is called as well as
+    `evaluate`, and makes the row "NAME/start"."""
     simulates: bool = False
     """It spends whatever budget it is given on runs."""
     suits: Callable[[Chain], bool] | None = None

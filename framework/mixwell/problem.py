@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from mixwell.finite import FiniteChain
+    from mixwell.start import Start
 
 
 Family = TypeVar("Family")
@@ -74,6 +75,10 @@ class Problem(Budgeted):
     """What the bounds before this one have established."""
     findings: list[Finding] = attrs.field(factory=list)
     """Their rows."""
+    start: Start | None = None
+    """The start that the user gave, if any. A result that is only about it has `start="given"`."""
+    known_from_start: Bracket = attrs.field(factory=Bracket)
+    """As `known`, for that start."""
     enumerated: FiniteChain | None = attrs.field(default=None, init=False)
     _refusal: Declined | None = attrs.field(default=None, init=False)
     _refused_within: float = attrs.field(default=0, init=False)
@@ -262,8 +267,14 @@ class Problem(Budgeted):
     def skip_if_settled(self, instead: str) -> None:
         """Decline, naming what the user can do `instead`, if τ is known and nobody asked for more."""
         chosen = self.asked or self.coupling is not None or self.metric is not None
-        if not chosen and self.known.upper is not None and self.known.lower == self.known.upper:
+        if not chosen and self.settled:
             raise NotApplicable(f"not needed, as τ is known; {instead}")
+
+    @property
+    def settled(self) -> bool:
+        """Whether τ is known exactly, from the start that was asked about."""
+        known = self.known if self.start is None else self.known_from_start
+        return known.upper is not None and known.lower == known.upper
 
     @property
     def mixing(self) -> FiniteChain:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from mixwell.protocols import Chain
 
-WORST = "worst"
+WORST, GIVEN = "worst", "given"
 
 
 class Evidence(StrEnum):
@@ -80,9 +80,11 @@ def _steps(value: SupportsIndex | None) -> int | None:
 class Result:
     """One bound's answer: lower ≤ τ(ε) ≤ upper, where None is unknown.
 
-    `how` is one line for the reader. `start` is "worst", or describes the start that was used.
+    `how` is one line for the reader. `start` is "worst", or "given" for the problem's own, or
+    describes the start that was used.
     `condition` completes the sentence "This holds if …". `still_apart` says that runs had not
-    forgotten their starts when they were stopped, which speaks against every estimate.
+    forgotten their starts when they were stopped, which speaks against every estimate. What is known
+    in another way goes under a word in `also`, and becomes the row "NAME/WORD".
     """
 
     evidence: Evidence = attrs.field(converter=Evidence)
@@ -94,6 +96,7 @@ class Result:
     condition: str | None = None
     still_apart: bool = False
     details: Mapping[str, Any] = attrs.field(factory=dict)
+    also: Mapping[str, Result] = attrs.field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         if self.evidence is Evidence.STATISTICAL and self.confidence is None:
@@ -120,6 +123,11 @@ class Finding(Mapping[str, object]):
     still_apart: bool = False
     declined: str | None = None
     details: Mapping[str, Any] = attrs.field(factory=dict)
+
+    @classmethod
+    def of(cls, name: str, result: Result) -> Finding:
+        fields = attrs.asdict(result, recurse=False, filter=attrs.filters.exclude("also"))
+        return cls(name=name, **fields)
 
     def __iter__(self) -> Iterator[str]:
         return iter(attrs.fields_dict(Finding))
@@ -151,7 +159,8 @@ class Bracket:
 
 @attrs.frozen
 class Answer:
-    """A number of steps from the worst start, how it is known, and the `bound` that gave it.
+    """A number of steps, how it is known, and the `bound` that gave it. It is from the worst start,
+    unless the report has a `start`.
 
     The `confidence` allows for its being the best of all the statistical bounds that were tried.
     """
@@ -181,6 +190,10 @@ class Report(Displayed):
     """How long to run."""
     at_least: Answer | None = None
     """The best lower bound."""
+    start: str | None = None
+    """The start that was given, in words. `answer` and `at_least` are then about it."""
+    from_start: Bracket | None = None
+    """What is guaranteed from that start."""
     steps_per_sweep: int | None = None
     """The number of sites, if a step updates one of them."""
     bounds: tuple[Finding, ...]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import attrs
 
-from mixwell.answers import bracket_of, refuted_by, report_of
+from mixwell.answers import as_asked, bracket_of, refuted_by, report_of
 from mixwell.budget import (
     BUDGETS_FOR_A_COMMAND,
     DEFAULT_SECONDS,
@@ -38,7 +38,8 @@ from mixwell.numbers import Numeral, exact
 from mixwell.problem import Problem, tolerance
 from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
 from mixwell.registry import Entry, Registry, installed
-from mixwell.results import Bracket, Evidence, Finding, Report, Result
+from mixwell.results import GIVEN, WORST, Bracket, Evidence, Finding, Report, Result
+from mixwell.start import as_start
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 Named: TypeAlias = str | tuple[str, Mapping[str, object]]
 """A component's name, alone or with its options."""
 _RISK_OF_A_FALSE_ALARM = 1e-9
+_FROM_START = "/start"
 PROTOCOLS = {
     "metric": Metric,
     "bound": Bound,
@@ -60,6 +62,7 @@ def analyze(
     chain: Chain,
     eps: Numeral = 0.25,
     *,
+    start: object = None,
     bounds: Iterable[Named | Bound] | str | None = None,
     coupling: Named | Coupling | None = None,
     metric: Named | Metric | None = None,
@@ -69,7 +72,7 @@ def analyze(
     progress: Listener | None = None,
     executor: Executor | None = None,
 ) -> Report:
-    """How long the chain must run to be within `eps` of its stationary law, from the worst start.
+    """How long the chain must run to be within `eps` of its stationary law.
 
     Components are names, (name, options) pairs, or objects. With no `bounds`, every installed one
     is tried. `budget` is the seconds that any one piece of work may be expected to take: 5, or 300
@@ -79,6 +82,8 @@ def analyze(
     Args:
         chain: The chain, from `create` or of your own.
         eps: The total variation distance to reach, as a number or as text such as "1/100".
+        start: Where runs begin: a state, or a law as a mapping, a Series or a file. By default,
+            the answer is for the worst start.
         bounds: The bounds to try.
         coupling: For the bounds that use one.
         metric: For the bounds that use one.
@@ -97,31 +102,35 @@ def analyze(
         Bracket(lower=5, upper=5)
     """
     bounds = several(bounds)
-    if coupling is None and metric is None:
+    if coupling is None and metric is None and start is None:
         chain = sole_factor(chain)
     unasked = not bounds and budget is None and coupling is None and metric is None
     if budget is None:
         budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
     problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
     registry, problem.executor, problem.asked = problem.registry, executor, bool(bounds)
+    problem.start = None if start is None else as_start(chain.space, start)
     if bounds:
         chosen = [resolve("bound", bound, problem) for bound in bounds]
         named = [(registry.name_of(bound), bound) for bound in chosen]
     else:
         entries = registry.in_order("bound")
         named = [(entry.name, entry) for entry in entries]
-    findings, bracket, each = problem.findings, Bracket(), problem.budget
+    findings, each, sources = problem.findings, problem.budget, list[Bound | Entry]()
     with each.clock("the analysis", BUDGETS_FOR_A_COMMAND * max(1, len(bounds))) as deadline:
         for name, bound in named:
-            findings.append(_run(name, bound, problem.under(_within(deadline, each))))
-            problem.known = bracket = bracket_of(findings)
-            if unasked and bracket.upper is not None and bracket.lower == bracket.upper:
-                each = each.at_most(SETTLED_SECONDS)
-        if bracket.upper is None:
+            for row_name in _questions(name, bound, problem):
+                findings += _run(row_name, bound, problem.under(_within(deadline, each)))
+                sources += [bound] * (len(findings) - len(sources))
+                problem.known = bracket_of(findings)
+                problem.known_from_start = bracket_of(as_asked(problem, findings))
+                if unasked and problem.settled:
+                    each = each.at_most(SETTLED_SECONDS)
+        if problem.known.upper is None:
             # The states may still show that the chain never mixes.
             with suppress(Declined):
                 _ = problem.under(_within(deadline, each.at_most(DEFAULT_SECONDS))).finite
-    for row, (_, bound) in zip(findings, named, strict=True):
+    for row, bound in zip(findings, sources, strict=True):
         _require_agreement(row, bound, problem)
     return report_of(problem)
 
@@ -137,7 +146,8 @@ def _require_agreement(row: Finding, bound: Bound | Entry, problem: Problem) -> 
             )
         # What is known already could tell the bound that it is not needed.
         afresh = attrs.evolve(problem, seed=next(seeds), known=Bracket(), findings=[])
-        row = _run(row.name, bound, afresh)
+        afresh.known_from_start = Bracket()
+        row = _run(row.name, bound, afresh)[0]
         risk *= min(1 - (row.confidence or 0), 1 / 2)
 
 
@@ -203,7 +213,14 @@ def resolve(kind: str, choice: object, problem: Problem) -> Any:
         raise InputError(f"the {kind} {name} does not apply: {reason}") from None
 
 
-def _run(name: str, given: Bound | Entry, problem: Problem) -> Finding:
+def _questions(name: str, given: Bound | Entry, problem: Problem) -> list[str]:
+    """The names of a bound's rows: for the given start, if it answers that apart, and its own."""
+    planning = given.planning if isinstance(given, Entry) else Planning.of(given)
+    return [name + _FROM_START, name] if problem.start and planning.from_start else [name]
+
+
+def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
+    """The row with this name, and then any that come with it."""
     try:
         bound = _built(given, problem) if isinstance(given, Entry) else given
         planning = Planning.of(bound)
@@ -212,25 +229,27 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> Finding:
                 problem = problem.under(problem.budget_for_runs)
             if planning.cost:
                 problem.budget.require(planning.cost(problem), "this bound")
-            result = bound.evaluate(problem)
+            evaluate = name.endswith(_FROM_START) and planning.from_start
+            result = (evaluate or bound.evaluate)(problem)
         if not isinstance(result, Result):
             raise TypeError(f"evaluate returned {result!r}, not a Result")
     except Declined as reason:
-        return Finding(name=name, declined=str(reason), details=reason.details)
+        start = GIVEN if name.endswith(_FROM_START) else WORST
+        return [Finding(name=name, start=start, declined=str(reason), details=reason.details)]
     except CompileError as error:
         # Bounds that need no compiler may have answered already.
         if problem.asked or problem.known.upper is None:
             raise
-        return Finding(name=name, declined=str(error))
+        return [Finding(name=name, declined=str(error))]
     except MixwellError:
         raise
     except Exception as error:
         # One faulty plugin must not cost the user every other answer.
         reason_text = f"it failed with {type(error).__name__}: {error}"
-        return Finding(
-            name=name, declined=reason_text, details={"traceback": traceback.format_exc()}
-        )
-    return Finding(name=name, **attrs.asdict(supposing(result, problem.chain), recurse=False))
+        details = {"traceback": traceback.format_exc()}
+        return [Finding(name=name, declined=reason_text, details=details)]
+    results = {name: result} | {f"{name}/{word}": more for word, more in result.also.items()}
+    return [Finding.of(key, supposing(found, problem.chain)) for key, found in results.items()]
 
 
 def _built(entry: Entry, problem: Problem) -> Bound:

@@ -19,6 +19,12 @@ command = _Analyzing(
     "analyze",
     [
         chains.EPS,
+        chains.option(
+            "--start",
+            "STATE",
+            "Answer for this start, not the worst: a state, all:VALUE, default, or a file of a "
+            "state or of states and their probabilities.",
+        ),
         chains.BOUND,
         chains.COUPLING,
         chains.METRIC,

@@ -9,8 +9,11 @@ from .flows import Flows as Flows
 from .linalg import Powers as Powers
 from .linalg import is_rational as is_rational
 from .linalg import solve_exactly as solve_exactly
+from .mixing.following import mixing_time_from as mixing_time_from
 from .mixing.one_start import Crossing as Crossing
 from .mixing.one_start import Follower as Follower
+from .mixing.sketch import Sketch as Sketch
+from .mixing.sketch import sketch as sketch
 from .mixing.worst_start import Mixing as Mixing
 from .mixing.worst_start import mixing_time as mixing_time
 from .orbits import true_symmetries as true_symmetries

@@ -14,6 +14,7 @@ from mixwell import rates
 from mixwell.budget import Budget, Budgeted
 from mixwell.engine.draws.expand import transitions
 from mixwell.errors import Declined
+from mixwell.finite.mixing.blocks import BlockProduct
 from mixwell.finite.spectrum import Spectrum
 from mixwell.finite.states import States
 from mixwell.finite.stationary import Stationary, stationary_law
@@ -71,6 +72,17 @@ class FiniteChain(Budgeted):
     @cached_property
     def transposed(self) -> Sparse:
         return self.matrix.T.tocsr()
+
+    def product(
+        self,
+        kind: type[np.floating[Any]] = np.float64,
+        *,
+        forward: bool = False,
+        single: bool = False,
+    ) -> BlockProduct:
+        """What takes a block of functions, or if `forward` of laws, on by whole steps."""
+        matrix = self.transposed if forward else self.matrix
+        return BlockProduct(matrix, self.error, kind, single=single)
 
     @cached_property
     def structure(self) -> Structure:

@@ -173,6 +173,11 @@ class Spectrum(Budgeted):
     @cached_property
     def ceiling(self) -> float:
         """At least the second singular value, which for a reversible chain is λ*."""
+        if self.size > _DENSE_UP_TO:
+            # Before the solver's work, which would be wasted.
+            self._require_dense(
+                (1 if self.symmetric else 5) * rates.DENSE / 4, "certifying the gap"
+            )
         norm, complete = self._norm
         if complete:
             return norm + self.slack

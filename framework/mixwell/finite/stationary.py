@@ -139,8 +139,7 @@ def _by_iteration(matrix: Sparse, error: float, budget: Budget) -> Stationary | 
     """
     size, forward = matrix.shape[0], matrix.T.tocsr()
     law = np.full(size, 1 / size)
-    rounds = budget.seconds / 4 / (matrix.nnz * rates.SPARSE)
-    for _ in range(int(min(max(rounds, 20), _POWER_ROUNDS))):
+    for _ in range(_power_rounds(matrix, budget)):
         earlier, law = law, (law + 3 * (forward @ law)) / 4
         if settled := (np.abs(law - earlier) <= 16 * ROUNDOFF * law).all():
             break
@@ -175,12 +174,29 @@ def _system(matrix: Sparse, others: Array) -> Sparse:
 
 def _hitting_time(matrix: Sparse, others: Array, rounding: float, budget: Budget) -> float:
     """If h ≥ 0 has h − Ph ≥ c at the `others`, they are left within max(h)/c steps on average."""
-    times = np.zeros(len(others))
-    times[others] = _solve(_system(matrix, others), np.ones(len(others) - 1), budget, enough=0.1)
+    if (times := _times_by_visits(matrix, others, budget)) is None:
+        times, ones = np.zeros(len(others)), np.ones(len(others) - 1)
+        times[others] = _solve(_system(matrix, others), ones, budget, enough=0.1)
     if not (np.isfinite(times).all() and times.min() >= 0):
         return math.inf
     pace = (times - matrix @ times)[others].min() - 2 * rounding * times.max()
     return float(times.max() / pace) if pace > 0 else math.inf
+
+
+def _times_by_visits(matrix: Sparse, others: Array, budget: Budget) -> Array | None:
+    """A multiple of the hitting times, roughly, if the chain mixes quickly. Let u count the visits
+    to the one state before time t. Then h = max(u) − u has h − Ph = Pᵗ(·, that state) elsewhere."""
+    chances, visits = (~others).astype(float), np.zeros(len(others))
+    for _ in range(_power_rounds(matrix, budget)):
+        visits += chances
+        chances = matrix @ chances
+        if chances.min() > chances.max() / 2:
+            return np.asarray(visits.max() - visits)
+    return None
+
+
+def _power_rounds(matrix: Sparse, budget: Budget) -> int:
+    return int(min(max(budget.seconds / 4 / (matrix.nnz * rates.SPARSE), 20), _POWER_ROUNDS))
 
 
 def _solve(system: Sparse, right: Array, budget: Budget, enough: float = 0) -> Array:

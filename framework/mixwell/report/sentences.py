@@ -90,6 +90,7 @@ def _fitted(fit: Finding) -> str:
 
 def _goal(report: Report) -> str:
     starts = "any start" if report.reachable_from is None else "any reachable start"
+    starts = report.start or starts
     return f"to be within {show(report.eps)} of the stationary law from {starts}"
 
 
@@ -100,14 +101,15 @@ def _source(answer: Answer) -> str:
 
 def _answered(report: Report, answer: Answer) -> Iterator[str]:
     run = f"Run {_steps(answer.steps, report, up=True)} {_goal(report)}"
-    lower, upper = report.mixing_time.lower, report.mixing_time.upper
+    bracket = report.from_start or report.mixing_time
+    lower, upper = bracket.lower, bracket.upper
     if lower == upper == answer.steps:
         yield f"{run}; no fewer will do {_source(answer)}."
         return
     condition = "" if answer.condition is None else f", if {answer.condition}"
     yield f"{run}{condition} {_source(answer)}."
     if upper is not None and upper != answer.steps:
-        sure = next(row for row in report.bounds if row.guaranteed and row.upper == upper)
+        sure = next(row for row in report.bounds if row.confidence is None and row.upper == upper)
         yield f"{_steps(upper, report, up=True)} are guaranteed ({sure.evidence}, by {sure.name})."
     if lower and lower > 1:
         yield f"At least {_steps(lower, report, up=False)} are needed."

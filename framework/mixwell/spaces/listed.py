@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from numbers import Real
@@ -18,7 +19,7 @@ from mixwell.graph import Array, Graph
 from mixwell.protocols import State, StateSpace
 from mixwell.spaces.automorphisms import automorphisms
 
-_LONGEST_TEXT = 200
+_LONGEST_TEXT, _BRIEF_TEXT = 200, 48
 
 
 def at_rest(state: State) -> State:
@@ -71,6 +72,23 @@ def state_named(space: StateSpace, name: State) -> State:
 def state_text(space: StateSpace, state: State) -> str:
     """The state within a line of text."""
     return _cut(_whole_text(describe(space, state)))
+
+
+def brief_text(space: StateSpace, state: State) -> str:
+    """The state in a few words. A long one is summed up by its values.
+
+    >>> brief_text(Reachable(()), (0,) * 60), brief_text(Reachable(()), (0,) * 59 + (7,))
+    ('all 0', 'a state with 59 × 0 and 1 × 7')
+    """
+    text = state_text(space, state)
+    if len(text) <= _BRIEF_TEXT or not isinstance(state, tuple):
+        return text
+    counts = Counter(state).most_common()
+    if len(counts) > 4 or isinstance(describe(space, state), list):
+        return text[: _BRIEF_TEXT - 1] + "…"
+    if len(counts) == 1:
+        return f"all {state[0]}"
+    return "a state with " + " and ".join(f"{count:,} × {value}" for value, count in counts)
 
 
 def pair_text(space: StateSpace, x: State, y: State) -> tuple[str, str]:

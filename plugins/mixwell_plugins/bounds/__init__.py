@@ -15,6 +15,7 @@ from mixwell_plugins.bounds.path_coupling import MetricSearch, PathCoupling
 from mixwell_plugins.bounds.paths import CanonicalPaths, Comparison
 from mixwell_plugins.bounds.product import ProductSpectrum
 from mixwell_plugins.bounds.scan import ScanInfluence
+from mixwell_plugins.bounds.sketch import Sketched
 from mixwell_plugins.bounds.sparse_gap import SparseGap
 from mixwell_plugins.bounds.spectral import Spectral
 from mixwell_plugins.bounds.spectral_probe import SpectralProbe
@@ -40,6 +41,7 @@ def mixwell_bounds() -> dict[str, type]:
         "path-coupling": PathCoupling,
         "product": ProductSpectrum,
         "scan-influence": ScanInfluence,
+        "sketch": Sketched,
         "sparse-gap": SparseGap,
         "spectral": Spectral,
         "spectral-probe": SpectralProbe,

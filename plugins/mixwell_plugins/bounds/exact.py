@@ -35,6 +35,22 @@ class Exact:
 
     order = -1
 
+    def from_start(self, problem: Problem) -> Result:
+        from mixwell.finite import mixing_time_from
+
+        assert problem.start is not None
+        start = problem.start.positions(problem.finite)
+        found = mixing_time_from(problem.mixing, problem.eps, start)
+        if found.upper is None and found.lower <= 1:
+            raise Declined(str(found.shortfall))
+        return Result(
+            evidence=Evidence.NUMERICAL,
+            lower=found.lower,
+            upper=found.upper,
+            start="given",
+            how="; ".join(filter(None, ["the distance at each step", found.shortfall])),
+        )
+
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
         from mixwell.finite import mixing_time

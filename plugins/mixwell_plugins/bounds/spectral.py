@@ -28,6 +28,9 @@ class Spectral:
             raise NotApplicable("not needed: sparse-gap has found the gap")
         finite = problem.mixing
         spectrum = finite.spectrum
+        if not problem.asked and any(row.name == "sketch/slowest" for row in problem.findings):
+            # Its lower bound could add nothing, so it declines at once if it has no upper one.
+            _ = spectrum.ceiling
         rate, allowance = map(Fraction, spectrum.floor)
         lower = 0
         if len(finite) > 1:

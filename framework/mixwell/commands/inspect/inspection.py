@@ -25,7 +25,8 @@ from mixwell.finite.eigenvalues import all_eigenvalues
 from mixwell.finite.hitting.cover import Cover, cover_time
 from mixwell.finite.hitting.times import Approach, absorption, class_law
 from mixwell.finite.horizon import hit_within, law_after
-from mixwell.finite.mixing.curves import Curves, curves, mixing_time_from
+from mixwell.finite.mixing.curves import Curves, curves
+from mixwell.finite.mixing.following import mixing_time_from
 from mixwell.finite.naming import ByState, Name, Names
 from mixwell.finite.reversal import Reversed
 from mixwell.graph import Array
@@ -254,9 +255,10 @@ class Inspection(Budgeted, Displayed):
     def mixing_time(self, eps: Amount | str | None = None, start: Name = None) -> Bracket:
         """From the worst start, or from a given state or law."""
         eps = self.problem.eps if eps is None else tolerance(eps)
-        if start is not None:
-            return Bracket(*mixing_time_from(self.finite, eps, self.names.law(start)))
-        found = mixing_time(self.finite, eps)
+        if start is None:
+            found = mixing_time(self.finite, eps)
+        else:
+            found = mixing_time_from(self.finite, eps, self.names.law(start))
         return Bracket(found.lower, found.upper)
 
     def approach(self, target: Name) -> Approach:

@@ -1,4 +1,7 @@
-"""A sparse matrix times sixteen vectors at once, with each row's sums held in registers."""
+"""A sparse matrix times many vectors at once, with each row's sums held in registers.
+
+A row of a block is two cache lines: 16 doubles, or 32 singles.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,9 @@ from mixwell.engine.jit.cache import cached
 from mixwell.engine.jit.inlining import Typed
 from mixwell.graph import Array
 
-_LANES = 16
+_ROW_BITS = 1024
+# A row that is not in the cache is asked for so many entries before it is needed.
+_AHEAD = 24
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -38,45 +43,69 @@ def _combine(
             kind = signature.args[position]
             return context.make_array(kind)(context, builder, arguments[position]).data
 
-        lanes, word = ir.VectorType(ir.DoubleType(), _LANES), ir.IntType(64)
-        spread = ir.Constant(ir.VectorType(ir.IntType(32), _LANES), None)
+        count, word = _ROW_BITS // data.dtype.bitwidth, ir.IntType(64)
+        lanes = ir.VectorType(context.get_value_type(data.dtype), count)
+        spread = ir.Constant(ir.VectorType(ir.IntType(32), count), None)
         rows = builder.bitcast(address(4), lanes.as_pointer())
+        stored = context.make_array(indices)(context, builder, arguments[0]).nitems
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+
+        def row_of(position: Value) -> Value:
+            column = builder.load(builder.gep(address(0), [position]))
+            return builder.gep(rows, [context.cast(builder, column, indices.dtype, types.int64)])
+
         total = cgutils.alloca_once_value(builder, lanes(None))
         with cgutils.for_range(builder, arguments[3], start=arguments[2]) as loop:
-            column = context.cast(
-                builder,
-                builder.load(builder.gep(address(0), [loop.index])),
-                indices.dtype,
-                types.int64,
-            )
+            ahead = builder.add(loop.index, word(_AHEAD))
+            ahead = builder.select(builder.icmp_signed("<", ahead, stored), ahead, loop.index)
+            coming = builder.bitcast(row_of(ahead), cgutils.voidptr_t)
+            for line in 0, 64:
+                builder.call(prefetch, [builder.gep(coming, [word(line)]), *map(flag, (0, 3, 1))])
             entry = builder.load(builder.gep(address(1), [loop.index]))
             entries = builder.insert_element(lanes(None), entry, word(0))
             entries = builder.shuffle_vector(entries, entries, spread)
-            values = builder.load(builder.gep(rows, [column]), align=8)
+            values = builder.load(row_of(loop.index), align=4)
             product = builder.fmul(entries, values, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), product, flags=["contract"]), total)
-        builder.store(builder.load(total), builder.bitcast(address(5), lanes.as_pointer()), align=8)
+        builder.store(builder.load(total), builder.bitcast(address(5), lanes.as_pointer()), align=4)
 
     return types.void(indices, data, types.int64, types.int64, source, row), build
 
 
 @partial(cached, _nrt=False)
-def push_lanes(
+def multiply_rows(
     indptr: Array,
     indices: Array,
     data: Array,
-    laws: Array,
-    side: int,
+    source: Array,
+    target: Array,
+    first: int,
+    end: int,
     steps: int,
-    law: Array,
-    distances: Array,
 ) -> None:
-    """Advance `laws[side]`, alternating between the two sides, and measure each lane from `law`."""
+    """These rows of `target` become those of the matrix times `source`. Then the two change places,
+    for so many steps, which can be more than one only if the rows are all of them."""
     for _ in range(steps):
-        source, target = laws[side], laws[1 - side]
-        for state in range(len(law)):
+        for state in range(first, end):
             _combine(indices, data, indptr[state], indptr[state + 1], source, target[state])
-        side = 1 - side
+        source, target = target, source
+
+
+@partial(cached, _nrt=False)
+def count_beyond(block: Array, size: float, counts: Array) -> None:
+    """Add to each row's count the number of its entries that are not within this size."""
+    for state in range(len(block)):
+        beyond = 0
+        for lane in range(block.shape[1]):
+            beyond += not abs(block[state, lane]) <= size
+        counts[state] += beyond
+
+
+@partial(cached, _nrt=False)
+def add_distances(block: Array, law: Array, distances: Array) -> None:
+    """Add each column's total variation distance from the law."""
     for state in range(len(law)):
         for lane in range(len(distances)):
-            distances[lane] += abs(laws[side, state, lane] - law[state]) / 2
+            distances[lane] += abs(block[state, lane] - law[state]) / 2

@@ -1,23 +1,16 @@
-"""Distances from the stationary law over time, and the mixing time from a given start."""
+"""Distances from the stationary law over time."""
 
 from __future__ import annotations
 
 import math
-from fractions import Fraction
-from functools import cached_property
 
 import attrs
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
 from mixwell import rates
-from mixwell.finite.chain import FiniteChain
 from mixwell.finite.chances import Amount, Chances
-from mixwell.finite.mixing.worst_start import mixing_time
 from mixwell.finite.orbits import true_symmetries
-from mixwell.finite.states import States
 from mixwell.graph import Array
-from mixwell.numbers import ROUNDOFF, Number
 
 _BLOCK_CELLS = 2**21
 
@@ -71,28 +64,3 @@ def curves(
                 progress((done + t / (steps + 1)) / len(blocks))
     distance, pairs, pointwise, separation = worst.tolist()
     return Curves(distance, pairs if between else None, pointwise, separation)
-
-
-class _Entered(FiniteChain):
-    """The chain with one more state, whose row is the starting law."""
-
-    def __init__(self, finite: FiniteChain, start: dict[int, Fraction]) -> None:
-        size, self.inner, self.start = len(finite), finite, start
-        row = np.zeros((1, size))
-        row[0, list(start)] = list(map(float, start.values()))
-        rows = csr_array(vstack([finite.matrix, csr_array(row)], format="csr"))
-        matrix = csr_array((rows.data, rows.indices, rows.indptr), shape=(size + 1, size + 1))
-        states, error = States(np.arange(size + 1)), max(finite.error, ROUNDOFF)
-        super().__init__(finite.chain, states, matrix, error, finite.budget, whole=False)
-
-    @cached_property
-    def exact_rows(self) -> list[dict[int, Number]]:
-        return [*self.inner.exact_rows, {**self.start}]
-
-
-def mixing_time_from(
-    finite: FiniteChain, eps: Fraction, start: dict[int, Fraction]
-) -> tuple[int, int | None]:
-    """The least and the most that the mixing time from this law may be."""
-    found = mixing_time(_Entered(finite, start), eps, only=len(finite))
-    return max(0, found.lower - 1), None if found.upper is None else found.upper - 1

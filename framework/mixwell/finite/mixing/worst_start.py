@@ -13,10 +13,11 @@ from mixwell import limits
 from mixwell.budget import Budget
 from mixwell.errors import Declined, OverBudget
 from mixwell.finite.chain import FiniteChain
+from mixwell.finite.mixing.blocks import LANES
 from mixwell.finite.mixing.dense_squaring import Floats, narrow_by_squaring
 from mixwell.finite.mixing.error_bounds import Ruler, Window
 from mixwell.finite.mixing.exact_ties import settle
-from mixwell.finite.mixing.sparse_steps import LANES, Pusher
+from mixwell.finite.mixing.sparse_steps import Pusher
 from mixwell.finite.orbits import true_symmetries
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF

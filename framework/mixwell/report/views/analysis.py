@@ -5,7 +5,7 @@ from __future__ import annotations
 from mixwell.report.sentences import confidence_text, headline, scope, steps_text
 from mixwell.report.views.obstacles import obstacle
 from mixwell.report.views.parts import Table, View
-from mixwell.results import WORST, Evidence, Finding, Report
+from mixwell.results import GIVEN, WORST, Evidence, Finding, Report
 
 
 def analyze(report: Report, *, explain: bool = False) -> View:
@@ -36,7 +36,7 @@ def _row(finding: Finding) -> tuple[str, ...]:
     if finding.condition is not None:
         notes.append(f"if {finding.condition}")
     if finding.start != WORST:
-        notes.append(f"only from {finding.start}")
+        notes.append(f"only from {'the given start' if finding.start == GIVEN else finding.start}")
     lower = "" if finding.lower is None else steps_text(finding.lower, up=False)
     upper = "" if finding.upper is None else steps_text(finding.upper, up=True)
     return finding.name, lower, upper, str(finding.evidence), "; ".join(filter(None, notes))

@@ -1,0 +1,132 @@
+"""`analyze --start`: how a start is named, and what is said about it."""
+
+import json
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import mixwell
+import oracle
+from mixwell.start import as_start
+
+HALF = Fraction(1, 2)
+WEATHER = pd.DataFrame(
+    [[0.9, 0.1, 0], [0.2, 0.7, 0.1], [0, 0.05, 0.95]], *[["dry day", "wet", "snow"]] * 2
+)
+
+
+def time_from(matrix, start, eps=0.25):
+    matrix, t = np.array(matrix, float), 0
+    law = oracle.stationary(matrix)
+    while np.abs(start - law).sum() / 2 > eps:
+        start, t = start @ matrix, t + 1
+    return t
+
+
+@pytest.mark.parametrize("side", [5, 20])
+def test_a_listed_chain_gets_its_time_from_a_state_or_a_law(side):
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side))
+    walk, size = mixwell.create("walk", graph=graph, lazy=HALF), side**2
+    links = nx.to_numpy_array(graph)
+    matrix, units = (np.eye(size) + links / links.sum(axis=1)[:, None]) / 2, np.eye(size)
+    worst = time_from(matrix, units[0])
+    for start, vector in [
+        (size // 2 + side // 2, units[size // 2 + side // 2]),
+        ({0: "1/3", size - 1: "2/3"}, (units[0] + 2 * units[-1]) / 3),
+    ]:
+        report, truth = (
+            mixwell.analyze(walk, start=start, bounds="exact"),
+            time_from(matrix, vector),
+        )
+        assert report.from_start == mixwell.Bracket(truth, truth)
+        assert report.answer.steps == report.at_least.steps == truth < worst
+        assert report.mixing_time == mixwell.Bracket(worst, worst)
+        assert report.bound(report.answer.bound).start == "given"
+        assert json.loads(mixwell.to_json(report))["from_start"] == {"lower": truth, "upper": truth}
+
+
+def test_a_tie_from_a_start_is_settled_on_a_large_chain():
+    """One step leaves a chance of exactly ¼ of not having been redrawn."""
+    redraw = mixwell.chain_from_step(
+        lambda x, draw: (x + 1) % 2 if draw.coin(Fraction(1, 4)) else min(x, 1), states=range(300)
+    )
+    assert mixwell.analyze(redraw, start=0, bounds="exact").from_start == mixwell.Bracket(1, 1)
+
+
+def test_a_lower_bound_from_the_worst_start_says_nothing_of_another():
+    magnet = mixwell.create("ising", graph="cycle:200", beta=0.1)
+    report = mixwell.analyze(magnet, start="all:1", bounds=["influence", "coupon-collector"])
+    assert report.mixing_time.lower > 1
+    assert report.at_least is None
+    assert report.answer.steps == report.mixing_time.upper
+    assert "from all 1" in str(report)
+
+
+def test_a_start_that_the_results_do_not_cover_is_refused():
+    ring = mixwell.chain_from_step(lambda x, draw: (x + 2 * draw.choice([0, 1])) % 6, start=0)
+    assert mixwell.analyze(ring, start=4).from_start.upper == 2
+    with pytest.raises(mixwell.InputError, match="never reaches 1 from 0"):
+        mixwell.analyze(ring, start=1)
+    with pytest.raises(mixwell.InputError, match="never reaches 1 from 0"):
+        mixwell.analyze(ring, start=1, bounds="spectral")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("law.csv", "state,probability\ndry day,0.25\nsnow,0.75\n"),
+        ("law.csv", "\ufeffdry day;0,25\r\nsnow;0,75\r\nwet;0\r\n"),
+        ("law.txt", '# Monday\n"dry day"\t25%\nsnow\t3/4'),
+        ("law.json", '{"dry day": 0.25, "snow": "3/4"}'),
+    ],
+)
+def test_a_law_in_a_file(name, text, tmp_path):
+    (path := tmp_path / name).write_text(text, encoding="utf-8")
+    space = mixwell.create("matrix", file=WEATHER).space
+    series = pd.Series({"snow": 0.75, "dry day": 0.25})
+    for given in path, str(path), series:
+        assert as_start(space, given).law == {0: Fraction(1, 4), 2: Fraction(3, 4)}
+
+
+@pytest.mark.parametrize(
+    ("text", "law"),
+    [
+        ("1 -1 -1", {(1, -1, -1): 1}),
+        ("1\n-1\n-1\n", {(1, -1, -1): 1}),
+        ("c,a,b\n-1,1,-1", {(1, -1, -1): 1}),
+        ("c,a,b,p\n-1,1,-1,0.5\n1,1,1,0.5", {(1, -1, -1): HALF, (1, 1, 1): HALF}),
+        ("1,-1,-1,0.5\n1,1,1,0.5", {(1, -1, -1): HALF, (1, 1, 1): HALF}),
+        ('state,p\n"(1, -1, -1)",0.5\nall:1,0.5', {(1, -1, -1): HALF, (1, 1, 1): HALF}),
+    ],
+)
+def test_values_on_vertices_in_a_file(text, law, tmp_path):
+    (path := tmp_path / "start.csv").write_text(text)
+    space = mixwell.create("ising", graph=nx.path_graph("abc"), beta=0.1).space
+    assert as_start(space, path).law == law
+    assert as_start(space, {"c": -1, "a": 1, "b": -1}).law == {(1, -1, -1): 1}
+
+
+def test_a_vertex_goes_by_its_name_and_not_its_position():
+    space = mixwell.create("walk", graph=nx.path_graph([7, 0, 1])).space
+    assert [list(as_start(space, name).law) for name in (7, "0", "1.0")] == [[0], [1], [2]]
+    with pytest.raises(mixwell.InputError, match="is not a state"):
+        as_start(space, 2)
+
+
+@pytest.mark.parametrize(
+    ("start", "complaint"),
+    [
+        ("fog", "'fog' is not a state of this chain; one is dry day"),
+        (0, "is not a state"),
+        ({"wet": 0.5, "snow": 0.4}, "add up to 9/10"),
+        ({"wet": 1.5, "snow": -0.5}, "negative"),
+        (pd.Series([0.5, 0.5], ["wet", "wet"]), "wet is given twice"),
+        ({}, "add up to 0"),
+    ],
+)
+def test_a_bad_start_is_refused(start, complaint):
+    with pytest.raises(mixwell.InputError, match=complaint):
+        mixwell.analyze(mixwell.create("matrix", file=WEATHER), start=start)
