@@ -93,6 +93,7 @@ nav:
       - reference/bibliography.md
   - Background:
       - background/evidence.md
+      - background/sketch.md
       - background/couplings.md
       - background/influences.md
       - background/scans.md
