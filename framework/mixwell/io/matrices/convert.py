@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import os
-from functools import partial
+from contextlib import nullcontext
+from typing import Any
 
 import attrs
 
-from mixwell.io.files import naming, split_hints
+from mixwell.errors import InputError
+from mixwell.io.files import PathName, naming, split_hints
+from mixwell.io.matrices.entries import Entries
+from mixwell.io.matrices.fitting import fitted, without_marks
+from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.io.matrices.stochastic import TransitionMatrix, make_stochastic
+
+_NOT_RUNS = "--lag and --missing are for observed runs, and this is a matrix"
 
 
 def as_matrix(
@@ -17,30 +24,78 @@ def as_matrix(
     normalize: bool = False,
     transpose: bool | None = None,
     absorbing: bool = False,
-    sequences: bool = False,
+    counts: bool | None = None,
+    sequences: bool | str = False,
+    lag: int | None = None,
+    missing: str | None = None,
 ) -> TransitionMatrix:
     """An exact stochastic matrix from a file, array, nested list, DataFrame or networkx graph.
 
     `normalize` divides each row of counts or weights by its sum. `transpose` reads a matrix whose
     columns sum to 1; to normalize the rows of such a matrix, it must be False. `absorbing` makes a
     state with no row, or an empty one, stay put. A `TransitionMatrix` is returned as it is.
-    `sequences` fits the matrix to observed runs, as the hint :sequences does for a file.
+    `counts` says whether the entries count observed moves, or are exact weights.
+
+    `sequences` fits the matrix to observed runs, as the hint :sequences does for a file. It may be
+    another hint, such as "by-column" or "columns=id,time,state". Runs may come in a list of files.
+    Their moves are counted `lag` observations apart, and not across the marks that are `missing`.
 
     >>> matrix = as_matrix([[0.333, 0.333, 0.333], [0.5, 0.25, 0.25], [0, 0.5, 0.5]])
     >>> matrix.probabilities[0], matrix.notes
     (Fraction(1, 3), ('rescaled 1 row that rounding left up to 0.001 away from 1',))
     """
+    if lag is not None and lag < 1:
+        raise InputError(f"--lag must be at least 1, not {lag}")
     if isinstance(value, TransitionMatrix):
-        return value
+        if value.runs is None or (lag in (None, value.runs.lag) and missing is None):
+            if value.runs is None and (lag or missing):
+                raise InputError(_NOT_RUNS)
+            return value
+        runs = value.runs if missing is None else without_marks(value.runs, missing)
+        refit = fitted(attrs.evolve(runs, lag=lag or runs.lag), absorbing=absorbing)
+        return attrs.evolve(refit, source=value.source, typed=value.typed)
     # Every command loads this module with the plugins, and few need the readers.
     from mixwell.io.matrices.files import read_entries
-    from mixwell.io.matrices.objects import entries_of, from_runs
+    from mixwell.io.matrices.objects import entries_of, from_runs, is_networkx
 
-    settle = partial(make_stochastic, normalize=normalize, transpose=transpose, absorbing=absorbing)
-    if not isinstance(value, str | os.PathLike):
-        return settle(from_runs(value) if sequences else entries_of(value))
-    file, hints = split_hints(value)
-    hints += ["sequences"] if sequences else []
-    with naming(file):
-        matrix = settle(read_entries(file, hints))
-    return attrs.evolve(matrix, source=file.name, typed=":".join([str(file), *hints]))
+    words = ["sequences", *(sequences.split(":") if isinstance(sequences, str) else [])]
+    words = words if sequences else []
+    files = [(file, hints + words) for file, hints in map(split_hints, _paths(value, words))]
+    read = [] if files else [from_runs(value, words) if words else entries_of(value)]
+    for file, hints in files:
+        with naming(file):
+            read.append(read_entries(file, hints))
+            if len(files) > 1 and read[-1].observed is None:
+                raise InputError("this holds a matrix, and only observed runs come in several files")
+    with naming(files[0][0]) if len(files) == 1 else nullcontext():
+        if parts := [entries.observed for entries in read if entries.observed]:
+            if transpose or counts is False:
+                option = "--transpose" if transpose else "--no-counts"
+                raise InputError(f"these are observed runs, not a table; leave out {option}")
+            runs = without_marks(ObservedRuns.joined(parts) if parts[1:] else parts[0], missing)
+            matrix = fitted(attrs.evolve(runs, lag=lag or 1), absorbing=absorbing)
+        elif lag or missing:
+            raise InputError(_NOT_RUNS)
+        else:
+            matrix = make_stochastic(
+                read[0],
+                normalize=normalize or bool(counts),
+                transpose=transpose,
+                absorbing=absorbing,
+                counts=bool(counts) if is_networkx(value) else counts,
+            )
+    typed = tuple(":".join([str(file), *hints]) for file, hints in files)
+    source = ", ".join(file.name for file, _ in files)
+    return attrs.evolve(matrix, source=source, typed=typed if typed[1:] else "".join(typed))
+
+
+def _paths(value: Any, words: list[str]) -> list[PathName]:
+    """The files that it names. A list of words may instead be a run."""
+    if isinstance(value, str | os.PathLike):
+        return [value]
+    kinds = os.PathLike if words else (str, os.PathLike)
+    if not (isinstance(value, list | tuple) and all(isinstance(one, kinds) for one in value)):
+        return []
+    if len({(file.resolve(), *hints) for file, hints in map(split_hints, value)}) < len(value):
+        raise InputError("a file is given twice, so its moves would count twice; give each once")
+    return list(value)

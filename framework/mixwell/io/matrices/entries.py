@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 import attrs
+import numpy as np
 
 from mixwell.graph import Array
+from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.io.text.cells import Numbers
 
 if TYPE_CHECKING:
@@ -26,8 +29,8 @@ class Entries:
     """`values` at (`rows`, `columns`), which are positions in `labels`. The rest is zero.
 
     `lines` gives the file's line for a row, and `undefined` lists the rows that are all NaN.
-    A format in which repeated entries add up is `additive`. Counts of transitions that were seen
-    in runs are `observed`. If the source says that the values are rates, `rates` tells how it does.
+    A format in which repeated entries add up is `additive`. A source of runs has no values, and
+    gives what was `observed`. If the source says that the values are rates, `rates` tells how it does.
     """
 
     labels: Sequence[Hashable]
@@ -38,5 +41,10 @@ class Entries:
     lines: Mapping[int, int] = attrs.field(factory=dict)
     undefined: frozenset[int] = frozenset()
     additive: bool = False
-    observed: bool = False
+    observed: ObservedRuns | None = None
     rates: str = ""
+
+    @classmethod
+    def of_runs(cls, runs: ObservedRuns) -> Entries:
+        none = np.zeros(0, int)
+        return cls(runs.labels, none, none, Numbers(none, [], Fraction(0)), observed=runs)

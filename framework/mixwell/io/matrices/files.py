@@ -15,6 +15,7 @@ from mixwell.io.matrices.matrix_market import read_matrix_market
 from mixwell.io.matrices.model_checkers import read_drn, read_tra, with_state_names
 from mixwell.io.matrices.objects import from_array, from_runs
 from mixwell.io.matrices.rates import rates_by_name
+from mixwell.io.matrices.run_tables import ASK_LAYOUT, LAYOUTS
 from mixwell.io.matrices.sequences import is_sequences, read_sequences
 from mixwell.io.matrices.tables import read_table
 from mixwell.io.text.cells import MISSING, is_number, whole_number
@@ -35,15 +36,15 @@ _GRAPH_EXTENSIONS = (".gml", ".graphml", ".gexf", ".dot", ".gv", ".net", ".graph
 
 def read_entries(file: Path, words: list[str]) -> Entries:
     content, words = read_content(file, words)
-    hints = parse_hints(words, FORMATS, ("exact-names", "by-column"))
+    hints = parse_hints(words, FORMATS, ("exact-names", *LAYOUTS))
     if hints.index is not None:
         raise InputError(f"it has no sheet or array called {hints.index}")
     format, header = hints.format, hints.header
-    if hints.columns or "by-column" in hints:
+    if hints.columns or any(layout in hints for layout in LAYOUTS):
         format = format or ("list" if "weight" in hints.columns else "sequences")
     if not isinstance(content, bytes | str):
         is_run = content.ndim == 1 or min(content.shape, default=0) == 1 < max(content.shape)
-        return from_runs(content) if format == "sequences" or is_run else from_array(content)
+        return from_runs(content, words) if format == "sequences" or is_run else from_array(content)
     text = content if isinstance(content, str) else decode(content)
     del content
     format = format or _format(file, text)
@@ -58,16 +59,14 @@ def read_entries(file: Path, words: list[str]) -> Entries:
         return read_drn(text)
     table = Delimited.of(_without_brackets(text))
     if format == "sequences" or (format is None and is_sequences(table)):
-        if hints.columns or "by-column" in hints:
-            raise InputError("name the columns of observed runs in a header, as id,time,state")
-        return read_sequences(table, header, hints.exact_names)
+        return read_sequences(table, hints)
     if format == "table" or (format is None and header is None and not _is_list(table)):
         return read_table(table)
     links = read_links(text, hints)
     if links.weights is None:
         raise InputError(
-            "the list has no probabilities; write each line as from,to,probability, or add "
-            ":sequences to the file's name if these are observed moves"
+            "the list has no probabilities; write each line as from,to,probability. If these "
+            f"are observed states, {ASK_LAYOUT}"
         )
     rates = rates_by_name([links.weight_name], "name that column weight")
     return Entries(links.names, links.tails, links.heads, links.weights, rates=rates)

@@ -15,10 +15,13 @@ from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.io.files import quoted
+from mixwell.io.hints import parse_hints
 from mixwell.io.matrices.entries import Entries, Matrix, is_matrix
 from mixwell.io.matrices.labels import match_labels
 from mixwell.io.matrices.rates import rates_by_name
-from mixwell.io.matrices.sequences import fit, read_sequences
+from mixwell.io.matrices.run_tables import LAYOUTS, layout_of, runs_in
+from mixwell.io.matrices.runs import ObservedRuns
+from mixwell.io.matrices.sequences import names_states, read_sequences
 from mixwell.io.text.cells import Numbers, parse_numbers
 from mixwell.io.text.link_columns import coder
 from mixwell.io.text.link_layout import named_ends
@@ -54,18 +57,31 @@ def from_array(matrix: Matrix, labels: Sequence[Hashable] | None = None) -> Entr
     return rectangle(matrix, range(matrix.shape[0]) if labels is None else labels)
 
 
-def from_runs(runs: Any) -> Entries:
+def from_runs(runs: Any, words: Sequence[str] = ()) -> Entries:
     """From one run of states, from several, or from a DataFrame laid out as a file would be."""
+    hints = parse_hints(words, ["sequences", "numpy"], ("exact-names", *LAYOUTS))
     if is_frame(runs):
-        text = runs.to_csv(index=False, lineterminator="\n", na_rep="NA")
-        return read_sequences(Delimited(text, ","), header=True, exact_names=True)
+        text = runs.to_csv(index=any(runs.index.names), lineterminator="\n", na_rep="NA")
+        hints = attrs.evolve(hints, header=True, words=(*hints.words, "exact-names"))
+        return read_sequences(Delimited(text, ","), hints)
     if hasattr(runs, "tocoo") or getattr(runs, "ndim", 1) not in (1, 2):
         raise InputError("observed runs are one list of states, or a list of such lists")
     if isinstance(runs, np.ndarray) and runs.shape[1:] == (1,):
         runs = runs.ravel()
-    items = _as_list(runs)
-    several = bool(items) and all(isinstance(run, list) or hasattr(run, "tolist") for run in items)
-    return fit(list(map(_observed, _as_list(run))) for run in (items if several else [items]))
+    items = runs if isinstance(runs, np.ndarray) or hasattr(runs, "tolist") else _as_list(runs)
+    is_table = getattr(items, "ndim", 1) == 2
+    if hints.columns:
+        text = "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in items)
+        return read_sequences(Delimited(text, ","), attrs.evolve(hints, header=False))
+    if not is_table and not all(isinstance(run, list) or np.ndim(run) == 1 == hasattr(run, "tolist") for run in items):
+        items = [items]
+    layout = layout_of(items, hints, named=None if is_table else "by-row")
+    items = items.T if is_table and layout == "by-column" else runs_in(items, layout)
+    if not any(map(len, items)):
+        raise InputError("there are no observations")
+    if all(isinstance(run, np.ndarray) and np.can_cast(run.dtype, np.int64) and run.dtype != bool for run in items):
+        return Entries.of_runs(ObservedRuns.of_integers(items))
+    return Entries.of_runs(ObservedRuns.of([list(map(_observed, _as_list(run))) for run in items]))
 
 
 def _as_list(items: Any) -> list[object]:
@@ -110,6 +126,8 @@ def from_frame(frame: DataFrame) -> Entries:
     if not rows or not columns:
         raise InputError("the DataFrame is empty")
     ends = named_ends([str(column) for column in columns])
+    if not ends and set(rows).isdisjoint(columns) and names_states([str(name) for name in (*filter(None, frame.index.names), *columns)]):
+        return from_runs(frame)
     if ends and len(columns) == 2 and set(rows).isdisjoint(columns):
         return from_runs(frame[[columns[end] for end in ends]].to_numpy().tolist())
     if ends and len(columns) == 3 and set(rows).isdisjoint(columns):

@@ -1,32 +1,37 @@
-"""Observed runs of a chain, as counts of their transitions."""
+"""Observed runs of a chain, read from text."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from fractions import Fraction
 from itertools import islice, pairwise
 from typing import Any
 
+import attrs
 import numpy as np
 
 from mixwell import limits
 from mixwell.errors import InputError
-from mixwell.graph import counted
 from mixwell.io.files import at_line, quoted
+from mixwell.io.hints import Hints
 from mixwell.io.matrices.entries import Entries
-from mixwell.io.text.cells import MISSING, Numbers, as_names, is_number, parse_numbers, tidy
-from mixwell.io.text.link_columns import ends_of, lookalike
+from mixwell.io.matrices.fitting import MARKS
+from mixwell.io.matrices.run_tables import LAYOUTS, Grid, layout_of, names_runs, runs_in
+from mixwell.io.matrices.runs import ObservedRuns
+from mixwell.io.text.cells import MISSING, as_names, is_number, parse_numbers, tidy
+from mixwell.io.text.link_columns import lookalike
 from mixwell.io.text.link_layout import HEADER_OR_NOT, named_ends
 from mixwell.io.text.rows import SAMPLE_ROWS, Delimited, Row, lines
 
 _ARROW = re.compile(r" ?(?:-+>|→|(?<= )>(?= )) ?")
 _ID = re.compile(
-    r"|(?:.*[\W_])?(?:id|run|subject|patient|user|session|sequence|unit|case)(?:_?id)?"
+    r"|(?:.*[\W_])?(?:id|run|subject|patient|user|session|sequence|unit|case|customer|client"
+    r"|person|individual|firm|company|obligor|issuer|account|chain|trajectory)(?:_?id)?"
 )
-_TIME = re.compile(r"(?:.*[\W_])?(?:t|time|timestamp|step|date|day|week|month|year|period|wave)")
+_TIME = re.compile(r"(?:.*[\W_])?(?:t|time|timestamp|step|date|day|week|month|quarter|year|period|wave|iter(?:ation)?)")
+_LETTERS = re.compile(r"(?:[^\W_]|[-*?]){8,}")
 _STATE = re.compile(r"(?:.*[\W_])?(?:states?|status|stage|rating|event|page|value|x)")
 _Runs = list[list[str]]
 
@@ -37,8 +42,10 @@ def is_sequences(table: Delimited) -> bool:
     for k, row in enumerate(rows[:5]):
         # A table of two states may have the columns Start and End.
         long = len(rows) > k + 3 and all(len(other) <= len(row) for other in rows[k:])
-        if (long and _pair_columns(row)) or all(_roles(row)) or _is_timed_run(row):
+        if (long and _pair_columns(row)) or names_states(row):
             return True
+    if _are_unseparated(rows):
+        return True
     if len(rows) == 1:
         states = [cell for cell in rows[0] if not _ARROW.fullmatch(cell)]
     else:
@@ -48,11 +55,23 @@ def is_sequences(table: Delimited) -> bool:
     return whole and len(set(states)) < len(states) > 2
 
 
-def _is_timed_run(names: list[str]) -> bool:
-    return len(names) == 2 and _roles(names)[1:] == [[0], [1]] and len(names[1]) > 1
+def names_states(names: list[str]) -> bool:
+    """Whether a header can only be that of observed runs."""
+    ids, times, states = _roles(names)
+    plainly = bool(times and states) and len(names[states[0]]) > 1 and len(names) <= 3
+    return plainly or bool(ids and times and states) or names_runs(names)
 
 
-def read_sequences(table: Delimited, header: bool | None, exact_names: bool) -> Entries:
+def _are_unseparated(rows: list[list[str]]) -> bool:
+    """Whether the lines are like ACGTTGCA: long, seldom alike, and made of few letters."""
+    words = [row[0] for row in rows]
+    if not all(len(row) == 1 and _LETTERS.fullmatch(row[0]) for row in rows):
+        return False
+    letters = sum(len(set(word)) for word in words)
+    return 2 * len(set(words)) > len(words) and 2 * letters <= sum(map(len, words))
+
+
+def read_sequences(table: Delimited, hints: Hints) -> Entries:
     if table.separator is None and _ARROW.search(table.text):
         table = Delimited(_ARROW.sub("\t", table.text), "\t")
     rows, cells = [], 0
@@ -62,16 +81,24 @@ def read_sequences(table: Delimited, header: bool | None, exact_names: bool) -> 
                 row.line, f"this is past the limit of {limits.TABLE_CELLS:,} observations"
             )
         rows.append(row)
-    names, body = _split_header(rows, header)
-    runs, notes = _runs(names, body, table, sure=header is not None)
-    spellings = list(dict.fromkeys(tidy(state) for state in {s: 0 for run in runs for s in run}))
-    states = [state for state in spellings if state and state.lower() not in MISSING]
-    if not exact_names:
+    headed = int(bool(hints.header) or (len(rows) > 1 and any(_roles(rows[0].cells))))
+    if _are_unseparated([row.cells for row in rows[headed:]]):
+        letters = [row.cells[0] for row in rows[headed:]]
+        found = ObservedRuns.of(runs_in(letters, layout_of(letters, hints)))
+        found = attrs.evolve(found, notes=("took each character for one observation",))
+        names, body = [], rows
+    else:
+        names, body = _split_header(rows, hints)
+        found = ObservedRuns.of(*_runs(names, body, table, hints))
+    spellings = [tidy(str(label)) for label in found.labels]
+    states = [x for x in dict.fromkeys(spellings) if x and x.lower() not in MISSING]
+    if not hints.exact_names:
         _check_spellings(states)
-        for k in _roles(names)[0]:
+        for k in _roles(list(hints.columns) or names)[0]:
             _check_spellings(list({tidy(row.cells[k]): 0 for row in body if k < len(row.cells)}))
-    name_of = dict(zip(states, as_names(states), strict=True))
-    return fit(([name_of.get(tidy(state)) for state in run] for run in runs), notes)
+    unmarked = [state for state in states if state not in MARKS]
+    name_of = dict(zip([*states, *unmarked], [*states, *as_names(unmarked)], strict=True))
+    return Entries.of_runs(found.renamed([name_of.get(text) for text in spellings]))
 
 
 def _check_spellings(names: list[str]) -> None:
@@ -79,28 +106,6 @@ def _check_spellings(names: list[str]) -> None:
         raise InputError(
             f"{quoted(names[odd[0]])} {odd[1]}; correct it, or add :exact-names to the file's name"
         )
-
-
-def fit(runs: Iterable[Sequence[Hashable]], notes: Sequence[str] = ()) -> Entries:
-    """None is a missing observation, and no transition is counted across it."""
-    moves, gaps = Counter[tuple[Hashable, Hashable]](), 0
-    for run in runs:
-        moves.update(pair for pair in pairwise(run) if None not in pair)
-        gaps += sum(state is None for state in run)
-    states = ends_of(moves)
-    if moves.total() < max(1, len(states)):
-        raise InputError(
-            "no state is seen twice, so nothing can be fitted; separate the states of a run by "
-            "commas, spaces or line ends"
-        )
-    position = {state: k for k, state in enumerate(states)}
-    tails, heads = np.array([(position[tail], position[head]) for tail, head in moves]).T
-    distinct, codes = np.unique(list(moves.values()), return_inverse=True)
-    counts = Numbers(codes, list(map(Fraction, distinct.tolist())), Fraction(0))
-    said = [f"the matrix is fitted to {counted(moves.total(), 'observed transition')}", *notes]
-    if gaps:
-        said.append(f"counted no transition to or from {counted(gaps, 'missing observation')}")
-    return Entries(states, tails, heads, counts, tuple(said), observed=True)
 
 
 def _roles(names: list[str]) -> list[list[int]]:
@@ -115,17 +120,17 @@ def _pair_columns(names: list[str]) -> tuple[int, int] | None:
     return named_ends(names) if len([name for name in names if name]) == 2 else None
 
 
-def _split_header(rows: list[Row], header: bool | None) -> tuple[list[str], list[Row]]:
+def _split_header(rows: list[Row], hints: Hints) -> tuple[list[str], list[Row]]:
     """Titles and a header are rows at the top whose words never come up again."""
     if not rows:
         raise InputError("there are no observations")
-    times = Counter(cell for row in rows for cell in set(row.cells))
+    header, times = hints.header, Counter(cell for row in rows for cell in set(row.cells))
     numbers = all(is_number(cell) for row in rows[len(rows) // 2 :] for cell in row.cells if cell)
     for top, (row, below) in enumerate(pairwise(rows)):
         if header is False or not (header or _stands_alone(row.cells, times)):
             return [], rows[top:]
         apart = below.line > row.line + 1 and rows[-1].line - below.line < 2 * (len(rows) - top - 2)
-        named = named_ends(row.cells) or any(_roles(row.cells))
+        named = named_ends(row.cells) or any(_roles(row.cells)) or names_runs(row.cells) or hints.columns
         fits = len(row.cells) >= len(below.cells) and (len(row.cells) > 1 or not apart)
         if fits and (named or (not apart and (header or numbers))):
             return row.cells, rows[top + 1 :]
@@ -140,40 +145,79 @@ def _stands_alone(cells: list[str], times: Counter[str]) -> bool:
     return bool(words) and len(set(words)) == len(words) and all(times[x] == 1 for x in words)
 
 
-def _runs(
-    names: list[str], body: list[Row], table: Delimited, sure: bool
-) -> tuple[_Runs, list[str]]:
+def _runs(names: list[str], body: list[Row], table: Delimited, hints: Hints) -> tuple[Grid, list[str]]:
     ids, times, states = _roles(names)
-    ends = named_ends(names)
-    if ends or (len(names) > 1 and (times or states) and len(times) <= 1 >= len(states)):
-        for row in body:
-            if len(row.cells) > len(names) or row.width < len(names):
-                raise at_line(row.line, f"expected {len(names)} cells, as in the header")
-            row.cells.extend([""] * (len(names) - len(row.cells)))
-        ids = [k for k in ids if names[k]]
-        others = [
-            k for k, name in enumerate(names) if name and k not in (ends or ids + times + states)
-        ]
-        if ends and not _pair_columns(names):
-            raise InputError(f"pairs need only two columns; leave out {quoted(names[others[0]])}")
-        if ends:
-            return [[row.cells[end] for end in ends] for row in body], []
-        if len(ids) > 1 or len(states or others) != 1 or (states and others and not ids):
-            raise InputError("it is unclear which column is which; name them id, time and state")
-        runs, notes = _long_runs(body, ids, times, (states or others)[0])
-        return runs, notes + [f"set aside the column {quoted(names[k])}" for k in states and others]
-    if all(len(row.cells) == 1 for row in body):
+    if hints.columns:
+        return _by_role([*hints.columns], names, body)
+    plain = len(names) > 1 and (times or states) and len(times) <= 1 >= len(states)
+    if not (names_runs(names) or any(x in hints for x in LAYOUTS)) and (named_ends(names) or plain):
+        return _by_role(_guess_roles(names), names, body)
+    rows = [row.cells for row in body]
+    if all(len(row) == 1 for row in rows):
         _check_no_gaps(body, table)
-        return [[row.cells[0] for row in body]], []
-    if ids[:1] == [0]:
-        return [row.cells[1:] for row in body], []
-    if not sure and _has_keys(body):
+        return [[row[0] for row in rows]], []
+    if names_runs(names) or "by-column" in hints or "vectors" in hints:
+        if hints.header is None and not names and _numbers_columns(rows[0]):
+            raise at_line(body[0].line, f"this may be a header or observed; {HEADER_OR_NOT}")
+        layout, firsts = layout_of(rows, hints, named="by-column"), {row[0] for row in rows}
+        if times[:1] == [0] or names[:1] == [""] or len(firsts) == len(rows) > 9:
+            return runs_in([row[1:] for row in rows], layout), ["set aside the first column, of times"]
+        return runs_in(rows, layout), []
+    if ids[:1] == [0] and names[0]:
+        return [row[1:] for row in rows], []
+    timed = len(names) > 1 and all(_TIME.fullmatch(name.casefold().rstrip("0123456789_ .")) for name in names[1:])
+    if names[:1] == [""]:
+        rows = [row[1:] for row in rows]
+    elif hints.header is None and "by-row" not in hints and _has_keys(body):
         raise at_line(
             body[0].line,
-            "the first columns may be ids or times; name them in a header such as id,time,state, "
-            "or add :no-header to the file's name if each line is a run",
+            "the first columns may be ids or times; name them in a header such as id,time,state or "
+            "with :columns=id,time,state, or add :by-row to the file's name if each line is a run",
         )
-    return [row.cells for row in body], []
+    return runs_in(rows, layout_of(rows, hints, named="by-row" if timed else None)), []
+
+
+def _numbers_columns(cells: list[str]) -> bool:
+    """Whether a row is like the header that pandas makes up."""
+    return [cell for cell in cells if cell] == list(map(str, range(len(cells) - (not cells[0]))))
+
+
+def _guess_roles(names: list[str]) -> list[str]:
+    roles = ["-"] * len(names)
+    if ends := named_ends(names):
+        if not _pair_columns(names):
+            raise InputError("pairs need only two columns; name them with :columns=source,target,-")
+        roles[ends[0]], roles[ends[1]] = "source", "target"
+        return roles
+    ids, times, states = _roles(names)
+    ids = [k for k in ids if names[k]]
+    others = [k for k, name in enumerate(names) if name and k not in ids + times + states]
+    if len(ids) > 1 or len(states or others) != 1 or (states and others and not ids):
+        raise InputError(
+            "it is unclear which column is which; name them id, time and state, or give their "
+            'roles in order, as in FILE:columns=id,time,state or sequences="columns=id,time,state"'
+        )
+    for role, found in ("id", ids), ("time", times), ("state", states or others):
+        if found:
+            roles[found[0]] = role
+    return roles
+
+
+def _by_role(roles: list[str], names: list[str], body: list[Row]) -> tuple[Grid, list[str]]:
+    for row in body:
+        if len(row.cells) > len(roles) or row.width < len(roles):
+            raise at_line(row.line, f"expected {len(roles)} cells, one for each column")
+        row.cells.extend([""] * (len(roles) - len(row.cells)))
+    pairs = "source" in roles
+    used = ("source", "target") if pairs else ("id", "time", "state")
+    aside = [quoted(names[k]) if k < len(names) else k + 1 for k, x in enumerate(roles) if x not in used and names[k : k + 1] != [""]]
+    notes = [f"set aside the column {name}" for name in aside]
+    if pairs:
+        tail, head = map(roles.index, used)
+        return [[row.cells[tail], row.cells[head]] for row in body], notes
+    ids, times, states = ([k for k, x in enumerate(roles) if x == role] for role in used)
+    runs, uneven = _long_runs(body, ids, times, states[0])
+    return runs, uneven + notes
 
 
 def _has_keys(body: list[Row]) -> bool:

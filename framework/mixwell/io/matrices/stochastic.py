@@ -18,12 +18,14 @@ from mixwell.io.files import quoted
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import some
 from mixwell.io.matrices.rates import refuse_rates
+from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.numbers import show
 from mixwell.values import Converted
 
 FLOAT_ERROR = Fraction(1, 10**12)
 ROUNDING_ERROR = Fraction(1, 100)
 _FLOAT32_ERROR = Fraction(1, 2**23)
+_MOST_OBSERVED = 10**12
 _TINY = Fraction(1, 10**15)
 
 
@@ -32,8 +34,10 @@ class TransitionMatrix:
     """State i moves to `indices[k]` with `probabilities[k]`, for `indptr[i] ≤ k < indptr[i + 1]`.
 
     Within a row the indices increase, and the probabilities are positive and sum to exactly 1.
-    `notes` tell the user what was rescaled or assumed. If the matrix is fitted to runs, `departures`
-    counts the transitions that were seen from each state. `typed` is the file with its hints.
+    `notes` tell the user what was rescaled or assumed. `typed` is the file with its hints, or
+    several. If the matrix is fitted to observed moves, `departures` counts those from each state,
+    `runs` holds them if their order is known, and `possible` marks the moves that can happen if
+    some were declared not to.
     """
 
     labels: Sequence[Hashable]
@@ -42,8 +46,10 @@ class TransitionMatrix:
     probabilities: Sequence[Fraction]
     notes: tuple[str, ...] = ()
     source: str = ""
-    typed: str = ""
+    typed: str | tuple[str, ...] = ""
     departures: Array | None = None
+    runs: ObservedRuns | None = None
+    possible: Array | None = None
 
     @cached_property
     def weights(self) -> Sequence[Fraction | float]:
@@ -136,15 +142,11 @@ def _transposed(entries: Entries) -> Entries:
 
 
 def make_stochastic(
-    entries: Entries, *, normalize: bool, transpose: bool | None, absorbing: bool
+    entries: Entries, *, normalize: bool, transpose: bool | None, absorbing: bool, counts: bool | None = False
 ) -> TransitionMatrix:
     refuse_rates(entries)
     unsure, transpose = transpose is None, bool(transpose)
     n = len(entries.labels)
-    if entries.observed:
-        if transpose:
-            raise InputError("observed runs have no rows and columns; leave out --transpose")
-        normalize, unsure = True, False
     if not 0 < n <= limits.STATES:
         raise InputError(f"a matrix needs from 1 to {limits.STATES:,} states, and this has {n:,}")
     if transpose and entries.undefined:
@@ -167,18 +169,33 @@ def make_stochastic(
         faults.append(_no_row(entries, stuck, transpose))
     if faults:
         raise InputError("; also, ".join(faults).replace("; also, line", "; also, on line"))
-    notes = [
-        *entries.notes,
-        *([] if entries.observed else _rescaling_note(rows, normalize, transpose)),
-    ]
+    notes = [*entries.notes, *_rescaling_note(rows, normalize, transpose)]
+    if normalize and counts is not False:
+        counts, said = _are_counts(entries, rows, asked=bool(counts))
+        notes += said
     if len(stuck):
         notes.append(f"made {some([entries.labels[k] for k in stuck[:3]], len(stuck))} absorbing")
     matrix = _assemble(entries, rows, stuck, normalize, tuple(notes))
-    if not entries.observed:
+    if not (normalize and counts):
         return matrix
     departures = np.zeros(n, np.int64)
     departures[rows.states] = np.array(list(map(int, rows.sums)))[rows.kinds]
     return attrs.evolve(matrix, departures=departures)
+
+
+def _are_counts(entries: Entries, rows: _Rows, *, asked: bool) -> tuple[bool, list[str]]:
+    """Whether the values count observed moves, and a note if they could be read either way."""
+    values, total = entries.values.distinct, sum(rows.sums[kind] for kind in rows.kinds.tolist())
+    if any(value.denominator > 1 for value in values) or total > _MOST_OBSERVED:
+        if asked:
+            raise InputError(f"--counts takes whole numbers that sum to at most {_MOST_OBSERVED:,}")
+        return False, []
+    fit = f"the matrix is fitted to {counted(int(total), 'observed transition')}"
+    if asked or not rows.misfits():
+        return asked, [fit] * asked
+    if max(values) == 1 or all(99 <= one <= 101 for one in rows.sums):
+        return False, ["took the entries for exact weights; pass --counts if they were observed"]
+    return True, [f"{fit}; pass --no-counts if the entries are exact weights"]
 
 
 def _row(entries: Entries, state: int, transposed: bool) -> str:
@@ -225,11 +242,6 @@ def _wrong_sum(entries: Entries, rows: _Rows, kind: int, transposed: bool) -> st
 
 def _no_row(entries: Entries, stuck: Array, transposed: bool) -> str:
     state, others = int(stuck[0]), len(stuck) - 1
-    if entries.observed:
-        return (
-            f"no run is seen to leave {some([entries.labels[k] for k in stuck[:3]], len(stuck))}; "
-            "end the runs before such a state, or pass --absorbing to make it stay put"
-        )
     if state in entries.undefined:
         cause = f"{_row(entries, state, transposed)} is NaN"
     elif state in entries.lines:

@@ -1,0 +1,103 @@
+"""Observed runs as numbers, and the moves in them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+
+import attrs
+import numpy as np
+
+from mixwell.graph import Array, counted
+
+_DENSE_KEYS = 2**22
+
+
+@attrs.frozen(eq=False)
+class ObservedRuns:
+    """Runs of these `lengths`, end to end. `states` has positions in `labels`, and −1 where an
+    observation is missing. A move is a pair of observations that are `lag` apart in one run."""
+
+    labels: Sequence[Hashable]
+    states: Array
+    lengths: Array
+    notes: tuple[str, ...] = ()
+    lag: int = 1
+
+    @classmethod
+    def of(cls, runs: Sequence[Sequence[Hashable]], notes: Iterable[str] = ()) -> ObservedRuns:
+        codes = {state: k for k, state in enumerate(dict.fromkeys(chain.from_iterable(runs)))}
+        states = np.fromiter(map(codes.__getitem__, chain.from_iterable(runs)), np.int64)
+        return cls(list(codes), states, np.array(list(map(len, runs)), int), tuple(notes))
+
+    @classmethod
+    def of_integers(cls, runs: Sequence[Array]) -> ObservedRuns:
+        states = np.concatenate(runs, dtype=np.int64)
+        if 0 <= int(states.max()) - (low := int(states.min())) < _DENSE_KEYS:
+            states -= low
+            seen = np.bincount(states) > 0
+            labels = np.flatnonzero(seen) + low
+            states = states if seen.all() else (np.cumsum(seen) - 1)[states]
+        else:
+            labels, states = np.unique(states, return_inverse=True)
+        return cls(labels.tolist(), states, np.array(list(map(len, runs))))
+
+    @classmethod
+    def joined(cls, parts: Sequence[ObservedRuns]) -> ObservedRuns:
+        """One file may have only numbers for states, where another has words too."""
+        labels = [label for part in parts for label in part.labels]
+        firsts = np.cumsum([0, *(len(part.labels) for part in parts)])
+        shifted = [np.where(p.states < 0, -1, p.states + firsts[k]) for k, p in enumerate(parts)]
+        notes = tuple(dict.fromkeys(note for part in parts for note in part.notes))
+        whole = cls(labels, np.concatenate(shifted), np.hstack([p.lengths for p in parts]), notes)
+        numbers = {str(label): label for label in labels if isinstance(label, int)}
+        return whole.renamed([numbers.get(str(label), label) for label in labels])
+
+    def renamed(self, names: Sequence[Hashable]) -> ObservedRuns:
+        """With a name for each label, or None if it marks a missing observation. Integers are put
+        in order."""
+        labels = [name for name in dict.fromkeys(names) if name is not None]
+        if len(numbers := [x for x in labels if isinstance(x, int)]) == len(labels):
+            labels = [*sorted(numbers)]
+        if labels == list(names):
+            return attrs.evolve(self, labels=labels)
+        position = {label: k for k, label in enumerate(labels)}
+        codes = np.array([*(position.get(name, -1) for name in names), -1])
+        return attrs.evolve(self, labels=labels, states=codes[self.states])
+
+    @cached_property
+    def times(self) -> Array:
+        """Of each observation, from the start of its run."""
+        return np.arange(len(self.states)) - np.repeat(
+            np.cumsum(self.lengths) - self.lengths, self.lengths
+        )
+
+    def thinned(self, lag: int) -> ObservedRuns:
+        """Only the observations at multiples of the lag, so that no two moves overlap."""
+        states = self.states if lag == 1 else self.states[self.times % lag == 0]
+        return ObservedRuns(self.labels, states, -(-self.lengths // lag))
+
+    def counts(self) -> tuple[Array, Array, Array]:
+        """The distinct moves in order, as tails and heads, and how often each was seen."""
+        side = len(self.labels) + 1
+        # A move to or from the missing state, which is 0 here, is counted and then left out.
+        keys = self.states[: -self.lag] * side
+        keys += self.states[self.lag :]
+        keys += side + 1
+        if len(self.lengths) > 1:
+            keys[self.times[self.lag :] < self.lag] = 0
+        if side**2 <= _DENSE_KEYS:
+            keys = np.flatnonzero(tally := np.bincount(keys))
+            tally = tally[keys]
+        else:
+            keys, tally = np.unique(keys, return_counts=True)
+        tails, heads = np.divmod(keys, side)
+        kept = (tails > 0) & (heads > 0)
+        return tails[kept] - 1, heads[kept] - 1, tally[kept]
+
+    def summary(self) -> str:
+        least, most = int(self.lengths.min()), int(self.lengths.max())
+        length = ("" if least == most else f"{least:,} to ") + counted(most, "observation")
+        runs, states = counted(len(self.lengths), "run"), counted(len(self.labels), "state")
+        return f"read {runs} of {length}, over {states}"
