@@ -10,6 +10,7 @@ import attrs
 
 from mixwell.capabilities import Advice, Listing
 from mixwell.components import describe_instance
+from mixwell.compose.conditions import is_fitted
 from mixwell.compose.product import Tuples
 from mixwell.compose.sites import is_single_site
 from mixwell.engine.lazy import split_laziness
@@ -50,7 +51,7 @@ def report_of(problem: Problem) -> Report:
         bracket = Bracket()
     rows = sorted(reconciled(findings, never_mixes=mixes is False), key=_merit)
     standing, tried = as_asked(problem, rows), as_asked(problem, findings)
-    return Report(
+    report = Report(
         instance=describe_instance(problem.chain, problem.registry),
         eps=problem.eps,
         seed=problem.seed,
@@ -69,6 +70,21 @@ def report_of(problem: Problem) -> Report:
         asked=tuple(finding.name for finding in findings if problem.asked),
         chain=problem.chain,
         reachable_from=state_text(space, space.member()) if _is_partial(problem) else None,
+    )
+    return _about_the_observed_chain(report, problem) if is_fitted(problem.chain) else report
+
+
+def _about_the_observed_chain(report: Report, problem: Problem) -> Report:
+    """No row about a fitted matrix is an answer about the chain that it was fitted to."""
+    from mixwell.finite.observed.fit import mixing_row
+
+    fit = mixing_row(problem.chain, float(problem.eps), problem.budget)
+    return attrs.evolve(
+        report,
+        fit=fit,
+        answer=_best([fit], "upper", fit.confidence),
+        at_least=_best([fit] if problem.start is None else [], "lower", fit.confidence),
+        mixes=None if fit.upper is None else True,
     )
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mixwell.protocols import Chain
 
 WORST, GIVEN = "worst", "given"
+OBSERVATIONS = "observations"
 
 
 class Evidence(StrEnum):
@@ -198,7 +199,8 @@ class Report(Displayed):
     """The number of sites, if a step updates one of them."""
     bounds: tuple[Finding, ...]
     fit: Finding | None = None
-    """If the chain is fitted to observations, an interval for τ of the chain that was observed."""
+    """If the chain is fitted to observations, an interval for τ of the chain that was observed.
+    `answer` and `at_least` then come from it, and `mixing_time` and `bounds` are about the fit."""
     reason: str | None = None
     remedy: str | None = None
     reachable_from: str | None = None

@@ -249,7 +249,10 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
         details = {"traceback": traceback.format_exc()}
         return [Finding(name=name, declined=reason_text, details=details)]
     results = {name: result} | {f"{name}/{word}": more for word, more in result.also.items()}
-    return [Finding.of(key, supposing(found, problem.chain)) for key, found in results.items()]
+    return [
+        Finding.of(key, supposing(found, problem.chain, about_fit=True))
+        for key, found in results.items()
+    ]
 
 
 def _built(entry: Entry, problem: Problem) -> Bound:

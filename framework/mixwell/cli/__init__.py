@@ -13,6 +13,7 @@ from collections.abc import Sequence
 
 import click
 
+from mixwell.cli.repeats import refuse_repeats
 from mixwell.errors import ContradictionError, Declined, MixwellError
 from mixwell.io.interrupts import stop_at_once
 
@@ -46,6 +47,14 @@ class _LazyGroup(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         command.help = COMMANDS[cmd_name]
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            refuse_repeats(command, rest)
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -16,6 +16,7 @@ import mixwell
 from mixwell.cli.cluster import executor_at
 from mixwell.cli.output import Form
 from mixwell.cli.progress import note, progress_listener
+from mixwell.cli.repeats import refuse_repeats
 from mixwell.components import Option, changes_to_input, flag, help_of, notes_on
 from mixwell.errors import InputError
 from mixwell.graph import Graph
@@ -93,7 +94,9 @@ class ChainGroup(click.Group):
             for before, word in dict.fromkeys(pairwise(words))
             if before[2:] in _COMPONENTS and any(before in p.opts for p in self.shared)
         ]
-        return name, self._command(entries, explain=not {"-h", "--help"}.isdisjoint(rest)), rest
+        command = self._command(entries, explain=not {"-h", "--help"}.isdisjoint(rest))
+        refuse_repeats(command, rest)
+        return name, command, rest
 
     def _command(self, entries: Sequence[Entry], *, explain: bool) -> click.Command:
         taken = {name for parameter in self.shared for name in parameter.opts} | {"--help"}
@@ -114,7 +117,8 @@ class ChainGroup(click.Group):
         def callback(lazy: str, **values: Any) -> int:
             chosen: dict[tuple[str, str], Options] = {(e.kind, e.name): {} for e in entries}
             for number, ((kind, field), takers) in enumerate(owners.items()):
-                if (value := values.pop(f"field_{number}")) is not None:
+                if (value := values.pop(f"field_{number}")) not in (None, ()):
+                    value = value[0] if isinstance(value, tuple) and not value[1:] else value
                     for entry in takers:
                         chosen[kind, entry.name][field] = value
             for kind in filter(values.__contains__, _COMPONENTS):
@@ -172,4 +176,4 @@ def parameter_for(name: str, key: str, field: Option, text: str) -> click.Option
         text += "  [required]"
     elif isinstance(field.default, int | float | str | Fraction):
         text += f"  [default: {field.default}]"
-    return click.Option([name, key], metavar=metavar, help=text.strip())
+    return click.Option([name, key], metavar=metavar, help=text.strip(), multiple=field.repeatable)

@@ -66,6 +66,8 @@ class Option:
     """Whether it may also be a list of its kind."""
     reader: Callable[[object], object] | None = None
     """From the field's metadata: what converts a value, in place of its kind."""
+    repeatable: bool = False
+    """From the field's metadata: a command may give it several times, which makes a tuple."""
 
     @property
     def required(self) -> bool:
@@ -106,7 +108,8 @@ def options_of(component: type) -> list[Option]:
             kind, several = _kind_of(hints.get(field.name, object))
             python_only = field.metadata.get("python_only", False)
             reader = field.metadata.get("reader")
-            found.append(Option(field.alias, kind, field.default, python_only, several, reader))
+            option = Option(field.alias, kind, field.default, python_only, several, reader)
+            found.append(attrs.evolve(option, repeatable=field.metadata.get("repeatable", False)))
     return found
 
 

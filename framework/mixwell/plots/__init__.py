@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from mixwell.errors import Declined
 from mixwell.plots.curves import contraction, distance, spectrum, survival, sweep
 from mixwell.plots.graphs import failing_pair, sample
+from mixwell.plots.observed import time_scales
 from mixwell.plots.sweeps import cutoff, growth
 
 if TYPE_CHECKING:
@@ -27,11 +28,13 @@ __all__ = [
     "spectrum",
     "survival",
     "sweep",
+    "time_scales",
 ]
 
 _TITLES: dict[Callable[..., Figure], str] = {
     distance: "The distance from the stationary law, and where each bound puts τ",
     spectrum: "The eigenvalues",
+    time_scales: "The time scales that the runs imply at each lag",
     contraction: "How much the adjacent pairs contract",
     survival: "The chance that coupled copies are still apart",
     failing_pair: "Where the coupling fails",
@@ -41,8 +44,8 @@ _TITLES: dict[Callable[..., Figure], str] = {
     cutoff: "The distance from the stationary law, in units of τ",
 }
 _FOR: dict[str, list[Callable[..., Figure]]] = {
-    "Report": [distance, spectrum, contraction, survival, failing_pair],
-    "Inspection": [distance, spectrum],
+    "Report": [distance, spectrum, time_scales, contraction, survival, failing_pair],
+    "Inspection": [distance, spectrum, time_scales],
     "Proof": [contraction, failing_pair],
     "Samples": [sample],
     "Sweep": [sweep, growth, cutoff],

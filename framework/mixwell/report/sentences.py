@@ -88,7 +88,7 @@ def _fitted(fit: Finding) -> str:
     return f"{opening} may need {span} ({fit.evidence}: {fit.how})."
 
 
-def _goal(report: Report) -> str:
+def goal_text(report: Report) -> str:
     starts = "any start" if report.reachable_from is None else "any reachable start"
     starts = report.start or starts
     return f"to be within {show(report.eps)} of the stationary law from {starts}"
@@ -100,7 +100,7 @@ def _source(answer: Answer) -> str:
 
 
 def _answered(report: Report, answer: Answer) -> Iterator[str]:
-    run = f"Run {_steps(answer.steps, report, up=True)} {_goal(report)}"
+    run = f"Run {_steps(answer.steps, report, up=True)} {goal_text(report)}"
     bracket = report.from_start or report.mixing_time
     lower, upper = bracket.lower, bracket.upper
     if lower == upper == answer.steps:
@@ -121,11 +121,11 @@ def _answered(report: Report, answer: Answer) -> Iterator[str]:
 def _unanswered(report: Report) -> Iterator[str]:
     if (least := report.at_least) and least.steps > 1:
         steps = _steps(least.steps, report, up=False)
-        yield f"At least {steps} are needed {_goal(report)} {_source(least)}."
+        yield f"At least {steps} are needed {goal_text(report)} {_source(least)}."
         yield f"{'The chain mixes, but no' if report.mixes else 'No'} bound says how many will do."
     else:
         opening = "The chain mixes, but no" if report.mixes else "Unknown: no"
-        yield f"{opening} bound guarantees a number of steps {_goal(report)}."
+        yield f"{opening} bound guarantees a number of steps {goal_text(report)}."
     guesses = [f.upper for f in report.bounds if f.evidence is Evidence.ESTIMATE and f.upper]
     if guesses:
         yield f"An estimate, with no guarantee, is {_steps(max(guesses), report, up=True)}."
@@ -152,6 +152,8 @@ def instance_text(instance: Mapping[str, Any]) -> str:
         if name in instance.get("defaults", {}):
             if value != instance["defaults"][name]:
                 words.append(flag(name if value else f"no-{name}"))
+        elif isinstance(value, Mapping) and isinstance(value.get("path"), tuple | list):
+            words += [f"{flag(name)} {_argument(path)}" for path in value["path"]]
         elif value is not None and value is not False:
             words.append(flag(name) if value is True else f"{flag(name)} {_argument(value)}")
         if isinstance(value, Mapping) and value.get("largest_component"):

@@ -11,9 +11,10 @@ import numpy as np
 
 from mixwell.components import describe_instance
 from mixwell.distributions import as_law
-from mixwell.errors import InputError
+from mixwell.errors import Declined, InputError
 from mixwell.finite import enumerate_chain
 from mixwell.finite.naming import Names
+from mixwell.graph import Array
 from mixwell.numbers import exact
 from mixwell.protocols import Chain, State
 from mixwell.registry import installed
@@ -22,6 +23,7 @@ from mixwell.spaces.listed import at_rest
 
 _SHOWN = 5
 _LEAST_EXPECTED = 10
+_FEWEST_LEFT, _CHANCE_LIKENESS = 30, 1e-4
 Target = Mapping[State, Fraction | float] | Iterable[State] | Chain
 
 
@@ -38,7 +40,8 @@ class Share:
 class Audit(Displayed):
     """A right sampler fails with about the probability `risk`. To pass shows only that so many
     samples reveal no bias. `strays` counts the samples that the target never gives. If the target
-    is a chain, `instance` describes it."""
+    is a chain, `instance` describes it. If neighbouring samples were alike, only one in every
+    `spacing` was tested, and `samples` counts those."""
 
     passed: bool
     p_value: float
@@ -49,6 +52,7 @@ class Audit(Displayed):
     oversampled: tuple[Share, ...]
     undersampled: tuple[Share, ...]
     instance: Instance | None = None
+    spacing: int = 1
 
 
 def compare(counts: Mapping[State, int], law: Mapping[State, float], risk: float) -> Audit:
@@ -97,16 +101,18 @@ def audit_sampler(
     risk: float = 0.001,
     seed: int = 0,
 ) -> Audit:
-    """`sampler(seed)` gives one sample for each seed; or pass independent samples that you have.
+    """`sampler(seed)` gives one sample for each seed; or pass the samples that you have, in order.
 
     `target` maps states to weights, or lists equally likely states, or is a chain whose stationary
     law is meant. By default there are 100 samples for each state, and at least 5,000.
+    A trace whose neighbours are alike is thinned, or declined if too little of it would be left.
 
     >>> import random
     >>> audit_sampler(lambda seed: random.Random(seed).randrange(10) % 3, range(3)).oversampled[0].state
     0
     """
     law = _law_of(target)
+    independent = callable(sampler)
     if callable(sampler):
         count = max(5_000, 100 * len(law)) if samples is None else samples
         seeds = np.random.default_rng(seed).choice(2**32, max(0, count), replace=False)
@@ -119,7 +125,41 @@ def audit_sampler(
     if not counts:
         raise InputError("there are no samples to audit")
     instance = describe_instance(target, installed()) if isinstance(target, Chain) else None
-    return attrs.evolve(compare(counts, law, risk), instance=instance)
+    # One sample outside the target is wrong, whatever its neighbours are.
+    spacing = 1 if independent or counts.keys() - law.keys() else _spacing(drawn)
+    found = compare(Counter(drawn[::spacing]), law, risk)
+    return attrs.evolve(found, instance=instance, spacing=spacing)
+
+
+def _spacing(drawn: list[State]) -> int:
+    """Three times the least lag at which no likeness shows between samples, or else 1."""
+    codes = {state: k for k, (state, _) in enumerate(Counter(drawn).most_common())}
+    trace, lag = np.array([codes[state] for state in drawn]), 1
+    while _are_alike(trace, lag):
+        lag = max(lag + 1, int(1.3 * lag))
+        if 3 * lag * _FEWEST_LEFT > len(trace):
+            raise Declined(
+                f"the samples depend on each other, or are sorted, and fewer than {_FEWEST_LEFT} are "
+                "far enough apart to audit; give a longer trace, or independent samples as drawn"
+            )
+    return 1 if lag == 1 else 3 * lag
+
+
+def _are_alike(trace: Array, lag: int) -> bool:
+    """Whether samples so far apart are equal, or have the same successors, more often than by
+    chance. A chain that never holds shows only in the second way."""
+    from scipy.special import pdtrc
+
+    shares, before, after = np.bincount(trace) / len(trace), trace[:-lag], trace[lag:]
+    equal, pairs = shares @ shares, len(before)
+    # The part of each comparison that its two samples give alone is no sign of dependence.
+    excess = ((before == after) - shares[before] - shares[after] + equal).sum()
+    variance = pairs * (equal - 2 * (shares**3).sum() + equal**2)
+    order = np.argsort(before, kind="stable")
+    same_start = np.diff(before[order]) == 0
+    same_end, due = (same_start & (np.diff(after[order]) == 0)).sum(), same_start.sum() * equal
+    repeats = same_end and pdtrc(same_end - 1, due) < _CHANCE_LIKENESS
+    return bool(repeats or excess > 4 * np.sqrt(max(0, variance)) + 4)
 
 
 def _law_of(target: Target) -> dict[State, float]:

@@ -9,10 +9,10 @@ import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Array, Problem, Result, State
+from mixwell import Array, Graph, State
 from mixwell.compose import MatrixChain
 from mixwell.io import TransitionMatrix, as_matrix
-from mixwell_plugins.matrices.resampling import resampled_interval
+from mixwell_plugins.matrices.declared import with_possible_moves
 
 
 @attrs.frozen(eq=False)
@@ -49,10 +49,10 @@ class Matrix(MatrixChain):
     35
     """
 
-    file: TransitionMatrix
-    """A table, a from,to,probability list, observed runs (FILE:sequences), or a .xlsx, .mat, .npy,
-    .npz, .mtx, .tra or .drn file. Python may
-    also pass an array, a sparse matrix, a list of rows, a DataFrame or a networkx graph."""
+    file: TransitionMatrix = attrs.field(metadata={"repeatable": True})
+    """A table, a from,to,probability list, observed runs, or a .xlsx, .mat, .npy, .npz, .mtx, .tra
+    or .drn file. Repeat it for several files of runs. Python may also pass an array, a sparse
+    matrix, a list of rows, a DataFrame or a networkx graph."""
     normalize: bool = False
     """Divide each row of counts or weights by its sum."""
     transpose: bool | None = None
@@ -61,11 +61,27 @@ class Matrix(MatrixChain):
     """Make a state with no row, or an empty one, stay put."""
     largest_component: bool = False
     """Keep only the largest closed class."""
+    counts: bool | None = None
+    """Whether the entries count observed moves, or are exact weights. Under --normalize, whole
+    numbers are taken for counts."""
+    lag: int | None = None
+    """For observed runs: count moves this many observations apart."""
+    missing: str | None = None
+    """For observed runs: the marks for a missing observation, such as 99,X, or none."""
+    possible: Graph | None = None
+    """For observed moves: a graph of the only ones that can happen, besides holding."""
 
     def __attrs_post_init__(self) -> None:
         read = as_matrix(
-            self.file, normalize=self.normalize, transpose=self.transpose, absorbing=self.absorbing
+            self.file,
+            normalize=self.normalize,
+            transpose=self.transpose,
+            absorbing=self.absorbing,
+            counts=self.counts,
+            lag=self.lag,
+            missing=self.missing,
         )
+        read = read if self.possible is None else with_possible_moves(read, self.possible)
         object.__setattr__(self, "file", _largest_class(read) if self.largest_component else read)
 
     @property
@@ -79,15 +95,16 @@ class Matrix(MatrixChain):
     def notes(self) -> Iterator[str]:
         yield f"read {self.file!r}"
         yield from self.file.notes
+        if self.possible is not None:
+            yield self.possible.summary(("directions", "loops", "repeats"))
 
     def remedy(self) -> str:
+        if self.file.departures is not None:
+            return "the runs never meet, or end apart, so observe them for longer"
         return (
             "keep one closed class, the largest, with --largest-component; mixwell inspect shows "
             "the classes, and where each start ends"
         )
-
-    def fit_interval(self, problem: Problem) -> Result | None:
-        return None if self.file.departures is None else resampled_interval(self.file, problem)
 
 
 def _largest_class(matrix: TransitionMatrix) -> TransitionMatrix:
@@ -104,12 +121,22 @@ def _largest_class(matrix: TransitionMatrix) -> TransitionMatrix:
     sizes[origins[origins != classes[matrix.indices]]] = 0
     inside = classes == classes[np.argmax(sizes[classes])]
     states, moves = np.flatnonzero(inside), np.flatnonzero(np.repeat(inside, lengths))
+    notes = [f"kept the largest closed class, {len(states):,} of {n:,} states"]
+    if matrix.departures is not None:
+        notes.append("no run goes from those to the others, so the whole chain may be far slower")
+    kept = [
+        label if is_kept else None for label, is_kept in zip(matrix.labels, inside, strict=True)
+    ]
+    runs = matrix.runs and matrix.runs.renamed(kept, ordered=False)
+    labels = [matrix.labels[state] for state in states.tolist()]
     return attrs.evolve(
         matrix,
-        labels=[matrix.labels[state] for state in states.tolist()],
+        labels=labels,
         indptr=np.r_[0, np.cumsum(lengths[states])],
         indices=np.searchsorted(states, matrix.indices[moves]).astype(np.int32),
         probabilities=[matrix.probabilities[move] for move in moves.tolist()],
         departures=None if matrix.departures is None else matrix.departures[states],
-        notes=(*matrix.notes, f"kept the largest closed class, {len(states):,} of {n:,} states"),
+        runs=runs,
+        possible=None if matrix.possible is None else matrix.possible[states][:, states],
+        notes=(*matrix.notes, *notes),
     )

@@ -13,6 +13,7 @@ from mixwell.budget import BUDGETS_FOR_A_COMMAND, Listener
 from mixwell.capabilities import Advice
 from mixwell.commands.expect.estimate import by_dispersed_runs, by_independent_samples
 from mixwell.commands.expect.guaranteed import Guarantee
+from mixwell.commands.expect.observed import from_observations
 from mixwell.commands.expect.request import Mean, MeanRequest
 from mixwell.commands.expect.sources import from_samples, sampling_plan
 from mixwell.commands.sample import SAMPLE_SECONDS
@@ -112,7 +113,10 @@ def expect(
         registry=problem.registry,
     )
     with problem.budget.clock("finding the mean", BUDGETS_FOR_A_COMMAND):
-        found = supposing(_strongest(request, method), chain)
+        found = _strongest(request, method)
+        found = (method in (None, "exact") and from_observations(request, found)) or supposing(
+            found, chain
+        )
     if condition and found.method == "sampling":
         condition = joined(found.condition, condition)
         found = attrs.evolve(found, evidence=Evidence.CONDITIONAL, condition=condition)

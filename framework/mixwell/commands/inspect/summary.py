@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from mixwell.commands.inspect.intervals import fit_summary
+from mixwell.compose.conditions import is_fitted
 from mixwell.errors import Declined, OverBudget
 from mixwell.finite.chances import Amount
 from mixwell.finite.naming import ByState, Name
@@ -130,6 +132,8 @@ def summarise(found: Inspection) -> dict[str, Any]:
         body |= attempt("curves", lambda: attrs.asdict(found.curves(steps, asked.start)))
     if asked.cover:
         body |= attempt("cover_time", cover)
+    if is_fitted(found.chain):
+        body["fit"] = fit_summary(found)
     return {**body, "declined": declined}
 
 

@@ -102,7 +102,9 @@ def _by_perturbation(
 
 def _floors(plausible: PlausibleMatrices, functions: Array, budget: Budget) -> Iterator[Array]:
     """Lower bounds on Pf, P²f …, for as many steps as the budget allows."""
-    steps = min(budget.seconds / plausible.seconds(functions.shape[1]), _MOST_STEPS * budget.seconds)
+    steps = min(
+        budget.seconds / plausible.seconds(functions.shape[1]), _MOST_STEPS * budget.seconds
+    )
     for _ in range(int(steps)):
         check_clock()
         yield (functions := plausible.least(functions).clip(min=0))

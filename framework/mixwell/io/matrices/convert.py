@@ -10,7 +10,6 @@ import attrs
 
 from mixwell.errors import InputError
 from mixwell.io.files import PathName, naming, split_hints
-from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.fitting import fitted, without_marks
 from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.io.matrices.stochastic import TransitionMatrix, make_stochastic
@@ -66,7 +65,9 @@ def as_matrix(
         with naming(file):
             read.append(read_entries(file, hints))
             if len(files) > 1 and read[-1].observed is None:
-                raise InputError("this holds a matrix, and only observed runs come in several files")
+                raise InputError(
+                    "this holds a matrix, and only observed runs come in several files"
+                )
     with naming(files[0][0]) if len(files) == 1 else nullcontext():
         if parts := [entries.observed for entries in read if entries.observed]:
             if transpose or counts is False:

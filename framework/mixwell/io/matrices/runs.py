@@ -54,11 +54,11 @@ class ObservedRuns:
         numbers = {str(label): label for label in labels if isinstance(label, int)}
         return whole.renamed([numbers.get(str(label), label) for label in labels])
 
-    def renamed(self, names: Sequence[Hashable]) -> ObservedRuns:
-        """With a name for each label, or None if it marks a missing observation. Integers are put
-        in order."""
+    def renamed(self, names: Sequence[Hashable], *, ordered: bool = True) -> ObservedRuns:
+        """With a name for each label, or None if it marks a missing observation. Integers are
+        `ordered`."""
         labels = [name for name in dict.fromkeys(names) if name is not None]
-        if len(numbers := [x for x in labels if isinstance(x, int)]) == len(labels):
+        if len(numbers := [x for x in labels if isinstance(x, int)]) == len(labels) and ordered:
             labels = [*sorted(numbers)]
         if labels == list(names):
             return attrs.evolve(self, labels=labels)

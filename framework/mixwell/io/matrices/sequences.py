@@ -30,7 +30,9 @@ _ID = re.compile(
     r"|(?:.*[\W_])?(?:id|run|subject|patient|user|session|sequence|unit|case|customer|client"
     r"|person|individual|firm|company|obligor|issuer|account|chain|trajectory)(?:_?id)?"
 )
-_TIME = re.compile(r"(?:.*[\W_])?(?:t|time|timestamp|step|date|day|week|month|quarter|year|period|wave|iter(?:ation)?)")
+_TIME = re.compile(
+    r"(?:.*[\W_])?(?:t|time|timestamp|step|date|day|week|month|quarter|year|period|wave|iter(?:ation)?)"
+)
 _LETTERS = re.compile(r"(?:[^\W_]|[-*?]){8,}")
 _STATE = re.compile(r"(?:.*[\W_])?(?:states?|status|stage|rating|event|page|value|x)")
 _Runs = list[list[str]]
@@ -130,7 +132,12 @@ def _split_header(rows: list[Row], hints: Hints) -> tuple[list[str], list[Row]]:
         if header is False or not (header or _stands_alone(row.cells, times)):
             return [], rows[top:]
         apart = below.line > row.line + 1 and rows[-1].line - below.line < 2 * (len(rows) - top - 2)
-        named = named_ends(row.cells) or any(_roles(row.cells)) or names_runs(row.cells) or hints.columns
+        named = (
+            named_ends(row.cells)
+            or any(_roles(row.cells))
+            or names_runs(row.cells)
+            or hints.columns
+        )
         fits = len(row.cells) >= len(below.cells) and (len(row.cells) > 1 or not apart)
         if fits and (named or (not apart and (header or numbers))):
             return row.cells, rows[top + 1 :]
@@ -145,7 +152,9 @@ def _stands_alone(cells: list[str], times: Counter[str]) -> bool:
     return bool(words) and len(set(words)) == len(words) and all(times[x] == 1 for x in words)
 
 
-def _runs(names: list[str], body: list[Row], table: Delimited, hints: Hints) -> tuple[Grid, list[str]]:
+def _runs(
+    names: list[str], body: list[Row], table: Delimited, hints: Hints
+) -> tuple[Grid, list[str]]:
     ids, times, states = _roles(names)
     if hints.columns:
         return _by_role([*hints.columns], names, body)
@@ -161,11 +170,15 @@ def _runs(names: list[str], body: list[Row], table: Delimited, hints: Hints) -> 
             raise at_line(body[0].line, f"this may be a header or observed; {HEADER_OR_NOT}")
         layout, firsts = layout_of(rows, hints, named="by-column"), {row[0] for row in rows}
         if times[:1] == [0] or names[:1] == [""] or len(firsts) == len(rows) > 9:
-            return runs_in([row[1:] for row in rows], layout), ["set aside the first column, of times"]
+            return runs_in([row[1:] for row in rows], layout), [
+                "set aside the first column, of times"
+            ]
         return runs_in(rows, layout), []
     if ids[:1] == [0] and names[0]:
         return [row[1:] for row in rows], []
-    timed = len(names) > 1 and all(_TIME.fullmatch(name.casefold().rstrip("0123456789_ .")) for name in names[1:])
+    timed = len(names) > 1 and all(
+        _TIME.fullmatch(name.casefold().rstrip("0123456789_ .")) for name in names[1:]
+    )
     if names[:1] == [""]:
         rows = [row[1:] for row in rows]
     elif hints.header is None and "by-row" not in hints and _has_keys(body):
@@ -210,7 +223,11 @@ def _by_role(roles: list[str], names: list[str], body: list[Row]) -> tuple[Grid,
         row.cells.extend([""] * (len(roles) - len(row.cells)))
     pairs = "source" in roles
     used = ("source", "target") if pairs else ("id", "time", "state")
-    aside = [quoted(names[k]) if k < len(names) else k + 1 for k, x in enumerate(roles) if x not in used and names[k : k + 1] != [""]]
+    aside = [
+        quoted(names[k]) if k < len(names) else k + 1
+        for k, x in enumerate(roles)
+        if x not in used and names[k : k + 1] != [""]
+    ]
     notes = [f"set aside the column {name}" for name in aside]
     if pairs:
         tail, head = map(roles.index, used)

@@ -142,7 +142,12 @@ def _transposed(entries: Entries) -> Entries:
 
 
 def make_stochastic(
-    entries: Entries, *, normalize: bool, transpose: bool | None, absorbing: bool, counts: bool | None = False
+    entries: Entries,
+    *,
+    normalize: bool,
+    transpose: bool | None,
+    absorbing: bool,
+    counts: bool | None = False,
 ) -> TransitionMatrix:
     refuse_rates(entries)
     unsure, transpose = transpose is None, bool(transpose)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import attrs
+
+from mixwell.report.observed import observed_headline
 from mixwell.report.sentences import confidence_text, headline, scope, steps_text
 from mixwell.report.views.obstacles import obstacle
 from mixwell.report.views.parts import Table, View
-from mixwell.results import GIVEN, WORST, Evidence, Finding, Report
+from mixwell.results import GIVEN, OBSERVATIONS, WORST, Evidence, Finding, Report
 
 
 def analyze(report: Report, *, explain: bool = False) -> View:
@@ -26,7 +29,11 @@ def analyze(report: Report, *, explain: bool = False) -> View:
     examples = (obstacle(f.details.get("counterexample")) for f in report.bounds if explain)
     drew = any(f.confidence is not None or f.evidence is Evidence.ESTIMATE for f in report.bounds)
     seed = f"; seed {report.seed}" if drew else ""
-    return View(headline(report), [scope(report) + seed], [table, *filter(None, examples)])
+    answer = headline(report)
+    if report.fit and report.fit.name == OBSERVATIONS:
+        answer = observed_headline(report, report.fit)
+        table = attrs.evolve(table, caption="Bounds for the fitted matrix")
+    return View(answer, [scope(report) + seed], [table, *filter(None, examples)])
 
 
 def _row(finding: Finding) -> tuple[str, ...]:

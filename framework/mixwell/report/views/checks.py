@@ -30,6 +30,8 @@ def check(found: Conformance) -> View:
 
 def audit(found: Audit) -> View:
     basis = f"{counted(found.samples, 'sample')} over {counted(found.states, 'state')}"
+    if found.spacing > 1:
+        basis += f", taken {found.spacing:,} apart as nearer ones are alike"
     answer = (
         f"{'No bias shows in' if found.passed else 'Biased, by'} {basis} (p = {found.p_value:.2g})."
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mixwell.graph import counted
 from mixwell.numbers import show
+from mixwell.report.observed import observed_inspection
 from mixwell.report.sentences import capitalized, instance_text, value_text
 from mixwell.report.views.parts import Table, View
 from mixwell.spaces.listed import told_apart
@@ -40,7 +41,8 @@ def inspect(found: Inspection) -> View:
     rows = [*_structure(facts), *_times(facts, found.problem.eps)]
     rows += [(key.replace("_", " "), f"unknown: {why}") for key, why in facts["declined"].items()]
     answer = f"This chain {verdict}. It is {'; '.join(traits)}."
-    return View(answer, [about], [Table(("quantity", "value"), rows), *_tables(facts)])
+    view = View(answer, [about], [Table(("quantity", "value"), rows), *_tables(facts)])
+    return observed_inspection(view, facts) if "fit" in facts else view
 
 
 def _structure(facts: Facts) -> Iterator[tuple[str, str]]:
