@@ -38,9 +38,7 @@ def observed_headline(report: Report, fit: Finding) -> str:
 
 
 def _assumed(assumption: str) -> str:
-    return (
-        f"This assumes that {assumption}. A state or well that no run reached could change it all."
-    )
+    return f"This assumes that {assumption}. The runs say nothing of a state or a well that they never reached."
 
 
 def _steps(steps: int, fit: Finding, *, up: bool) -> str:
@@ -64,7 +62,7 @@ def _interval(report: Report, fit: Finding) -> Iterator[str]:
         yield from [f"{needed} {goal_text(report)} {source}."] if least > 1 else []
     if (seldom := fit.details.get("seldom_left")) and not fit.details["separation"]:
         each = ", ".join(f"{name} ({counted(exits, 'time')})" for name, exits in seldom.items())
-        yield f"Observe for longer: too seldom seen to be left are {each}."
+        yield f"Observe for longer, as these states were left too seldom: {each}."
 
 
 def observed_inspection(view: View, facts: Mapping[str, Any]) -> View:

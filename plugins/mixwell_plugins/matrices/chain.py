@@ -81,7 +81,8 @@ class Matrix(MatrixChain):
             lag=self.lag,
             missing=self.missing,
         )
-        read = read if self.possible is None else with_possible_moves(read, self.possible)
+        if self.possible is not None:
+            read = with_possible_moves(read, self.possible, whole=not self.largest_component)
         object.__setattr__(self, "file", _largest_class(read) if self.largest_component else read)
 
     @property

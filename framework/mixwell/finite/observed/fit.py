@@ -6,12 +6,13 @@ from functools import cached_property
 
 import attrs
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.engine.lazy import split_laziness
 from mixwell.compose.tables import matrix_behind
+from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined
 from mixwell.finite.observed.memory import LEVEL, count_matrix, markov_p_value, passing_lag
 from mixwell.finite.observed.mixing import mixing_interval
@@ -97,14 +98,15 @@ class Observations:
     @cached_property
     def separation(self) -> str | None:
         """That the runs never meet, if so."""
-        from scipy.sparse import csr_array
-
         table = self.table
-        links = csr_array((np.ones(len(table.indices)), (self._tails, table.indices)))
+        links = csr_array(
+            (np.ones(len(table.indices)), table.indices, table.indptr), (len(table.labels),) * 2
+        )
         count, groups = connected_components(links, connection="weak")
         if count == 1:
             return None
-        one, other = (some([table.labels[x] for x in np.flatnonzero(groups == k)]) for k in (0, 1))
+        members = (np.flatnonzero(groups == k).tolist() for k in (0, 1))
+        one, other = (some([table.labels[x] for x in states]) for states in members)
         return (
             f"the runs never meet: their states fall into {count:,} groups, with no move between "
             f"{{{one}}} and {{{other}}}"

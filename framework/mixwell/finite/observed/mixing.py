@@ -143,7 +143,7 @@ def _by_overlap(plausible: PlausibleMatrices, eps: float, upper: float, budget: 
     size = len(plausible)
     if not budget.allows(2 * ROUNDS * plausible.seconds(size)):
         return upper
-    law, look, improved = least_means(plausible, np.eye(size)), 1, math.inf
+    law, look, improved = least_means(plausible, np.eye(size)), 1.0, math.inf
     best = math.inf
     for steps, floor in zip(count(1), _floors(plausible, np.eye(size), budget)):
         if steps >= min(upper, 3 * improved + 8):

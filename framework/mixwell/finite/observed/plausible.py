@@ -94,7 +94,7 @@ class PlausibleMatrices:
     def _offsets(self) -> Array:
         """The best one is about a function's standard deviation over √(2 × radius)."""
         top = math.ceil(-math.log2(min(1, 8 * self.radii.min())) / 2)
-        return 2.0 ** np.array([-20, -7, -5, *range(-3, top + 1)])
+        return np.array([2.0**k for k in (-20, -7, -5, *range(-3, top + 1))])
 
     def seconds(self, functions: int) -> float:
         """What one call of `least` takes."""

@@ -32,7 +32,7 @@ def as_matrix(
 
     `normalize` divides each row of counts or weights by its sum. `transpose` reads a matrix whose
     columns sum to 1; to normalize the rows of such a matrix, it must be False. `absorbing` makes a
-    state with no row, or an empty one, stay put. A `TransitionMatrix` is returned as it is.
+    state with no row, or an empty one, stay put. A `TransitionMatrix` is returned as it is, unless `lag` refits it.
     `counts` says whether the entries count observed moves, or are exact weights.
 
     `sequences` fits the matrix to observed runs, as the hint :sequences does for a file. It may be
@@ -46,12 +46,11 @@ def as_matrix(
     if lag is not None and lag < 1:
         raise InputError(f"--lag must be at least 1, not {lag}")
     if isinstance(value, TransitionMatrix):
-        if value.runs is None or (lag in (None, value.runs.lag) and missing is None):
-            if value.runs is None and (lag or missing):
-                raise InputError(_NOT_RUNS)
+        if lag and value.departures is None:
+            raise InputError(_NOT_RUNS)
+        if value.runs is None or lag in (None, value.runs.lag):
             return value
-        runs = value.runs if missing is None else without_marks(value.runs, missing)
-        refit = fitted(attrs.evolve(runs, lag=lag or runs.lag), absorbing=absorbing)
+        refit = fitted(attrs.evolve(value.runs, lag=lag or 1), absorbing=absorbing)
         return attrs.evolve(refit, source=value.source, typed=value.typed)
     # Every command loads this module with the plugins, and few need the readers.
     from mixwell.io.matrices.files import read_entries

@@ -82,7 +82,7 @@ def without_marks(runs: ObservedRuns, missing: str | None) -> ObservedRuns:
 
 def _suspects(runs: ObservedRuns) -> list[Hashable]:
     negative = [x for x in runs.labels if x == "-1" or (isinstance(x, int) and x < 0)]
-    return [x for x in runs.labels if x in MARKS] + (negative if len(negative) == 1 else [])
+    return [x for x in runs.labels if x in MARKS or [x] == negative]
 
 
 def _is_mark(runs: ObservedRuns, label: Hashable) -> bool:

@@ -68,25 +68,21 @@ def from_runs(runs: Any, words: Sequence[str] = ()) -> Entries:
         raise InputError("observed runs are one list of states, or a list of such lists")
     if isinstance(runs, np.ndarray) and runs.shape[1:] == (1,):
         runs = runs.ravel()
-    items = runs if isinstance(runs, np.ndarray) or hasattr(runs, "tolist") else _as_list(runs)
-    is_table = getattr(items, "ndim", 1) == 2
+    is_table = getattr(runs, "ndim", 1) == 2
+    items: Any = runs if isinstance(runs, np.ndarray) else _as_list(runs)
     if hints.columns:
         text = "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in items)
         return read_sequences(Delimited(text, ","), attrs.evolve(hints, header=False))
-    if not is_table and not all(
-        isinstance(run, list) or np.ndim(run) == 1 == hasattr(run, "tolist") for run in items
-    ):
+    if not all(isinstance(run, list) or getattr(run, "ndim", 0) == 1 for run in items):
         items = [items]
-    layout = layout_of(items, hints, named=None if is_table else "by-row")
-    items = items.T if is_table and layout == "by-column" else runs_in(items, layout)
     if not any(map(len, items)):
         raise InputError("there are no observations")
-    if all(
-        isinstance(run, np.ndarray) and np.can_cast(run.dtype, np.int64) and run.dtype != bool
-        for run in items
-    ):
+    layout = layout_of(items, hints, named=None if is_table else "by-row")
+    items = items.T if is_table and layout == "by-column" else runs_in(items, layout)
+    if all(isinstance(run, np.ndarray) and run.dtype.kind == "i" for run in items):
         return Entries.of_runs(ObservedRuns.of_integers(items))
-    return Entries.of_runs(ObservedRuns.of([list(map(_observed, _as_list(run))) for run in items]))
+    found = ObservedRuns.of([list(map(_observed, _as_list(run))) for run in items])
+    return Entries.of_runs(found.renamed(found.labels))
 
 
 def _as_list(items: Any) -> list[object]:
@@ -131,11 +127,8 @@ def from_frame(frame: DataFrame) -> Entries:
     if not rows or not columns:
         raise InputError("the DataFrame is empty")
     ends = named_ends([str(column) for column in columns])
-    if (
-        not ends
-        and set(rows).isdisjoint(columns)
-        and names_states([str(name) for name in (*filter(None, frame.index.names), *columns)])
-    ):
+    names = [str(name) for name in (*filter(None, frame.index.names), *columns)]
+    if not ends and set(rows).isdisjoint(columns) and names_states(names):
         return from_runs(frame)
     if ends and len(columns) == 2 and set(rows).isdisjoint(columns):
         return from_runs(frame[[columns[end] for end in ends]].to_numpy().tolist())

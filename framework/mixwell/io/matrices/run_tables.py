@@ -13,7 +13,7 @@ from mixwell.io.text.rows import SAMPLE_ROWS
 LAYOUTS = ("by-row", "by-column", "vectors")
 ASK_LAYOUT = (
     "add :by-column to the file's name if each column is a run, :by-row if each line is a run or a "
-    "move, or :vectors if each line is one whole state"
+    "move, or :vectors if each line is one whole state (in Python, sequences='by-column' and so on)"
 )
 _RUN_NAME = re.compile(
     r"(?:chain|run|traj(?:ectory)?|walker|rep(?:lica|licate)?|sim(?:ulation)?)[\W_]*(?:\d+|[a-z])"

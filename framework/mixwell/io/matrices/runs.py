@@ -69,9 +69,8 @@ class ObservedRuns:
     @cached_property
     def times(self) -> Array:
         """Of each observation, from the start of its run."""
-        return np.arange(len(self.states)) - np.repeat(
-            np.cumsum(self.lengths) - self.lengths, self.lengths
-        )
+        starts = np.cumsum(self.lengths) - self.lengths
+        return np.asarray(np.arange(len(self.states)) - np.repeat(starts, self.lengths))
 
     def thinned(self, lag: int) -> ObservedRuns:
         """Only the observations at multiples of the lag, so that no two moves overlap."""

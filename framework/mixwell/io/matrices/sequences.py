@@ -88,7 +88,7 @@ def read_sequences(table: Delimited, hints: Hints) -> Entries:
         letters = [row.cells[0] for row in rows[headed:]]
         found = ObservedRuns.of(runs_in(letters, layout_of(letters, hints)))
         found = attrs.evolve(found, notes=("took each character for one observation",))
-        names, body = [], rows
+        names, body = list[str](), rows
     else:
         names, body = _split_header(rows, hints)
         found = ObservedRuns.of(*_runs(names, body, table, hints))
@@ -170,9 +170,7 @@ def _runs(
             raise at_line(body[0].line, f"this may be a header or observed; {HEADER_OR_NOT}")
         layout, firsts = layout_of(rows, hints, named="by-column"), {row[0] for row in rows}
         if times[:1] == [0] or names[:1] == [""] or len(firsts) == len(rows) > 9:
-            return runs_in([row[1:] for row in rows], layout), [
-                "set aside the first column, of times"
-            ]
+            return runs_in([row[1:] for row in rows], layout), ["set aside the column of times"]
         return runs_in(rows, layout), []
     if ids[:1] == [0] and names[0]:
         return [row[1:] for row in rows], []

@@ -75,6 +75,8 @@ def _store(value: object) -> object:
     if isinstance(value, TransitionMatrix):
         layout = {"starts": value.indptr.tolist(), "columns": value.indices.tolist()}
         entries = {"labels": _names(value.labels), "entries": list(map(str, value.probabilities))}
+        if value.departures is not None:
+            layout["departures"] = value.departures.tolist()
         return {"matrix": {"source": _label(value.source), **layout, **entries}}
     if isinstance(value, FactorModel):
         shape = {"sizes": list(value.cardinalities), "scopes": list(map(list, value.scopes))}
@@ -203,7 +205,8 @@ def _restore_matrix(body: Mapping[str, Any]) -> TransitionMatrix:
         fits = fits and 0 <= first < end and rising and sum(entries[first:end]) == 1
     need(fits, "the matrix is not stochastic")
     layout = np.array(starts, np.int32), np.array(columns, np.int32)
-    return TransitionMatrix(labels, *layout, entries, source=str(body["source"]))
+    seen = np.array(wholes(body["departures"], "departures")) if "departures" in body else None
+    return TransitionMatrix(labels, *layout, entries, source=str(body["source"]), departures=seen)
 
 
 def _restore_factors(body: Mapping[str, Any]) -> FactorModel:

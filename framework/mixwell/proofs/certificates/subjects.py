@@ -131,6 +131,6 @@ def _default(option: Option, owner: object) -> object:
 def _claim(value: object) -> object:
     """A stored option without its labels."""
     if isinstance(value, Mapping):
-        labels = ("source", "names", "labels", "variables", "values")
+        labels = ("source", "names", "labels", "variables", "values", "departures")
         return {key: _claim(item) for key, item in value.items() if key not in labels}
     return value

@@ -1,0 +1,89 @@
+"""How often the interval for observed runs misses, how the Markov test does, and the speed.
+
+Run `python tests/benchmarks/observed_runs.py [coverage] [memory] [speed]`. `speed` needs deeptime.
+"""
+
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import mixwell
+from mixwell.io import as_matrix
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from observed_chains import mixing_time, run_of, some_chain, sticky, three_wells
+
+
+def fit_of(run, **options):
+    matrix = as_matrix(run, sequences=True, absorbing=True, **options)
+    return mixwell.analyze(mixwell.create("matrix", file=matrix), bounds="exact", budget=5).fit
+
+
+def coverage(trials=1_300):
+    tally, rng = Counter(), np.random.default_rng(0)
+    for _ in range(trials):
+        matrix = some_chain(rng)
+        run = run_of(matrix, int(10 ** rng.uniform(2, 5)), rng)
+        fit, truth = fit_of(run), mixing_time(matrix)
+        tally["trials"] += 1
+        tally["rejected as not Markov"] += fit.declined is not None
+        if len(set(run)) == len(matrix) and fit.declined is None:
+            tally["saw every state, and got an interval"] += 1
+            tally["missed"] += not fit.lower <= truth <= (fit.upper or truth)
+            tally["with no upper end"] += fit.upper is None
+    print(dict(tally))
+    fits = [fit_of(run_of(sticky(2, 0.8), 10_000, rng)) for _ in range(100)]
+    print("two states, 10,000 moves:", Counter((fit.lower, fit.upper) for fit in fits))
+
+
+def memory(trials=20):
+    rng = np.random.default_rng(0)
+    for depth in 2, 5:
+        matrix, well = three_wells(depth)
+        truth = mixing_time(matrix)
+        for moves in 10**4, 10**5, 10**6:
+            tally = Counter()
+            for _ in range(trials if moves < 10**6 else trials // 4):
+                fit = fit_of(run := well[run_of(matrix, moves, rng, start=50)])
+                tally["trials"] += 1
+                tally["rejected"] += fit.declined is not None
+                if lag := fit.details.get("suggested_lag"):
+                    fit = fit_of(run, lag=lag)
+                    tally["given a lag"] += 1
+                    tally["right at that lag"] += (
+                        (fit.lower - 1) * lag < truth <= (fit.upper or truth) * lag
+                    )
+            print(f"three wells, τ = {truth:,}, {moves:,} moves:", dict(tally))
+
+
+def seconds(work, repeats):
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        work()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def speed():
+    from deeptime.markov import TransitionCountEstimator
+
+    run = run_of(sticky(200, 0.5), 10**6 - 1, np.random.default_rng(0))
+    peer = seconds(lambda: TransitionCountEstimator(1, "sliding").fit(run), 9)
+    ours = seconds(lambda: as_matrix(run, sequences=True), 9)
+    print(f"counting: {ours:.4f} s, and deeptime {peer:.4f} s, which is {peer / ours:.1f} times")
+    with tempfile.TemporaryDirectory() as folder:
+        np.savetxt(path := Path(folder, "run.txt"), run, "%d")
+        took = seconds(
+            lambda: print(mixwell.analyze(mixwell.create("matrix", file=path)).answer), 1
+        )
+    print(f"from a file to the answer: {took:.1f} s")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("coverage", "memory", "speed"):
+        {"coverage": coverage, "memory": memory, "speed": speed}[name]()
