@@ -1,5 +1,6 @@
 """Observed runs, in each layout, against counts made by hand."""
 
+from collections import Counter
 from fractions import Fraction
 
 import numpy as np
@@ -47,7 +48,20 @@ LONG = "id,time,state\n1,3,b\n2,1,b\n1,1,a\n1,2,a\n2,2,b\n1,4,a\n2,3,a\n"
         ),
         ("from,to\na,a\na,b\nb,a\nb,b\nb,a\n", ""),
         ("To\tFrom\na\ta\nb\ta\na\tb\nb\tb\na\tb\n", ""),
-        ("a,a\na,b\nb,a\nb,b\nb,a\n", ":sequences"),
+        ("a,a\na,b\nb,a\nb,b\nb,a\n", ":by-row"),
+        ("b,b\nb,a\na,a\na,b\nb,a\n", ":sequences"),
+        ("a,x,a\na,x,b\nb,x,a\nb,x,b\nb,x,a\n", ":columns=source,-,target"),
+        ("chain1,chain2\na,b\na,b\nb,a\na,\n", ""),
+        ("step,run_1,run_2\n0,b,a\n1,b,a\n2,a,b\n3,,a\n", ""),
+        (",chain1,chain2\n0,a,b\n1,a,b\n2,b,a\n3,a,\n", ""),
+        ("# two runs\na b\na b\nb a\na\n", ":by-column"),
+        (LONG.replace("id,time,state", "customer,year,rating"), ""),
+        (LONG.replace("id,time,state", "wer,wann,was"), ":columns=id,time,state"),
+        (LONG.partition("\n")[2], ":columns=id,time,state"),
+        ("a\na\nb\na\n?\nb\nb\na\n*\n-\n", ""),
+        ("a a b a -1 b b a", ""),
+        ("aaba-bba\n", ""),
+        ("sequence\naaba????\n?bba????\n", ":sequences"),
     ],
 )
 def test_layouts(text, hint, write, moves_of):
@@ -72,8 +86,8 @@ def test_a_first_state_that_is_seen_once_is_kept(hint, write):
 
 
 def test_uneven_times_are_named(write):
-    assert len(as_matrix(write(LONG)).notes) == 1
-    assert "unevenly spaced" in as_matrix(write(LONG.replace("1,4", "1,9"))).notes[1]
+    assert len(as_matrix(write(LONG)).notes) == 2
+    assert "unevenly spaced" in as_matrix(write(LONG.replace("1,4", "1,9"))).notes[2]
 
 
 @pytest.mark.parametrize(
@@ -88,9 +102,105 @@ def test_uneven_times_are_named(write):
         ("a\nb\na\n\nb\na\n", "line 4: this empty row may end a run"),
         ("sun\nrain\nSun\nsun\nrain\n", "'Sun' may be a second spelling of 'sun'"),
         ("a\nb\na\nc\n", "no run is seen to leave 'c'.*--absorbing"),
-        ("ACGTTGCA\n", "separate the states"),
+        ("north south east\n", "no state is seen twice"),
+        ("1 2\n1 3\n2 2\n3 1\n1 1\n", "5 lines can be read in several ways; add :by-column"),
+        ("1 -1 1 1 -1 1\n-1 1 1 -1 1 1\n" * 3, ":vectors if each line is one whole state"),
+        ("0 1 1 0 -1 0 1 -1 1", "'-1' may be a state or mark a missing observation"),
+        ("0 1 2 3 2 1 0 -1 0 1", "'-1' may be a state"),
+        ("* ** * *** ** *", r"'\*' may be a state"),
     ],
 )
 def test_refusals(text, cause, write):
     with pytest.raises(InputError, match=cause):
         as_matrix(write(text) + ":sequences")
+
+
+def counts_of(matrix):
+    tails = np.repeat(np.arange(len(matrix.labels)), np.diff(matrix.indptr))
+    moves = zip(tails, matrix.indices, matrix.probabilities, strict=True)
+    return {
+        (matrix.labels[x], matrix.labels[y]): p * int(matrix.departures[x]) for x, y, p in moves
+    }
+
+
+@pytest.mark.parametrize("lag", [1, 2, 7])
+@pytest.mark.parametrize("states", [[0, 1, 2, 3], [5, 7, 900, 10**12]])
+def test_every_form_of_the_same_runs_gives_the_counts_of_a_plain_loop(lag, states, tmp_path):
+    table = np.random.default_rng(0).choice([*states, -1], (60, 3))
+    runs = table.T.tolist()
+    pairs = [pair for run in runs for pair in zip(run, run[lag:], strict=False) if -1 not in pair]
+    files = [tmp_path / f"{k}.txt" for k in range(3)]
+    for file, run, mark in zip(files, runs, ("-1", "?", "NA"), strict=True):
+        file.write_text("\n".join(map(str, run)).replace("-1", mark))
+    np.savetxt(tmp_path / "all.dat", table, "%d")
+    np.save(tmp_path / "all.npy", table)
+    wide = pd.DataFrame(table, columns=["chain1", "chain2", "chain3"])
+    long = wide.reset_index(names="year").melt("year", var_name="customer", value_name="rating")
+    numbered = long.replace({"customer": {"chain1": "1", "chain2": "2", "chain3": "3"}})
+    for value, how in [
+        (runs, True),
+        (list(table.T), True),
+        (table.T.astype(float), True),
+        (table, "by-column"),
+        (files, False),
+        (f"{tmp_path}/all.dat:by-column", False),
+        (f"{tmp_path}/all.npy:by-column", False),
+        (wide, False),
+        (long.sample(frac=1, random_state=0), False),
+        (long.set_index(["customer", "year"]), False),
+        (long.set_axis(["A", "B", "C"], axis=1), "columns=time,id,state"),
+        (numbered.to_numpy(int), "columns=time,id,state"),
+    ]:
+        matrix = as_matrix(value, sequences=how, lag=lag)
+        assert counts_of(matrix) == Counter(pairs)
+        assert matrix.notes[1] == "read 3 runs of 60 observations, over 4 states"
+    with pytest.raises(InputError, match="several ways"):
+        as_matrix(table, sequences=True)
+
+
+def test_a_mark_is_a_state_where_the_others_or_the_user_say_so(write):
+    assert as_matrix(write("1 -1 -1 1 1")).labels == [-1, 1]
+    assert as_matrix(write("+ - - + +")).labels == ["+", "-"]
+    assert as_matrix(write("0 -1 -2 -1 0 1 0")).labels == [-2, -1, 0, 1]
+    doubtful = write("0 1 1 0 -1 0 1 -1 1 99 0")
+    assert as_matrix(doubtful, missing="none").labels == [-1, 0, 1, 99]
+    assert counts_of(as_matrix(doubtful, missing="-1,99")) == {(0, 1): 2, (1, 1): 1, (1, 0): 1}
+
+
+def test_whole_states_and_digits_without_a_separator(write):
+    vectors = as_matrix(write("1 -1\n1 1\n1 -1\n1 -1\n") + ":vectors")
+    assert counts_of(vectors) == {("1,-1", "1,1"): 1, ("1,1", "1,-1"): 1, ("1,-1", "1,-1"): 1}
+    assert counts_of(as_matrix(write("00011011\n"))) == {(0, 0): 2, (0, 1): 2, (1, 1): 2, (1, 0): 1}
+    assert as_matrix(write("00011011\n11100100\n" * 3)).labels == ["00011011", "11100100"]
+
+
+def test_a_header_of_numbers_is_asked_about(write):
+    with pytest.raises(InputError, match="line 1: this may be a header"):
+        as_matrix(write("0,1\n1,1\n0,0\n1,0\n") + ":by-column")
+
+
+def test_several_files_must_each_hold_runs_once(tmp_path):
+    (run := tmp_path / "run.txt").write_text("a b b a")
+    (table := tmp_path / "table.txt").write_text("0.5 0.5\n0.5 0.5")
+    with pytest.raises(InputError, match="given twice"):
+        as_matrix([run, str(run)])
+    with pytest.raises(InputError, match=r"table\.txt: this holds a matrix"):
+        as_matrix([run, table])
+    with pytest.raises(InputError, match="are for observed runs"):
+        as_matrix(table, lag=2)
+
+
+@pytest.mark.parametrize(
+    ("rows", "counts", "departures"),
+    [
+        ([[9, 1], [2, 5]], None, [10, 7]),
+        ([[9, 1], [2, 5]], False, None),
+        ([[90, 10], [20, 80]], None, None),
+        ([[90, 10], [20, 80]], True, [100, 100]),
+        ([[1, 1], [1, 0]], None, None),
+        ([[9.5, 1], [2, 5]], None, None),
+    ],
+)
+def test_which_tables_hold_counts(rows, counts, departures):
+    found = as_matrix(rows, normalize=True, counts=counts).departures
+    assert (None if found is None else found.tolist()) == departures

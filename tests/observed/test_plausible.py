@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.special import rel_entr
+from scipy.stats import multinomial
 
 from mixwell.budget import Budget
 from mixwell.finite.observed import mixing
@@ -22,14 +23,17 @@ def test_the_box_is_that_of_the_beta_mixture():
     assert [low[1, 0], high[1, 0]] == pytest.approx([0.012401, 0.043899], abs=1e-6)
 
 
-def test_a_row_is_ever_ruled_out_no_more_often_than_the_risk():
-    rng, row, misses = np.random.default_rng(0), np.array([0.7, 0.25, 0.05]), 0
-    for _ in range(60):
-        # The three rows are one stream, looked at three times, and each has a third of the risk.
-        found = plausible_after(rng.multinomial([10, 90, 900], row).cumsum(axis=0), risk=0.9)
-        inside = (found.box[0] <= row).all() and (row <= found.box[1]).all()
-        misses += not (inside and (rel_entr(found.shares, row).sum(axis=1) <= found.radii).all())
-    assert 0 < misses <= 0.3 * 60
+@pytest.mark.parametrize("row", [(0.5, 0.3, 0.2), (0.9, 0.09, 0.01)])
+def test_a_row_is_ruled_out_no_more_often_than_its_risk(row):
+    """Every outcome of 12 draws is a row of one table, with three possible moves in each."""
+    outcomes = np.array([(a, b, 12 - a - b) for a in range(13) for b in range(13 - a)])
+    counts = np.pad(outcomes, [(0, 0), (0, len(outcomes) - 3)])
+    possible = np.broadcast_to(np.arange(len(counts)) < 3, counts.shape)
+    found = PlausibleMatrices(counts, possible, risk=0.2 * len(counts))
+    low, high = (end[:, :3] for end in found.box)
+    near = rel_entr(found.shares[:, :3], row).sum(axis=1) <= found.radii
+    inside = near & ((low <= row) & (row <= high)).all(axis=1)
+    assert 0 < multinomial.pmf(outcomes, 12, row)[~inside].sum() <= 0.2
 
 
 def test_least_is_just_below_what_an_optimiser_finds():

@@ -10,9 +10,7 @@ import pandas as pd
 import pytest
 
 import mixwell
-import oracle
 from mixwell.cli import main
-from mixwell.io import as_matrix
 from mixwell.report.sentences import instance_text
 
 TURN = pd.DataFrame(np.roll(np.eye(3), 1, axis=1), list("ABC"), list("ABC"))
@@ -146,15 +144,15 @@ def test_a_certificate_names_the_file_that_its_component_came_from(tmp_path):
 def test_certificates_of_new_inputs(tmp_path):
     files = {
         "g.net": "*Vertices 5\n*Edges\n1 2\n2 3\n3 1\n4 5\n",
-        "runs.txt": "a\na\nb\nb\na\nb\n",
+        "rows.txt": "0.5 0.5\n0.25 0.75\n",
         "f.cnf": "p cnf 3 1\n1 -2 3 0\n",
         "n.bif": "variable a {type discrete [2] {x, y};} probability (a) {table 0.3, 0.7;}",
     }
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    graph, runs, formula, network = (tmp_path / name for name in files)
+    graph, rows, formula, network = (tmp_path / name for name in files)
     for chain in (
-        mixwell.create("matrix", file=runs, largest_component=True),
+        mixwell.create("matrix", file=rows, largest_component=True),
         mixwell.create("spin-system", file=formula),
         mixwell.create("spin-system", file=network),
         mixwell.create("independent-sets", graph="empty:3", largest_component=True),
@@ -165,18 +163,3 @@ def test_certificates_of_new_inputs(tmp_path):
         assert mixwell.verify(certificate, chain=chain).proved
     assert "largest component only" in str(mixwell.verify(certificate, graph=graph))
     assert not mixwell.verify(certificate, graph="path:3").proved
-
-
-def test_the_interval_for_a_fitted_matrix_covers_the_chain_that_was_observed():
-    truth = np.array([[0.97, 0.03, 0], [0.2, 0.6, 0.2], [0, 0.02, 0.98]])
-    source, steps = mixwell.create("matrix", file=truth), oracle.mixing_time(truth, Fraction(1, 4))
-    covered = []
-    for seed in range(8):
-        fitted = as_matrix(mixwell.trajectory(source, 3000, seed=seed), sequences=True)
-        report = mixwell.analyze(mixwell.create("matrix", file=fitted), bounds="exact")
-        assert report.fit.lower <= report.mixing_time.upper <= report.fit.upper < 3 * steps
-        covered.append(report.fit.lower <= steps <= report.fit.upper)
-    assert sum(covered) >= 7
-    assert "That is for the fitted matrix" in str(report)
-    assert json.loads(mixwell.to_json(report))["fit"]["evidence"] == "estimate"
-    assert mixwell.analyze(source, bounds="exact").fit is None

@@ -38,7 +38,8 @@ def observed_headline(report: Report, fit: Finding) -> str:
 
 
 def _assumed(assumption: str) -> str:
-    return f"This assumes that {assumption}. The runs say nothing of a state or a well that they never reached."
+    unseen = "The runs say nothing of a state or a well that they never reached."
+    return f"This assumes that {assumption}. {unseen}"
 
 
 def _steps(steps: int, fit: Finding, *, up: bool) -> str:

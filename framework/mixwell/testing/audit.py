@@ -23,7 +23,7 @@ from mixwell.spaces.listed import at_rest
 
 _SHOWN = 5
 _LEAST_EXPECTED = 10
-_FEWEST_LEFT, _CHANCE_LIKENESS = 30, 1e-4
+_FEWEST_LEFT = 30
 Target = Mapping[State, Fraction | float] | Iterable[State] | Chain
 
 
@@ -125,41 +125,40 @@ def audit_sampler(
     if not counts:
         raise InputError("there are no samples to audit")
     instance = describe_instance(target, installed()) if isinstance(target, Chain) else None
+    found = attrs.evolve(compare(counts, law, risk), instance=instance)
     # One sample outside the target is wrong, whatever its neighbours are.
-    spacing = 1 if independent or counts.keys() - law.keys() else _spacing(drawn)
+    spacing = 1 if independent or found.strays else _spacing(drawn)
+    if spacing is None and not found.passed:
+        raise Declined(
+            f"the samples depend on each other, or are sorted, and fewer than {_FEWEST_LEFT} are far "
+            "enough apart to audit; give a longer trace, or independent samples in the order drawn"
+        )
+    if spacing is None or spacing == 1:
+        return found
     found = compare(Counter(drawn[::spacing]), law, risk)
     return attrs.evolve(found, instance=instance, spacing=spacing)
 
 
-def _spacing(drawn: list[State]) -> int:
-    """Three times the least lag at which no likeness shows between samples, or else 1."""
-    codes = {state: k for k, (state, _) in enumerate(Counter(drawn).most_common())}
-    trace, lag = np.array([codes[state] for state in drawn]), 1
-    while _are_alike(trace, lag):
-        lag = max(lag + 1, int(1.3 * lag))
-        if 3 * lag * _FEWEST_LEFT > len(trace):
-            raise Declined(
-                f"the samples depend on each other, or are sorted, and fewer than {_FEWEST_LEFT} are "
-                "far enough apart to audit; give a longer trace, or independent samples as drawn"
-            )
-    return 1 if lag == 1 else 3 * lag
+def _spacing(drawn: list[State]) -> int | None:
+    """1 if no dependence shows, and otherwise about twice the least spacing at which none does."""
+    codes = {state: k for k, state in enumerate(dict.fromkeys(drawn))}
+    trace, spacing = np.array([codes[state] for state in drawn]), 1
+    while any(_are_alike(trace[::spacing], lag) for lag in range(1, 9)):
+        spacing = max(spacing + 1, int(1.3 * spacing))
+        if 2 * spacing * _FEWEST_LEFT > len(trace):
+            return None
+    return 2 * spacing - 1
 
 
 def _are_alike(trace: Array, lag: int) -> bool:
-    """Whether samples so far apart are equal, or have the same successors, more often than by
-    chance. A chain that never holds shows only in the second way."""
-    from scipy.special import pdtrc
-
+    """Whether samples so far apart are equal more often than by chance, which is what inflates
+    Pearson's statistic."""
     shares, before, after = np.bincount(trace) / len(trace), trace[:-lag], trace[lag:]
-    equal, pairs = shares @ shares, len(before)
+    equal = shares @ shares
     # The part of each comparison that its two samples give alone is no sign of dependence.
     excess = ((before == after) - shares[before] - shares[after] + equal).sum()
-    variance = pairs * (equal - 2 * (shares**3).sum() + equal**2)
-    order = np.argsort(before, kind="stable")
-    same_start = np.diff(before[order]) == 0
-    same_end, due = (same_start & (np.diff(after[order]) == 0)).sum(), same_start.sum() * equal
-    repeats = same_end and pdtrc(same_end - 1, due) < _CHANCE_LIKENESS
-    return bool(repeats or excess > 4 * np.sqrt(max(0, variance)) + 4)
+    variance = len(before) * (equal - 2 * (shares**3).sum() + equal**2)
+    return bool(excess > 3.5 * np.sqrt(max(0, variance)) + 2)
 
 
 def _law_of(target: Target) -> dict[State, float]:

@@ -99,9 +99,8 @@ class Observations:
     def separation(self) -> str | None:
         """That the runs never meet, if so."""
         table = self.table
-        links = csr_array(
-            (np.ones(len(table.indices)), table.indices, table.indptr), (len(table.labels),) * 2
-        )
+        shape = (len(table.labels),) * 2
+        links = csr_array((np.ones(len(table.indices)), table.indices, table.indptr), shape)
         count, groups = connected_components(links, connection="weak")
         if count == 1:
             return None

@@ -31,7 +31,7 @@ def mixing_interval(
     lower, upper = _by_perturbation(plausible, powers, eps)
     lower = max(lower, _by_sets(plausible, powers, eps / (1 - ROUNDING), budget.share(1 / 4)))
     if _apart(powers[-1]).max() < 1 - 1e-9:
-        upper = _by_overlap(plausible, eps_below, upper, budget.share(1 / 2))
+        upper = _by_overlap(plausible, eps_below, 2 ** len(powers), upper, budget.share(1 / 2))
     return lower, None if upper == math.inf else int(upper)
 
 
@@ -138,13 +138,15 @@ def _by_sets(plausible: PlausibleMatrices, powers: list[Array], eps: float, budg
     return steps + more + 1
 
 
-def _by_overlap(plausible: PlausibleMatrices, eps: float, upper: float, budget: Budget) -> float:
-    """An upper bound, from the mass that all starts are sure to have in common."""
+def _by_overlap(
+    plausible: PlausibleMatrices, eps: float, scale: int, upper: float, budget: Budget
+) -> float:
+    """An upper bound, from the mass that all starts are sure to have in common. The fit has mixed
+    by the time `scale`."""
     size = len(plausible)
     if not budget.allows(2 * ROUNDS * plausible.seconds(size)):
         return upper
-    law, look, improved = least_means(plausible, np.eye(size)), 1.0, math.inf
-    best = math.inf
+    law, look, improved, best = least_means(plausible, np.eye(size)), 1.0, scale + size, math.inf
     for steps, floor in zip(count(1), _floors(plausible, np.eye(size), budget)):
         if steps >= min(upper, 3 * improved + 8):
             break

@@ -32,8 +32,8 @@ def as_matrix(
 
     `normalize` divides each row of counts or weights by its sum. `transpose` reads a matrix whose
     columns sum to 1; to normalize the rows of such a matrix, it must be False. `absorbing` makes a
-    state with no row, or an empty one, stay put. A `TransitionMatrix` is returned as it is, unless `lag` refits it.
-    `counts` says whether the entries count observed moves, or are exact weights.
+    state with no row, or an empty one, stay put. A `TransitionMatrix` is returned as it is,
+    unless `lag` refits it. `counts` says whether the entries count observed moves, or are weights.
 
     `sequences` fits the matrix to observed runs, as the hint :sequences does for a file. It may be
     another hint, such as "by-column" or "columns=id,time,state". Runs may come in a list of files.

@@ -33,12 +33,11 @@ class ObservedRuns:
 
     @classmethod
     def of_integers(cls, runs: Sequence[Array]) -> ObservedRuns:
-        states = np.concatenate(runs, dtype=np.int64)
-        if 0 <= int(states.max()) - (low := int(states.min())) < _DENSE_KEYS:
-            states -= low
-            seen = np.bincount(states) > 0
+        states = np.asarray(runs[0] if len(runs) == 1 else np.concatenate(runs), np.int64)
+        if int(states.max()) - (low := int(states.min())) < _DENSE_KEYS:
+            seen = np.bincount(states := states - low if low else states) > 0
             labels = np.flatnonzero(seen) + low
-            states = states if seen.all() else (np.cumsum(seen) - 1)[states]
+            states = states.astype(np.int32) if seen.all() else (np.cumsum(seen) - 1)[states]
         else:
             labels, states = np.unique(states, return_inverse=True)
         return cls(labels.tolist(), states, np.array(list(map(len, runs))))
@@ -81,7 +80,8 @@ class ObservedRuns:
         """The distinct moves in order, as tails and heads, and how often each was seen."""
         side = len(self.labels) + 1
         # A move to or from the missing state, which is 0 here, is counted and then left out.
-        keys = self.states[: -self.lag] * side
+        kind = np.int32 if side**2 <= _DENSE_KEYS else np.int64
+        keys = np.multiply(self.states[: -self.lag], side, dtype=kind)
         keys += self.states[self.lag :]
         keys += side + 1
         if len(self.lengths) > 1:
