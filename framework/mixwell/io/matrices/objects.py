@@ -127,7 +127,7 @@ def from_frame(frame: DataFrame) -> Entries:
     if not rows or not columns:
         raise InputError("the DataFrame is empty")
     ends = named_ends([str(column) for column in columns])
-    names = [str(name) for name in (*filter(None, frame.index.names), *columns)]
+    names = [str(name) for name in (*filter(None, getattr(frame.index, "names", ())), *columns)]
     if not ends and set(rows).isdisjoint(columns) and names_states(names):
         return from_runs(frame)
     if ends and len(columns) == 2 and set(rows).isdisjoint(columns):
