@@ -71,6 +71,11 @@ def test_holding_and_a_lag_change_the_unit(run):
     assert f"({3 * strided.fit.upper} observations)" in " ".join(str(strided).split())
 
 
+def test_a_given_start_gets_only_the_upper_end(run):
+    report = mixwell.analyze(seen(run), bounds="exact", start=1)
+    assert (report.answer.steps, report.at_least) == (report.fit.upper, None)
+
+
 def test_counts_get_the_interval_of_their_runs(run):
     counts = np.zeros((3, 3), int)
     np.add.at(counts, (run[:-1], run[1:]), 1)

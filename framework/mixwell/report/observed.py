@@ -26,7 +26,7 @@ def observed_headline(report: Report, fit: Finding) -> str:
         sentences.append(f"There is no guarantee for the chain that was observed: {fit.declined}.")
     else:
         sentences += _interval(report, fit)
-    lower, upper = report.mixing_time.lower, report.mixing_time.upper
+    lower, upper = attrs.astuple(report.from_start or report.mixing_time)
     if upper is not None:
         steps = f"{'' if lower == upper else 'at most '}{_steps(upper, fit, up=True)}"
         sentences.append(f"The fitted matrix needs {steps}, which is only an estimate.")
