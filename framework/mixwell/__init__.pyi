@@ -74,6 +74,7 @@ from .compose.statistics import Statistic as Statistic
 from .compose.supports import is_support as is_support
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight
+from .discovery import Plugin as Plugin
 from .engine.draws.expand import joint_transitions as joint_transitions
 from .engine.draws.expand import law as law
 from .engine.draws.expand import transitions as transitions
@@ -116,7 +117,6 @@ from .protocols import Draw as Draw
 from .protocols import Metric as Metric
 from .protocols import State as State
 from .protocols import StateSpace as StateSpace
-from .registry import Plugin as Plugin
 from .registry import Registry as Registry
 from .registry import discover as discover
 from .registry import plugins as plugins

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
-from importlib.metadata import Distribution, entry_points
 from typing import Any, cast
 
 import attrs
-import pluggy
 
-from mixwell import hooks
 from mixwell.capabilities import Planning
 from mixwell.components import (
     LARGEST,
@@ -28,6 +24,7 @@ from mixwell.components import (
 from mixwell.components.scripts import is_script, load_named
 from mixwell.compose.all_graphs import all_graphs
 from mixwell.compose.local import LocalChain
+from mixwell.discovery import Fault, Plugin, find_plugins, hooks_of, installed_plugins
 from mixwell.errors import InputError
 
 KINDS = {
@@ -39,18 +36,6 @@ KINDS = {
     "counter": "count",
 }
 """Each kind of component, with a member that it cannot do without."""
-
-ONLY_BUNDLED = "MIXWELL_ONLY_BUNDLED"
-
-
-@attrs.frozen
-class Plugin:
-    """Where components come from. `load` returns a module or object with marked hooks."""
-
-    name: str
-    distribution: str
-    version: str
-    load: Callable[[], object]
 
 
 @attrs.frozen
@@ -123,13 +108,6 @@ class Entry:
 
 
 @attrs.frozen
-class Fault:
-    distribution: str
-    plugin: str
-    message: str
-
-
-@attrs.frozen
 class Registry:
     """The components on offer, and what went wrong in finding them."""
 
@@ -144,8 +122,7 @@ class Registry:
             try:
                 entries += _entries_of(plugin)
             except (Exception, SystemExit) as error:
-                message = " ".join(f"{type(error).__name__}: {error}".split())
-                faults.append(Fault(plugin.distribution, plugin.name, message))
+                faults.append(Fault.of(plugin, error))
         claims = Counter((entry.kind, entry.name) for entry in entries)
         named = []
         for entry in sorted(entries, key=lambda entry: (list(KINDS).index(entry.kind), entry.name)):
@@ -207,19 +184,9 @@ class Registry:
 
 
 def _entries_of(plugin: Plugin) -> list[Entry]:
-    # A manager of its own keeps a half-registered plugin, or a repeated name, from harming others.
-    manager = pluggy.PluginManager(hooks.GROUP)
-    manager.add_hookspecs(hooks)
-    source = plugin.load()
-    if isinstance(source, type):
-        raise TypeError("the entry point names a class; name a module or an instance")
-    manager.register(source)
-    manager.check_pending()
-    if not manager.get_hookcallers(source):
-        raise TypeError("it offers no hooks; mark each with @mixwell.hookimpl")
-    entries = []
+    hooks, entries = hooks_of(plugin), []
     for kind, member in KINDS.items():
-        for offered in getattr(manager.hook, f"mixwell_{kind}s")():
+        for offered in getattr(hooks, f"mixwell_{kind}s")():
             if not isinstance(offered, Mapping):
                 raise TypeError(f"mixwell_{kind}s must return a mapping from names to classes")
             for name, component in offered.items():
@@ -236,24 +203,13 @@ def _entries_of(plugin: Plugin) -> list[Entry]:
 
 def discover(*, only_bundled: bool = False) -> Registry:
     """The plugins in the entry-point group "mixwell"."""
-    found = []
-    for point in entry_points(group=hooks.GROUP):
-        about = _about(point.dist)
-        if not only_bundled or about[0] == "mixwell":
-            found.append(Plugin(point.name, *about, point.load))
-    return Registry.of(found)
-
-
-@cache
-def _about(distribution: Distribution) -> tuple[str, str]:
-    metadata = distribution.metadata
-    return metadata["Name"], metadata["Version"]
+    return Registry.of(find_plugins(only_bundled=only_bundled))
 
 
 @cache
 def installed() -> Registry:
     """The registry used by default. Setting MIXWELL_ONLY_BUNDLED keeps other plugins out."""
-    return discover(only_bundled=bool(os.environ.get(ONLY_BUNDLED)))
+    return Registry.of(installed_plugins())
 
 
 def plugins() -> Registry:
