@@ -159,15 +159,13 @@ def test_a_lost_scheduler_is_noticed(monkeypatch):
 
 @linux
 @pytest.mark.filterwarnings("ignore")
-def test_a_killed_worker_is_replaced_while_that_helps(cli, monkeypatch):
+def test_a_killed_worker_is_replaced(cli, monkeypatch):
     monkeypatch.setattr(spreading, "_SPREAD_FROM_SECONDS", -1)
     monkeypatch.setattr(spreading, "cores", lambda: 2)
     line = "sweep own.py:Ring --vary size=4,3 --bound own.py:Stated --json --deaths"
     assert [row["Stated.upper"] for row in cli(line, 1).json["rows"]] == [7, 7]
     assert len(list(Path().glob("*.died"))) == 1
-    result = cli(line, 99)
-    assert result.status == 1
-    assert "a worker failed" in result.err
+    assert "its process was killed" in cli(line, 99).out
 
 
 def running(pid):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import mixwell
-from mixwell.commands.sweep import journal, rows, spreading
+from mixwell.commands.sweep import rows, spreading
 
 
 def test_a_grid_to_both_files(cli, tmp_path):
@@ -55,6 +55,7 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
         )
 
     monkeypatch.setattr(rows.Task, "row", row)
+    monkeypatch.setattr(spreading, "_can_be_sent", lambda *_: False)
     for edges in "a b\nb c\n", "a b\nb c\nc a\n":
         graph.write_text(edges)
         with pytest.raises(KeyboardInterrupt):
@@ -114,14 +115,6 @@ def test_a_switch_can_vary():
     ).rows
     exact = [np.log(3 + np.e), np.log(4 * np.cosh(1))]
     assert [row["log_count"] for row in rows] == pytest.approx(exact)
-
-
-def test_rows_from_an_earlier_reading_of_a_file_are_redone(tmp_path, monkeypatch):
-    (path := tmp_path / "g.txt").write_text("0 1 -1\n")
-    now = journal.fingerprint(path), journal.fingerprint("cycle:5")
-    monkeypatch.setattr(journal, "_READING", "1")
-    assert journal.fingerprint(path) != now[0]
-    assert journal.fingerprint("cycle:5") == now[1]
 
 
 def test_p_values_over_the_null_model(cli):

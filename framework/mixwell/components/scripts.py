@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import importlib.util
+import site
 import sys
+import sysconfig
 import traceback
 from functools import cache
 from pathlib import Path
@@ -13,6 +15,8 @@ from types import ModuleType
 from mixwell.components.options import did_you_mean
 from mixwell.errors import InputError
 from mixwell.io.inputs import remember
+
+_PREFIX = "mixwell_script_"
 
 
 def is_script(name: str) -> bool:
@@ -35,9 +39,36 @@ def load_named(text: str) -> object:
     return getattr(module, name)
 
 
+def script_modules() -> list[ModuleType]:
+    """The scripts that were loaded, and the modules and packages that were imported from beside
+    them. Another machine may have none of these."""
+    modules = dict(sys.modules)
+    files = {name: Path(file) for name, module in modules.items() if (file := own_file(module))}
+    folders = {file.parent for name, file in files.items() if name.startswith(_PREFIX)}
+    beside = (
+        name
+        for name, file in files.items()
+        if (file.parent.parent if file.name == "__init__.py" else file.parent) in folders
+        and file.suffix == ".py"
+        and name.partition(".")[0] != "mixwell"
+    )
+    return [modules[name] for name in {*beside, *(n for n in modules if n.startswith(_PREFIX))}]
+
+
+def own_file(module: object) -> str | None:
+    """The module's file, unless that is part of Python or of an installed library."""
+    file = vars(module).get("__file__") if type(module) is ModuleType else None
+    return file if isinstance(file, str) and not file.startswith(_library_folders()) else None
+
+
+@cache
+def _library_folders() -> tuple[str, ...]:
+    return sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()
+
+
 @cache
 def _module(path: Path, version: int) -> ModuleType:
-    name = f"mixwell_script_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    name = f"{_PREFIX}{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

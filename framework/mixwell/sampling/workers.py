@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import pickle
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +17,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Listener, check_clock, cores
+from mixwell.components.scripts import script_modules
 from mixwell.engine.draws.sampler import Seed
 from mixwell.engine.running.batches import Tick, unheard
 from mixwell.graph import Array
@@ -148,8 +148,8 @@ def packed(job: object) -> bytes:
     """For another process, which may not be able to import the user's functions or script."""
     import cloudpickle
 
-    for name in [name for name in sys.modules if name.startswith("mixwell_script_")]:
-        cloudpickle.register_pickle_by_value(sys.modules[name])
+    for module in script_modules():
+        cloudpickle.register_pickle_by_value(module)
 
     class Packer(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: object) -> object:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from mixwell.budget import Listener
+from mixwell.commands.sweep.code import are_unchanged, own_modules, plugins_digest
 from mixwell.commands.sweep.growth import Growth, growth_of
 from mixwell.commands.sweep.journal import Journal, Row, fingerprint
 from mixwell.commands.sweep.ranges import values_in
@@ -32,7 +33,7 @@ from mixwell.values import data_frame
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_HIDDEN = "failed", "curve"
+_HIDDEN = "failed", "curve", "code"
 
 
 @attrs.frozen(kw_only=True)
@@ -106,7 +107,9 @@ def sweep(
     points = _points(vary, own | set(RUNS[run]), options.keys() | settings.keys())
     if "statistic" in RUNS[run] and "statistic" not in settings.keys() | points[0].keys():
         raise InputError(f"{run} needs --statistic")
-    identity = fingerprint([chain, run, options, settings]) if out is not None else ""
+    offered, identity = registry or installed(), ""
+    if out is not None:
+        identity = fingerprint([chain, run, options, settings, plugins_digest(offered)])
     shown = {
         key: getattr(value, "typed", "") or getattr(value, "source", value)
         for key, value in options.items()
@@ -121,14 +124,19 @@ def sweep(
     journal = None if out is None else Journal(out)
     keys = [identity + fingerprint(point) if journal else str(k) for k, point in enumerate(points)]
     labels = [{key: _label(value) for key, value in point.items()} for point in points]
-    done = journal.finished() if journal else {}
+    done = _reusable(journal, offered) if journal else {}
+    # A row may have killed the earlier sweep, and code from outside may kill this one.
+    apart = (journal is not None and journal.begin()) or task.runs_outside_code(points)
     pending = {k: points[k] for k, key in enumerate(keys) if key not in done}
-    with closing(finished_rows(task, pending, executor, progress)) as finished:
+    with closing(finished_rows(task, pending, executor, progress, apart=apart)) as finished:
         for k, row in finished:
             done[keys[k]] = row
             if journal and not row.get("failed"):
-                journal.keep(keys[k], labels[k], row)
+                code = own_modules(offered) | row.get("code", {})
+                journal.keep(keys[k], labels[k], row | {"code": code})
     if all(done[key].get("failed") for key in keys):
+        if journal:
+            journal.discard_if_empty()
         raise InputError(done[keys[0]]["note"])
     rows = [_labelled(label, done[key]) for label, key in zip(labels, keys, strict=True)]
     fullest = sorted(rows, key=len, reverse=True)
@@ -153,6 +161,11 @@ def sweep(
         curves=tuple(done[key].get("curve") for key in keys),
         chain=partial(_chain_at, task, points),
     )
+
+
+def _reusable(journal: Journal, registry: Registry) -> dict[str, Row]:
+    imported, kept = own_modules(registry), journal.finished().items()
+    return {key: row for key, row in kept if are_unchanged(row.get("code", {}), imported)}
 
 
 def _labelled(label: Row, found: Row) -> Row:

@@ -14,7 +14,6 @@ from typing import Any
 
 import attrs
 
-import mixwell
 from mixwell.components.scripts import is_script
 from mixwell.errors import InputError
 from mixwell.graph import Graph
@@ -23,8 +22,6 @@ from mixwell.io.writing import check_writable, naming_failures, replacing, sprea
 
 Row = dict[str, Any]
 _OPENING = b'\n{"key": '
-# Raised when the same file comes to give another model, so that rows about the earlier one are redone.
-_READING = "2"
 
 
 def fingerprint(value: object) -> str:
@@ -46,12 +43,12 @@ def fingerprint(value: object) -> str:
             script = text.rpartition(":")[0] if is_script(text) else ""
             if (file := split_hints(script or text)[0]).is_file():
                 with file.open("rb") as stream:
-                    parts += [hashlib.file_digest(stream, "sha256").hexdigest(), _READING]
+                    parts.append(hashlib.file_digest(stream, "sha256").hexdigest())
     else:
         from mixwell.sampling.workers import packed
 
         parts = [packed(value).hex()]
-    return hashlib.sha256(json.dumps([mixwell.__version__, parts]).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
 
 
 @attrs.frozen
@@ -73,6 +70,16 @@ class Journal:
     @property
     def path(self) -> Path:
         return Path(f"{self.out}.partial").expanduser()
+
+    def begin(self) -> bool:
+        """Whether an earlier sweep was cut short. If this one is, the next will know."""
+        cut_short = self.path.is_file()
+        with naming_failures(self.path), self.path.open("ab"):
+            return cut_short
+
+    def discard_if_empty(self) -> None:
+        if self.path.is_file() and not self.path.stat().st_size:
+            self.path.unlink()
 
     def finished(self) -> dict[str, Row]:
         rows = {}

@@ -14,10 +14,10 @@ from mixwell.commands.pvalue.data import with_data_read
 from mixwell.commands.sweep.journal import Row
 from mixwell.components import Option, changes_to_input, flag
 from mixwell.components.scripts import is_script, load_named
-from mixwell.errors import Declined, InputError
+from mixwell.errors import Declined, InputError, MixwellError
 from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
-from mixwell.protocols import Chain
+from mixwell.protocols import Bound, Chain, Metric
 from mixwell.registry import Registry, installed
 from mixwell.results import Answer
 from mixwell.runner import several
@@ -85,8 +85,16 @@ class Task:
                 settings["bounds"] = [loaded("bound", bound) for bound in several(bounds)]
         except (Declined, InputError) as reason:
             return Task(self.chain, self.run, {}, {}, None, reason)
+        except (Exception, SystemExit) as error:
+            return Task(self.chain, self.run, {}, {}, None, InputError(failed_row(error)["note"]))
         offered = Registry((*scripts, *registry.entries)) if scripts else self.registry
         return Task(self.chain, self.run, {}, settings, offered, built)
+
+    def runs_outside_code(self, points: list[Row]) -> bool:
+        """Whether a row may run a plugin, a script or a function that is not bundled."""
+        plugins = {entry.plugin.distribution for entry in (self.registry or installed()).entries}
+        given = [self.chain, self.options, self.settings, points]
+        return plugins != {"mixwell"} or _holds_code(given)
 
     def _own(self, point: Row) -> Row:
         return {key: value for key, value in point.items() if key in RUNS[self.run]}
@@ -115,6 +123,24 @@ class Task:
             return plain(_COLUMNS[self.run](found) | notes)  # type: ignore[no-any-return]
         except (Declined, InputError) as reason:
             return {"note": str(reason), "failed": type(reason) is InputError} | notes
+        except (Exception, SystemExit) as error:
+            return failed_row(error) | notes
+
+
+def failed_row(error: BaseException) -> Row:
+    """It is not kept, so a sweep that carries on tries it again."""
+    if isinstance(error, MixwellError):
+        return {"note": str(error), "failed": True}
+    note = f"it failed with {type(error).__name__}: {error}".removesuffix(": ")
+    return {"note": note, "failed": True}
+
+
+def _holds_code(value: object) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return any(map(_holds_code, value.values() if isinstance(value, Mapping) else value))
+    if isinstance(value, str):
+        return is_script(value)
+    return callable(value) or isinstance(value, Chain | Bound | Metric)
 
 
 def _analysis(report: Report) -> Row:

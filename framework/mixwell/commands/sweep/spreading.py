@@ -8,26 +8,35 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Executor, Future
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import islice
+from pickle import PicklingError
 
 from mixwell import rates
 from mixwell.budget import Listener, cores
+from mixwell.commands.sweep.code import own_modules
 from mixwell.commands.sweep.journal import Row
-from mixwell.commands.sweep.rows import Task
+from mixwell.commands.sweep.rows import Task, failed_row
 from mixwell.errors import WorkersLost
 from mixwell.io.interrupts import tidily
+from mixwell.registry import installed
 from mixwell.sampling.jobs import next_done, outcome_from_afar, submit
 from mixwell.sampling.workers import AHEAD, packed, unpack
 
 # Starting other processes takes about this long, so a shorter sweep stays in this one.
 _SPREAD_FROM_SECONDS = 3.0
+_KILLED = "its process was killed, perhaps for want of memory"
 
 
 def finished_rows(
-    task: Task, points: Mapping[int, Row], executor: Executor | None, heard: Listener | None
+    task: Task,
+    points: Mapping[int, Row],
+    executor: Executor | None,
+    heard: Listener | None,
+    *,
+    apart: bool,
 ) -> Generator[tuple[int, Row]]:
-    """Each point's number and row, as soon as it is done."""
+    """Each point's number and row, as soon as it is done. If `apart`, none runs in this process."""
     waiting, label = dict(points), f"sweeping {len(points):,} rows"
 
     def report(*_: object) -> None:
@@ -35,7 +44,7 @@ def finished_rows(
             heard(label, 1 - len(waiting) / len(points))
 
     rows = (
-        _locally(task, waiting, report)
+        _locally(task, waiting, report, apart=apart and _can_be_sent(task, points))
         if executor is None
         else _afar(executor, task, waiting, report)
     )
@@ -50,27 +59,35 @@ def finished_rows(
             heard(label, None)
 
 
+def _can_be_sent(task: Task, points: Mapping[int, Row]) -> bool:
+    try:
+        packed([task, points])
+    except (TypeError, PicklingError):
+        return False
+    return True
+
+
 def _locally(
-    task: Task, waiting: Mapping[int, Row], report: Callable[..., None]
+    task: Task, waiting: Mapping[int, Row], report: Callable[..., None], *, apart: bool
 ) -> Generator[tuple[int, Row]]:
     """The caller takes each row out of `waiting`."""
     began, total = time.monotonic(), len(waiting)
-    for k in list(waiting):
+    for k in [] if apart else list(waiting):
         # The first row also pays for imports.
         spent = max(0, time.monotonic() - began - rates.LOADING)
         left = spent / max(1, total - len(waiting)) * len(waiting)
         if min(cores(), len(waiting)) > 1 and left > _SPREAD_FROM_SECONDS:
             break
         yield k, task.row(waiting[k], report)
-    # A worker may be killed, as for want of memory. New ones are started while that gets rows done.
-    left_at_last_loss = None
     while waiting:
-        try:
-            yield from _on_new_processes(task, waiting, report)
-        except WorkersLost:
-            if len(waiting) == left_at_last_loss:
-                raise
-            left_at_last_loss = len(waiting)
+        with suppress(WorkersLost):
+            yield from _on_new_processes(task, dict(waiting), report)
+        # A worker was killed, as for want of memory. The rows that were running are tried alone.
+        for k in list(waiting)[: cores()]:
+            try:
+                yield from _on_new_processes(task, {k: waiting[k]}, report)
+            except WorkersLost:
+                yield k, failed_row(WorkersLost(_KILLED))
 
 
 def _on_new_processes(
@@ -88,7 +105,8 @@ def _on_new_processes(
         )
         stack.callback(pool.shutdown, kill_workers=True)
         whole = packed(task)
-        yield from _on(pool, lambda _: whole, waiting, {}, report)
+        for k, future in _on(pool, _local_row, lambda _: whole, waiting, {}, report):
+            yield k, outcome_from_afar(future)
 
 
 def _afar(
@@ -97,7 +115,15 @@ def _afar(
     """The user's executor may be on machines with other files, and outlives the sweep."""
     sent: dict[Future[Row], int] = {}
     try:
-        yield from _on(executor, lambda point: packed(task.with_data(point)), waiting, sent, report)
+        jobs = _on(executor, _row, lambda at: packed(task.with_data(at)), waiting, sent, report)
+        for k, future in jobs:
+            try:
+                row = outcome_from_afar(future)
+            except WorkersLost as loss:
+                # This raises if the executor is lost too, and not only that row's worker.
+                outcome_from_afar(next_done(executor, [submit(executor, int)], report))
+                row = failed_row(loss)
+            yield k, row
     finally:
         for future in sent:
             future.cancel()
@@ -117,17 +143,24 @@ def _serve(parent: int) -> None:
 
 def _on(
     executor: Executor,
+    job: Callable[[bytes, bytes], Row],
     task_for: Callable[[Row], bytes],
     waiting: Mapping[int, Row],
     sent: dict[Future[Row], int],
     report: Callable[[], None],
-) -> Iterator[tuple[int, Row]]:
+) -> Iterator[tuple[int, Future[Row]]]:
+    """Each point's number and job, once that is done."""
     unsent = iter(list(waiting))
-    while waiting:
+    for _ in range(len(waiting)):
         for k in islice(unsent, AHEAD - len(sent)):
-            sent[submit(executor, _row, task_for(waiting[k]), packed(waiting[k]))] = k
+            sent[submit(executor, job, task_for(waiting[k]), packed(waiting[k]))] = k
         future = next_done(executor, sent, report)
-        yield sent.pop(future), outcome_from_afar(future)
+        yield sent.pop(future), future
+
+
+def _local_row(task: bytes, point: bytes) -> Row:
+    """With the `code` that the worker imported for it."""
+    return _row(task, point) | {"code": own_modules(unpack(task).registry or installed())}
 
 
 def _row(task: bytes, point: bytes) -> Row:
