@@ -19,6 +19,7 @@ from pathlib import Path
 
 import manual_tables
 from mixwell.cli import main
+from mixwell.io.readers import installed_readers
 from mixwell.registry import installed
 from support import ROOT
 
@@ -46,6 +47,7 @@ class Reader:
             sys.path[:] = [entry for entry in sys.path if entry not in self.packages]
             if self.packages:
                 installed.cache_clear()
+                installed_readers.cache_clear()
 
     def current_part(self, part):
         if table := part["table"]:
@@ -109,6 +111,7 @@ class Reader:
         self.packages += [str(record.parent), str(root / "src")]
         sys.path += self.packages[-2:]
         installed.cache_clear()
+        installed_readers.cache_clear()
 
     def run_tests(self, folder):
         """What pytest prints, without its header, its progress and the time that it took."""

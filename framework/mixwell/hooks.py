@@ -1,7 +1,7 @@
 """The hooks through which a plugin offers components.
 
-Each returns a mapping from names to attrs classes. A field named `chain` is filled in by the
-runner; the other fields are the component's options.
+Each but the last returns a mapping from names to attrs classes. A field named `chain` is filled in
+by the runner; the other fields are the component's options.
 """
 
 from collections.abc import Mapping
@@ -42,3 +42,8 @@ def mixwell_samplers() -> Mapping[str, type] | None:
 @hookspec
 def mixwell_counters() -> Mapping[str, type] | None:
     """Counters, for `mixwell count`. `--algorithm NAME` picks one."""
+
+
+@hookspec
+def mixwell_readers() -> Mapping[str, object] | None:
+    """File formats, each a `mixwell.io.Reader`. It is called when a file is first read."""

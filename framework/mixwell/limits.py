@@ -1,6 +1,6 @@
 """Sizes past which mixwell refuses at once. docs/reference/limits.md lists them for users."""
 
-__all__ = ["EDGES", "STATES", "VALUES", "VERTICES"]
+__all__ = ["EDGES", "STATES", "TABLE_CELLS", "VALUES", "VERTICES"]
 
 VERTICES = 20_000_000
 """The most vertices of a graph."""
@@ -16,16 +16,12 @@ DRAWS_PER_STEP = 1_000
 BRANCHES_PER_STEP = 5_000_000
 NUMBER_DIGITS = 1_000
 FILE_BYTES = 2 * 2**30
-# These formats are held as Python objects, which take up to 50 times the room of the file.
-MARKUP_BYTES = 64 * 2**20
-MARKUP_ITEMS = 2_000_000
-GRAPHVIZ_BYTES = 4 * 2**20
 TABLE_CELLS = 25_000_000
+"""The most entries of a table that is read from a file."""
 # A compressed file may unpack to the larger of these two.
 UNPACKED_BYTES = 64 * 2**20
 UNPACKED_RATIO = 100
 ROW_SUM_BITS = 100_000
-FACTOR_VARIABLES = 64
 SAMPLES = 10**12
 STEPS = 10**15
 SWEEP_ROWS = 100_000

@@ -67,7 +67,7 @@ def test_columns_by_role(write, edges_of):
         "ann",
         2,
     )
-    assert graph.unread == ("column 1", "column 2")
+    assert graph.unread == ("timestamps", "column 2")
     for hint, cause in [
         ("source,target", "names 2 columns, and the file has 5"),
         ("source,-,-,-,-", "needs a source and a target"),

@@ -1,6 +1,14 @@
+from .files import at_line as at_line
+from .files import library_reader as library_reader
+from .files import line_of as line_of
+from .files import miscounted as miscounted
+from .files import quoted as quoted
 from .graphs.convert import as_graph as as_graph
 from .graphs.files import read_graph as read_graph
+from .hints import Hints as Hints
+from .input_file import InputFile as InputFile
 from .matrices.convert import as_matrix as as_matrix
+from .matrices.entries import Entries as Entries
 from .matrices.stochastic import TransitionMatrix as TransitionMatrix
 from .models.evidence import as_evidence as as_evidence
 from .models.evidence import evidence_file as evidence_file
@@ -9,3 +17,9 @@ from .models.files import as_factors as as_factors
 from .models.files import read_factors as read_factors
 from .models.vertex_values import as_vertex_values as as_vertex_values
 from .models.vertex_values import in_vertex_order as in_vertex_order
+from .readers import Reader as Reader
+from .text.cells import as_names as as_names
+from .text.cells import is_count as is_count
+from .text.cells import is_number as is_number
+from .text.links import Links as Links
+from .text.listed_links import ListedLinks as ListedLinks

@@ -94,7 +94,7 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def library_reader(kind: str) -> Iterator[None]:
-    """Other libraries' readers meet a damaged file with exceptions of every type."""
+    """A context that turns whatever another library's reader raises into an `InputError`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -158,9 +158,9 @@ def check_bytes(size: int, most: int, fix: str = "use a smaller file") -> None:
         raise InputError(f"the file is past the limit of {most >> 20:,} MiB; {fix}")
 
 
-def refuse_foreign(path: Path, text: str = "") -> None:
-    kinds = [kind for kind, start in _FOREIGN_TEXTS.items() if re.search(start, text[: 2**16])]
-    kinds += [kind for kind, endings in _FOREIGN_EXTENSIONS.items() if extension(path) in endings]
+def refuse_foreign(text: str, ending: str) -> None:
+    kinds = [kind for kind, start in _FOREIGN_TEXTS.items() if re.search(start, text)]
+    kinds += [kind for kind, endings in _FOREIGN_EXTENSIONS.items() if ending in endings]
     if kinds:
         raise InputError(f"this looks like {kinds[0]}, and is not read; save it in another format")
 
@@ -187,14 +187,17 @@ def decode(data: bytes) -> str:
 
 
 def line_of(text: str, offset: int) -> int:
+    """The number of the line that has this position of the text."""
     return text.count("\n", 0, offset) + 1
 
 
 def at_line(line: int, complaint: object) -> InputError:
+    """The error to raise for a fault on a line. The file's name is put in front of it later."""
     return InputError(f"line {line}: {complaint}")
 
 
 def miscounted(line: int, declared: int, found: int, what: str) -> InputError:
+    """The error to raise when a line declares more or fewer things than follow."""
     return at_line(
         line,
         f"this counts {counted(declared, what)}, but {found:,} follow; the file may be cut short, "

@@ -40,6 +40,9 @@ class Hints:
         return self.columns.index(role) if role in self.columns else None
 
 
+NO_HINTS = Hints()
+
+
 def parse_hints(given: Iterable[str], formats: Collection[str], words: Collection[str]) -> Hints:
     """`formats` and `words` are those that mean something for this kind of file."""
     hints = Hints()

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import rich.table
 from rich import box
 from rich.console import Console
 from rich.text import Text
 
-from mixwell.components import flag
-from mixwell.registry import Registry
+from mixwell.discovery import Fault
 from mixwell.report.sentences import printable
 from mixwell.report.views import Numbered, Table, View, view_of
 
@@ -85,16 +84,17 @@ def print_result(result: Displayed, *, stderr: bool = False, **style: bool) -> N
         print(f"\n{paragraph}")
 
 
-def print_registry(registry: Registry) -> None:
+def print_plugins(components: list[dict[str, Any]], faults: list[Fault]) -> None:
     rows = []
-    for entry in registry.entries:
-        options = " ".join(flag(option.name) for option in entry.typeable_options)
-        source = f"{entry.plugin.distribution} {entry.plugin.version}"
-        rows.append((entry.kind, entry.name, source, f"{entry.summary} {options}".strip()))
+    for one in components:
+        source = f"{one['distribution']} {one['version']}"
+        rows.append(
+            (one["kind"], one["name"], source, " ".join([one["summary"], *one["options"]]).strip())
+        )
     print(
         _table_text(
             Table(("kind", "name", "from", "what it is, and its options"), rows), _console()
         )
     )
-    for fault in registry.faults:
+    for fault in faults:
         say(f"problem in {fault.distribution} (plugin {fault.plugin}): {fault.message}")

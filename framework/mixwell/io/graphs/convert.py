@@ -26,7 +26,7 @@ def as_graph(value: object, *, biadjacency: bool = False, bipartite: bool = Fals
     # The readers take longer to load than a small graph takes to make.
     from mixwell.io.graphs import objects
     from mixwell.io.graphs.files import read_graph
-    from mixwell.io.matrices.entries import is_matrix
+    from mixwell.io.matrices.entries import Entries, is_matrix
     from mixwell.io.matrices.objects import is_frame, is_networkx
 
     if isinstance(value, str) and not os.path.exists(split_hints(value)[0] if value else ""):
@@ -34,6 +34,8 @@ def as_graph(value: object, *, biadjacency: bool = False, bipartite: bool = Fals
     if isinstance(value, str | os.PathLike):
         value = f"{os.fspath(value)}:bipartite" if bipartite else value
         return read_graph(value, format="biadjacency" if biadjacency else None)
+    if isinstance(value, Entries):
+        return objects.from_entries(value)
     if is_networkx(value):
         return objects.from_networkx(value)
     if objects.is_igraph(value):

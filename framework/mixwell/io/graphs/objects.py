@@ -29,10 +29,6 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def with_direction(graph: Graph, directed: bool | None) -> Graph:
-    return attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=directed))
-
-
 def from_networkx(network: matrix_objects.Network) -> Graph:
     """Keep the order of the nodes. An edge without a `weight`, among others with one, weighs 1."""
     names = list(network)

@@ -53,16 +53,19 @@ def as_matrix(
         refit = fitted(attrs.evolve(value.runs, lag=lag or 1), absorbing=absorbing)
         return attrs.evolve(refit, source=value.source, typed=value.typed)
     # Every command loads this module with the plugins, and few need the readers.
-    from mixwell.io.matrices.files import read_entries
+    from mixwell.io.hints import parse_hints
     from mixwell.io.matrices.objects import entries_of, from_runs, is_networkx
+    from mixwell.io.matrices.run_tables import LAYOUTS
+    from mixwell.io.readers import read_file
 
     words = ["sequences", *(sequences.split(":") if isinstance(sequences, str) else [])]
     words = words if sequences else []
     files = [(file, hints + words) for file, hints in map(split_hints, _paths(value, words))]
-    read = [] if files else [from_runs(value, words) if words else entries_of(value)]
+    layout = parse_hints([] if files else words, ["sequences"], ("exact-names", *LAYOUTS))
+    read = [] if files else [from_runs(value, layout) if words else entries_of(value)]
     for file, hints in files:
         with naming(file):
-            read.append(read_entries(file, hints))
+            read.append(read_file(file, hints, "matrix")[0])
             if len(files) > 1 and read[-1].observed is None:
                 raise InputError(
                     "this holds a matrix, and only observed runs come in several files"

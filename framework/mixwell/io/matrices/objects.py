@@ -15,11 +15,11 @@ from mixwell import limits
 from mixwell.errors import InputError
 from mixwell.graph import Array
 from mixwell.io.files import quoted
-from mixwell.io.hints import parse_hints
+from mixwell.io.hints import NO_HINTS, Hints
 from mixwell.io.matrices.entries import Entries, Matrix, is_matrix
 from mixwell.io.matrices.labels import match_labels
 from mixwell.io.matrices.rates import rates_by_name
-from mixwell.io.matrices.run_tables import LAYOUTS, layout_of, runs_in
+from mixwell.io.matrices.run_tables import layout_of, runs_in
 from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.io.matrices.sequences import names_states, read_sequences
 from mixwell.io.text.cells import Numbers, parse_numbers
@@ -57,9 +57,8 @@ def from_array(matrix: Matrix, labels: Sequence[Hashable] | None = None) -> Entr
     return rectangle(matrix, range(matrix.shape[0]) if labels is None else labels)
 
 
-def from_runs(runs: Any, words: Sequence[str] = ()) -> Entries:
+def from_runs(runs: Any, hints: Hints = NO_HINTS) -> Entries:
     """From one run of states, from several, or from a DataFrame laid out as a file would be."""
-    hints = parse_hints(words, ["sequences", "numpy"], ("exact-names", *LAYOUTS))
     if is_frame(runs):
         text = runs.to_csv(index=any(runs.index.names), lineterminator="\n", na_rep="NA")
         hints = attrs.evolve(hints, header=True, words=(*hints.words, "exact-names"))

@@ -18,7 +18,7 @@ from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import match_labels
 from mixwell.io.text.cells import MISSING, as_names, is_number, parse_numbers, tidy, whole_number
 from mixwell.io.text.link_columns import coder
-from mixwell.io.text.rows import SHEET_ERRORS, Delimited, Row
+from mixwell.io.text.rows import Delimited, Row
 
 _BLANKS = ("", "-", "–", "—", ".")
 _MARKS = {"x", "y", "n", "yes", "no", "t", "f", "p", "present", "absent", "+", "?", "*", "✓"}
@@ -39,6 +39,15 @@ def read_table(table: Delimited) -> Entries:
     names = as_names((row_labels or column_labels) + (column_labels or row_labels))
     entries = match_labels(attrs.evolve(entries, labels=names[:height]), names[height:])
     return attrs.evolve(entries, labels=as_names([str(label) for label in entries.labels]))
+
+
+def without_brackets(text: str) -> str:
+    """A matrix pasted from Python, JSON or MATLAB, with each row on a line of its own."""
+    if not re.fullmatch(r"\s*(?:(?:np\.)?array\()?\[[-+\d\s.,;/eE\[\]]*\]\)?;?\s*", text):
+        return text
+    inner = text[text.index("[") : text.rindex("]")]
+    rows = re.split(r"[];]", inner) if inner.count("[") > 1 else re.split(r"[;\n]", inner)
+    return "\n".join(" ".join(re.sub(r"[\[,]", " ", row).split()) for row in rows)
 
 
 def read_rectangle(table: Delimited, *, square: bool) -> tuple[Entries, list[str], list[str], int]:
@@ -74,8 +83,6 @@ def read_rectangle(table: Delimited, *, square: bool) -> tuple[Entries, list[str
         line = next(row.line for row in body if _has_blank(row.cells[labelled:], width))
         raise at_line(line, "a cell is empty; write 0, or label both the rows and the columns")
     row_labels = [tidy(row.cells[0]) for row in body] if labelled else []
-    if errors := [label for label in (*header, *row_labels) if label in SHEET_ERRORS]:
-        raise InputError(f"the label {errors[0]} is a spreadsheet's error; correct it")
     if row_labels.count("") > (not square):
         raise _unlabelled_row(entries, body, row_labels.index(""), width)
     if header.count("") > (not square):

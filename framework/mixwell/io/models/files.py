@@ -3,27 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 
 import attrs
 import numpy as np
 
 from mixwell.errors import InputError
-from mixwell.io.files import (
-    PathName,
-    decode,
-    extension,
-    naming,
-    read_bytes,
-    refuse_foreign,
-    split_hints,
-)
+from mixwell.io.files import PathName, naming, split_hints
 from mixwell.io.models.factors import FactorModel
 from mixwell.numbers import exact
-
-_CNF = re.compile(r"^[ \t]*p[ \t]+w?cnf\b", re.MULTILINE | re.IGNORECASE)
-_BIF = re.compile(r"\btype\s+discrete\b")
 
 
 def as_factors(value: object) -> FactorModel:
@@ -53,25 +41,15 @@ def as_factors(value: object) -> FactorModel:
 
 
 def read_factors(path: PathName) -> FactorModel:
-    """The model in a UAI, BIF or DIMACS CNF file."""
-    from mixwell.io.models.bif import read_bif
-    from mixwell.io.models.cnf import read_cnf
-    from mixwell.io.models.uai import read_uai
+    """The model in a file, such as UAI, BIF or DIMACS CNF."""
+    from mixwell.io.readers import read_file
 
-    file, hints = split_hints(path)
+    file, words = split_hints(path)
     with naming(file):
-        if hints:
-            raise InputError(f"a model's file takes nothing after its name; leave out :{hints[0]}")
-        text = decode(read_bytes(file))
-        if extension(file) == ".cnf" or _CNF.search(text):
-            model = read_cnf(text)
-        elif extension(file) == ".bif" or _BIF.search(text):
-            model = read_bif(text)
-        else:
-            refuse_foreign(file, text)
-            model = read_uai(text)
+        model: FactorModel = read_file(file, words, "model")[0]
     name = file.name.removesuffix(".gz")
     beside = dict.fromkeys([f"{name}.evid", f"{name.removesuffix('.uai')}.evid"])
     found = [other for other in beside if os.path.isfile(file.parent / other)]
     notes = tuple(f"the evidence in {other} was not applied" for other in found)
-    return attrs.evolve(model, source=file.name, typed=str(file), notes=model.notes + notes)
+    typed = ":".join([str(file), *words])
+    return attrs.evolve(model, source=file.name, typed=typed, notes=model.notes + notes)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
+from itertools import takewhile
 
 import attrs
 import numpy as np
@@ -53,10 +54,12 @@ class Numbers:
 
 
 def is_number(text: str) -> bool:
+    """Whether a cell looks like 0.25, 0,25, 1/4 or 25%."""
     return bool(_NUMBER.fullmatch(text))
 
 
 def is_count(text: str) -> bool:
+    """Whether a word is plain digits, which `int` will take."""
     return text.isascii() and text.isdigit() and len(text) <= 40
 
 
@@ -160,11 +163,11 @@ def whole_number(text: str) -> int | None:
     return int(value) if value.denominator == 1 else None
 
 
-def as_names(texts: Sequence[str]) -> list[Hashable]:
-    """Integers if every name is one, and otherwise the texts."""
-    numbers: list[Hashable] = []
-    for text in texts:
-        if (number := whole_number(text)) is None:
-            return list(texts)
-        numbers.append(number)
-    return numbers
+def as_names(texts: Sequence[str], *, numbers: bool = True) -> list[Hashable]:
+    """Names with their spacing and accents made regular, as integers if all are `numbers`."""
+    wholes = list(takewhile(lambda x: x is not None, map(whole_number, texts))) if numbers else []
+    if len(wholes) == len(texts):
+        return [*wholes]
+    if errors := set(SHEET_ERRORS).intersection(texts):
+        raise InputError(f"the name {min(errors)} is a spreadsheet's error; correct it")
+    return list(map(tidy, texts))

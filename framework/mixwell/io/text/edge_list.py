@@ -8,8 +8,6 @@ from typing import cast
 
 import attrs
 
-from mixwell.graph import Array
-from mixwell.graph.arcs import Arcs
 from mixwell.io.files import at_line, line_of, quoted
 from mixwell.io.hints import Hints
 from mixwell.io.text.cells import is_count, is_number
@@ -32,7 +30,11 @@ def read_links(text: str, hints: Hints) -> Links:
     names = header + [""] * (layout.width - len(header))
     taken = {layout.tail: "source", layout.head: "target", layout.weight: "weight"}
     unread = [
-        f"the column {quoted(name)}" if name else f"column {k + 1}"
+        f"the column {quoted(name)}"
+        if name
+        else "timestamps"
+        if k == hints.column("time")
+        else f"column {k + 1}"
         for k, name in enumerate(names)
         if k not in taken and (name or hints.columns)
     ]
@@ -155,19 +157,3 @@ def _starts_with_counts(links: Links, layout: LinkLayout) -> bool:
             f"{HEADER_OR_NOT}",
         )
     return False
-
-
-def check_not_halved(tails: Array, heads: Array, line: int) -> None:
-    """A list that gives each edge from both ends still fits its count if half of it is lost.
-
-    It is then in order of the first column, stops short of some vertex, and is both ways so far.
-    """
-    if len(tails) < 3 or (tails[1:] < tails[:-1]).any() or heads.max() <= tails[-1]:
-        return
-    done = (tails < tails[-1]) & (heads < tails[-1])
-    if Arcs(tails[done], heads[done]).both_ways:
-        raise at_line(
-            line,
-            "each edge is listed from both ends, and the list stops half way to this count; the "
-            "file may be cut short, or else these are arcs, and need to be marked as :directed",
-        )

@@ -194,8 +194,8 @@ def _weights(
 def _name_links(table: Delimited, layout: LinkLayout, spelled: Links, exact_names: bool) -> Links:
     tails, heads, weights = spelled.tails, spelled.heads, spelled.weights
     texts = [tidy(str(spelling)) for spelling in spelled.names]
-    names = as_names(texts)
-    if isinstance(names[0], int):
+    if all(whole_number(text) is not None for text in texts):
+        names = as_names(texts)
         # As objects, because a name may not fit in 64 bits.
         ordered, position = np.unique(np.array(names, object), return_inverse=True)
         return Links(ordered.tolist(), position[tails], position[heads], weights, numbered=True)

@@ -1,19 +1,16 @@
 """Bayesian networks in BIF: a block for each `variable`, and one for its `probability`."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
 from itertools import product
 
-from mixwell import limits
-from mixwell.errors import InputError
-from mixwell.io.files import at_line, check_bytes, quoted
-from mixwell.io.models.bayesian import ROW_ERROR, checked_network
-from mixwell.io.models.factors import FactorModel
-from mixwell.numbers import exact
+from mixwell import InputError, exact
+from mixwell.io import FactorModel, InputFile, Reader, at_line, quoted
+from mixwell.limits import TABLE_CELLS
+from mixwell_plugins.formats.shared.bayesian import ROW_ERROR, checked_network
+from mixwell_plugins.formats.shared.sizes import check_size
 
 # Commas and bars only separate, like spaces.
 _TOKEN = re.compile(
@@ -56,8 +53,9 @@ class _Tokens:
                 return
 
 
-def read_bif(text: str) -> FactorModel:
-    check_bytes(len(text), limits.MARKUP_BYTES)
+def read_bif(file: InputFile) -> FactorModel:
+    check_size(file)
+    text = file.text
     if text.lstrip().startswith("<"):
         raise InputError("this is XMLBIF, which is not read; save the network as BIF or UAI")
     tokens = _Tokens(text)
@@ -82,8 +80,8 @@ def read_bif(text: str) -> FactorModel:
                 raise InputError(f"declare the variable {quoted(unknown[0])} above this block")
             else:
                 cells += math.prod(len(values[name]) for name in names)
-                if cells > limits.TABLE_CELLS:
-                    raise InputError(f"the tables pass the limit of {limits.TABLE_CELLS:,} entries")
+                if cells > TABLE_CELLS:
+                    raise InputError(f"the tables pass the limit of {TABLE_CELLS:,} entries")
                 parents[names[0]] = names[1:]
                 tables.append(_table(tokens, *(values[name] for name in names)))
     except InputError as error:
@@ -148,3 +146,11 @@ def _row(words: list[str], size: int) -> list[Fraction]:
             f"expected {size} probabilities that sum to 1, not {quoted(' '.join(words))}"
         )
     return row
+
+
+READER = Reader(
+    "A Bayesian network in BIF.",
+    model=read_bif,
+    extensions=(".bif",),
+    signature=r"\btype\s+discrete\s*\[",
+)

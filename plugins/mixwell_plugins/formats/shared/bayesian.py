@@ -1,15 +1,12 @@
 """What a model must be to count as a Bayesian network."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 
 import attrs
 
-from mixwell.errors import InputError
-from mixwell.io.files import quoted
-from mixwell.io.models.factors import FactorModel
+from mixwell import InputError
+from mixwell.io import FactorModel, quoted
 
 ROW_ERROR = Fraction(1, 50)
 _FLOAT_ERROR = Fraction(1, 10**12)

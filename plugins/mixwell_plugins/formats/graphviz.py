@@ -9,11 +9,20 @@ from typing import Any
 
 import attrs
 
-from mixwell import limits
-from mixwell.errors import InputError
-from mixwell.graph import Graph
-from mixwell.io.files import at_line, check_bytes, library_reader, line_of, quoted
-from mixwell.io.graphs.networkx_files import Attributes, attributed, choose
+from mixwell import Graph, InputError
+from mixwell.io import (
+    InputFile,
+    Reader,
+    at_line,
+    library_reader,
+    line_of,
+    quoted,
+)
+from mixwell_plugins.formats.shared.attributes import (
+    Attributes,
+    attributed,
+)
+from mixwell_plugins.formats.shared.sizes import check_size, choose
 
 # Strings and comments as pydot skips them. One that is left open runs to the end.
 _TOKEN = re.compile(
@@ -23,13 +32,14 @@ _ANGLE = re.compile("[<>]")
 _ID = re.compile(r'"((?:[^"\\]|\\.)*)"|<.*>|[^:]*', re.DOTALL)
 # pydot's time doubles with each level of braces.
 _DEEPEST = 5
+_MOST_MIB = 4
+_MOST_EDGES = 2_000_000
 
 
-def read_graphviz(text: str, index: int | None) -> Graph:
-    most = limits.GRAPHVIZ_BYTES
-    check_bytes(len(text), most, "save so large a graph as an edge list or GraphML")
-    if _depth(text) > 2:
-        check_bytes(len(text), most // 4, "save it without subgraphs inside subgraphs")
+def read_graphviz(file: InputFile) -> Graph:
+    check_size(file, mib=_MOST_MIB)
+    text, index = file.text, file.hints.index
+    check_size(file, mib=_MOST_MIB if _depth(text) <= 2 else _MOST_MIB // 4)
     with library_reader("Graphviz"):
         from pydot.dot_parser import GraphParser
 
@@ -136,8 +146,8 @@ class _Drawing:
         self, tails: list[str], heads: list[str], defaults: Attributes, given: Attributes
     ) -> None:
         self.stated += len(tails) * len(heads)
-        if self.stated > limits.GRAPHVIZ_BYTES:
-            raise InputError(f"it is past the limit of {limits.GRAPHVIZ_BYTES:,} edges")
+        if self.stated > _MOST_EDGES:
+            raise InputError(f"it is past the limit of {_MOST_EDGES:,} edges")
         for tail, head in product(tails, heads):
             # An edge that is named again is the same edge, in a strict graph or under one key.
             ends = (tail, head) if self.directed else frozenset((tail, head))
@@ -155,3 +165,12 @@ def _unquoted(text: str) -> str:
     found = _ID.match(text)
     assert found
     return found[0] if found[1] is None else found[1].replace('\\"', '"')
+
+
+READER = Reader(
+    "Graphviz.",
+    graph=read_graphviz,
+    extensions=(".dot", ".gv"),
+    signature=r'(?im)^[ \t]*(strict\s+)?(di)?graph\b[\w" \t]*\n?\{',
+    hints=("index",),
+)

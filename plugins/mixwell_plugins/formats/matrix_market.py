@@ -1,20 +1,26 @@
 """Matrix Market files, checked and then read by scipy."""
 
-from __future__ import annotations
-
 import io
 import math
 import re
 import sys
-from typing import cast
+from typing import Any
 
+import attrs
 import numpy as np
 
-from mixwell.errors import InputError, located
-from mixwell.graph import check_size
-from mixwell.io.files import at_line, library_reader, line_of, quoted
-from mixwell.io.matrices.entries import Matrix
-from mixwell.io.text.cells import is_count
+from mixwell import Graph, InputError, as_graph
+from mixwell.io import (
+    Entries,
+    InputFile,
+    Reader,
+    at_line,
+    is_count,
+    library_reader,
+    line_of,
+    quoted,
+)
+from mixwell.limits import EDGES, VERTICES
 
 _BANNER = re.compile(
     r"\s*%%?MatrixMarket +matrix +(coordinate|array) +"
@@ -30,7 +36,20 @@ _VALUES = {"real": [_REAL], "double": [_REAL], "integer": ["[-+]?[0-9]{1,18}"], 
 _VALUES["unsigned-integer"] = [r"\+?[0-9]{1,18}"]
 
 
-def read_matrix_market(text: str) -> Matrix:
+def read_graph(file: InputFile) -> Graph:
+    matrix = _read(file.text)
+    two_sided = file.hints.format == "biadjacency" or "bipartite" in file.hints
+    if two_sided or matrix.shape[0] != matrix.shape[1]:
+        return as_graph(matrix, biadjacency=True)
+    return attrs.evolve(as_graph(matrix), names=range(1, matrix.shape[0] + 1))
+
+
+def read_matrix(file: InputFile) -> Entries:
+    entries = InputFile(file.path, _read(file.text)).table()
+    return attrs.evolve(entries, labels=range(1, len(entries.labels) + 1))
+
+
+def _read(text: str) -> Any:
     """A numpy or scipy matrix. scipy reads 0,5 as 0 and 1/3 as 1, so each line is checked first."""
     from scipy.io import mmread
 
@@ -46,8 +65,7 @@ def read_matrix_market(text: str) -> Matrix:
     if not (size_line := _FIRST_LINE.search(text)):
         raise InputError("the line with the matrix's size is missing; the file may be cut short")
     top = line_of(text, size_line.start())
-    with located(f"line {top}"):
-        entries = _size(size_line[0].split(), form, symmetry)
+    entries = _size(top, size_line[0].split(), form, symmetry)
     cells = ["[0-9]{1,9}"] * (2 if form == "coordinate" else 0) + _VALUES[field]
     stray = re.compile(rf"\n(?! *+(?:{' +'.join(cells)})? *+$)(.*)", re.MULTILINE)
     if found := stray.search(text, size_line.end()):
@@ -71,7 +89,7 @@ def read_matrix_market(text: str) -> Matrix:
     padding = "%\n" * (top - 2)
     clean = f"%%MatrixMarket matrix {form} {field} {symmetry}\n{padding}{size_line[0]}{body}\n"
     with library_reader("Matrix Market"):
-        matrix = cast("Matrix", mmread(io.BytesIO(clean.encode())))
+        matrix: Any = mmread(io.BytesIO(clean.encode()))
     if isinstance(matrix, np.ndarray):
         return matrix
     if field == "pattern":
@@ -81,14 +99,25 @@ def read_matrix_market(text: str) -> Matrix:
     return matrix
 
 
-def _size(cells: list[str], form: str, symmetry: str) -> int:
+def _size(line: int, cells: list[str], form: str, symmetry: str) -> int:
     if len(cells) != (3 if form == "coordinate" else 2) or not all(map(is_count, cells)):
-        raise InputError("expected the numbers of rows, columns and (unless an array) entries")
+        raise at_line(line, "expected the numbers of rows, columns and (unless an array) entries")
     n, columns, *stated = map(int, cells)
     if n != columns and symmetry != "general":
-        raise InputError(f"the matrix is {n:,} × {columns:,}, and so cannot be symmetric")
+        raise at_line(line, f"the matrix is {n:,} × {columns:,}, and so cannot be symmetric")
     stored = {"general": n * columns, "symmetric": n * (n + 1) // 2}.get(symmetry, n * (n - 1) // 2)
     entries = stated[0] if stated else stored
-    check_size(min(n, columns), entries)
-    check_size(max(n, columns), entries)
+    if not 0 < min(n, columns) <= max(n, columns) <= VERTICES or entries > EDGES:
+        limit = f"from 1 to {VERTICES:,} rows and columns, and {EDGES:,} entries"
+        raise at_line(line, f"this size is outside the limit of {limit}")
     return entries
+
+
+READER = Reader(
+    "Matrix Market.",
+    graph=read_graph,
+    matrix=read_matrix,
+    extensions=(".mtx", ".mm"),
+    signature=r"(?i)\A\s*%%?MatrixMarket",
+    hints=("bipartite",),
+)

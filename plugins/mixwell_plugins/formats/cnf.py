@@ -1,17 +1,12 @@
 """DIMACS CNF: `p cnf VARIABLES CLAUSES`, then clauses that each end with 0."""
 
-from __future__ import annotations
-
 import re
 from fractions import Fraction
 from functools import cache
 
-from mixwell import limits
-from mixwell.errors import InputError
-from mixwell.io.files import at_line, line_of, miscounted, quoted
-from mixwell.io.models.factors import FactorModel
-from mixwell.io.text.rows import lines
-from mixwell.numbers import exact
+from mixwell import InputError, exact
+from mixwell.io import FactorModel, InputFile, Reader, at_line, line_of, miscounted, quoted
+from mixwell.limits import TABLE_CELLS, VERTICES
 
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})")
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
@@ -27,19 +22,19 @@ _DIALECTS = {
 }
 
 
-def read_cnf(text: str) -> FactorModel:
+def read_cnf(file: InputFile) -> FactorModel:
     """Variables are named 1 … N, with 1 for true. A clause weighs 0 where it fails, and else 1."""
-    text = text.lower()
+    text = file.text.lower()
     for dialect, complaint in _DIALECTS.items():
         if found := re.search(rf"(?m)^[ \t]*(?:{dialect})", text):
             raise at_line(line_of(text, found.start()), complaint)
-    n, clauses = _clauses(text)
+    n, clauses = _clauses(file)
     # A clause that holds a variable and its negation never fails.
     clauses = [clause for clause in clauses if not any(-x in clause for x in clause)]
-    if sum(2 ** min(len(clause), 64) for clause in clauses) > limits.TABLE_CELLS:
+    if sum(2 ** min(len(clause), 64) for clause in clauses) > TABLE_CELLS:
         raise InputError(
             f"a clause of k literals takes a table of 2^k entries, and these pass the limit of "
-            f"{limits.TABLE_CELLS:,} in all; the longest has {max(map(len, clauses)):,}"
+            f"{TABLE_CELLS:,} in all; the longest has {max(map(len, clauses)):,}"
         )
     table_of = cache(_table)
     scopes = [tuple(abs(x) - 1 for x in clause) for clause in clauses]
@@ -56,11 +51,11 @@ def read_cnf(text: str) -> FactorModel:
     )
 
 
-def _clauses(text: str) -> tuple[int, list[dict[int, None]]]:
+def _clauses(file: InputFile) -> tuple[int, list[dict[int, None]]]:
     n = stated = header_line = 0
     clauses: list[dict[int, None]] = [{}]
-    for number, line in enumerate(map(str.strip, lines(text)), 1):
-        if line == "%":
+    for number, written in file.lines(every=True):
+        if (line := written.strip().lower()) == "%":
             break  # SATLIB's files end with % and a stray 0.
         if not line or line.startswith("c"):
             continue
@@ -68,8 +63,8 @@ def _clauses(text: str) -> tuple[int, list[dict[int, None]]]:
             if not (header := _HEADER.fullmatch(line)):
                 raise at_line(number, f"expected `p cnf VARIABLES CLAUSES`, not {quoted(line)}")
             n, stated, header_line = int(header[1]), int(header[2]), number
-            if not 1 <= n <= limits.VERTICES:
-                raise at_line(number, f"a formula may have from 1 to {limits.VERTICES:,} variables")
+            if not 1 <= n <= VERTICES:
+                raise at_line(number, f"a formula may have from 1 to {VERTICES:,} variables")
             continue
         for word in line.split():
             if not _LITERAL.fullmatch(word) or abs(int(word)) > n:
@@ -109,3 +104,11 @@ def _weights(text: str, n: int) -> dict[int, Fraction]:
         except InputError as error:
             raise at_line(line_of(text, found.start()), error) from None
     return weights
+
+
+READER = Reader(
+    "A formula in DIMACS CNF.",
+    model=read_cnf,
+    extensions=(".cnf", ".wcnf"),
+    signature=r"(?im)^[ \t]*p[ \t]+w?cnf\b",
+)

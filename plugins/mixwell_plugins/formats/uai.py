@@ -1,32 +1,28 @@
 """UAI files, MARKOV or BAYES."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 
-from mixwell import limits
-from mixwell.errors import InputError
-from mixwell.io.files import at_line, quoted
-from mixwell.io.models.bayesian import checked_network
-from mixwell.io.models.factors import FactorModel
-from mixwell.io.text.cells import is_count
-from mixwell.io.text.rows import content_lines
-from mixwell.numbers import exact
+from mixwell import InputError, exact
+from mixwell.io import FactorModel, InputFile, Reader, at_line, is_count, quoted
+from mixwell.limits import EDGES, TABLE_CELLS, VALUES, VERTICES
+from mixwell_plugins.formats.shared.bayesian import checked_network
+
+_MOST_VARIABLES = 64
 
 
 class _Words:
     """The file's words in turn. Nothing is allocated for a count until its words have been read."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, file: InputFile) -> None:
         self.line = 1
-        self.rest = self._scan(text)
+        self.rest = self._scan(file)
         self.exact = cache(exact)
 
-    def _scan(self, text: str) -> Iterator[str]:
-        for number, line in content_lines(text):
+    def _scan(self, file: InputFile) -> Iterator[str]:
+        for number, line in file.lines():
             self.line = number
             yield from line.partition("#")[0].split()
 
@@ -43,8 +39,8 @@ class _Words:
         return int(word)
 
 
-def read_uai(text: str) -> FactorModel:
-    words = _Words(text)
+def read_uai(file: InputFile) -> FactorModel:
+    words = _Words(file)
     try:
         model, bayesian = _model(words)
     except InputError as error:
@@ -59,12 +55,11 @@ def read_uai(text: str) -> FactorModel:
 def _model(words: _Words) -> tuple[FactorModel, bool]:
     if (kind := words.take("the word MARKOV")).upper() not in ("MARKOV", "BAYES"):
         raise InputError(f"a UAI file starts with MARKOV or BAYES, not {quoted(kind)}")
-    n = words.integer("the number of variables", 1, limits.VERTICES)
+    n = words.integer("the number of variables", 1, VERTICES)
     cardinalities = tuple(
-        words.integer(f"the number of values of variable {v}", 1, limits.BRANCHES_PER_STEP)
-        for v in range(n)
+        words.integer(f"the number of values of variable {v}", 1, VALUES) for v in range(n)
     )
-    count = words.integer("the number of factors", 0, limits.EDGES)
+    count = words.integer("the number of factors", 0, EDGES)
     scopes = tuple(_scope(words, factor, n) for factor in range(count))
     tables = tuple(
         _table(words, factor, [cardinalities[v] for v in scope])
@@ -77,9 +72,7 @@ def _model(words: _Words) -> tuple[FactorModel, bool]:
 
 
 def _scope(words: _Words, factor: int, n: int) -> tuple[int, ...]:
-    size = words.integer(
-        f"the number of variables in factor {factor}", 0, min(n, limits.FACTOR_VARIABLES)
-    )
+    size = words.integer(f"the number of variables in factor {factor}", 0, min(n, _MOST_VARIABLES))
     scope = tuple(words.integer(f"a variable of factor {factor}", 0, n - 1) for _ in range(size))
     if len(set(scope)) < size:
         raise InputError(f"factor {factor} names a variable twice; list each once")
@@ -88,8 +81,8 @@ def _scope(words: _Words, factor: int, n: int) -> tuple[int, ...]:
 
 def _table(words: _Words, factor: int, shape: list[int]) -> tuple[Fraction, ...]:
     size = math.prod(shape)
-    if size > limits.TABLE_CELLS:
-        raise InputError(f"table {factor} is past the limit of {limits.TABLE_CELLS:,} entries")
+    if size > TABLE_CELLS:
+        raise InputError(f"table {factor} is past the limit of {TABLE_CELLS:,} entries")
     words.integer(f"the number of entries in table {factor}", size, size)
     entries, what = [], f"the end of table {factor}"
     for _ in range(size):
@@ -99,3 +92,11 @@ def _table(words: _Words, factor: int, shape: list[int]) -> tuple[Fraction, ...]
     if not any(entries):
         raise InputError(f"table {factor} is all 0, so no configuration has any weight")
     return tuple(entries)
+
+
+READER = Reader(
+    "A Markov or Bayesian network in UAI's format.",
+    model=read_uai,
+    extensions=(".uai",),
+    fallback=True,
+)

@@ -1,25 +1,13 @@
 """Graphs from lists of links, with what KONECT, SNAP and Gephi write above or beside them."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable
-from functools import partial
 
 import attrs
 import numpy as np
 
-from mixwell.errors import InputError
-from mixwell.graph import Graph
-from mixwell.graph.arcs import Arcs
-from mixwell.io.files import at_line, line_of, miscounted
-from mixwell.io.hints import Hints
-from mixwell.io.text.edge_list import check_not_halved, read_links
-from mixwell.io.text.link_columns import read_columns
-from mixwell.io.text.link_layout import LinkLayout
-from mixwell.io.text.links import Links
-from mixwell.io.text.rows import Delimited
-from mixwell.io.text.second_readings import with_doubts
+from mixwell import Graph, InputError
+from mixwell.io import Hints, InputFile, Links, Reader, at_line, line_of, miscounted
+from mixwell_plugins.formats.shared.sizes import check_not_halved
 
 _TOP = 2**12
 _KONECT = re.compile(
@@ -33,22 +21,21 @@ _GEPHI_HEADER = re.compile(r"^(?=.*\bsource\b).*\btype\b", re.M | re.I)
 _GEPHI_KIND = re.compile(r'(?:^|[,;\t]) *"?((?:un)?directed)"? *(?=[,;\t]|$)', re.M | re.I)
 
 
-def read_link_list(text: str, hints: Hints) -> Callable[[], Graph]:
-    """Sorting the neighbours is the peak of memory, so it waits until the text can be freed."""
-    top = text[:_TOP]
+def read_edges(file: InputFile) -> Graph:
+    top, hints = file.text[:_TOP], file.hints
     if re.search(r"^# *vartype *=", top, re.M):
         raise InputError(
             "this is dimod's COO, which is not read; in Python, load it with "
             "dimod.serialization.coo.load and pass the model as the graph"
         )
-    directed, snap = _direction(text), _SNAP_KIND.search(top)
+    directed, snap = _direction(file.text), _SNAP_KIND.search(top)
     if konect := _KONECT.search(top):
         if hints.columns:
             raise InputError("KONECT's first line fixes the columns; leave out :columns=")
-        links = _read_konect(text, konect)
+        links = _read_konect(file, konect)
         directed = konect[1].lower() == "asym"
     else:
-        links = read_links(text, hints)
+        links = file.links()
     if links.count_line and not (directed or "directed" in hints or konect):
         check_not_halved(links.tails, links.heads, links.count_line)
     if (count := _SNAP_COUNT.search(top)) and int(count[1]) > len(links.tails):
@@ -59,15 +46,18 @@ def read_link_list(text: str, hints: Hints) -> Callable[[], Graph]:
         links = links.on_two_sides()
     if links.maybe_sides and not (snap or count):
         raise InputError(links.maybe_sides)
-    if directed and snap and Arcs(links.tails, links.heads).both_ways:
-        # SNAP calls an undirected graph directed if it saves each edge twice.
-        directed = None
     links = attrs.evolve(
         links,
         maybe_times=links.maybe_times and not re.search("(?<!un)weight", top, re.I),
         unread=tuple(x for x in links.unread if directed is None or "'type'" not in x.lower()),
     )
-    return partial(links.graph, directed)
+    # Sorting the neighbours is the peak of memory.
+    file.close()
+    graph = links.graph(directed)
+    if directed and snap and graph.arcs.both_ways:
+        # SNAP calls an undirected graph directed if it saves each edge twice.
+        return attrs.evolve(graph, arcs=attrs.evolve(graph.arcs, directed=None))
+    return graph
 
 
 def _direction(text: str) -> bool | None:
@@ -79,24 +69,31 @@ def _direction(text: str) -> bool | None:
     return "directed" in kinds if kinds else None
 
 
-def _read_konect(text: str, kind: re.Match[str]) -> Links:
+def _read_konect(file: InputFile, kind: re.Match[str]) -> Links:
     """`% sym|asym|bip KIND`, perhaps `% LINKS ROWS COLUMNS`, then `FROM TO [WEIGHT [TIME]]`."""
-    line, table = line_of(text, kind.start(1)), Delimited.of(text)
+    line = line_of(text := file.text, kind.start(1))
     if kind[2] == "dynamic":
         raise at_line(line, "this lists edges that come and go; save the graph at one time")
     counts = _KONECT_COUNTS.match(text, kind.end())
-    first = next(table.rows(line + (2 if counts else 1)), None)
+    if next(file.lines(), (line + 2,))[0] <= line + bool(counts):
+        # A spreadsheet has put quotes around those lines.
+        text = "\n" * (top := line + bool(counts)) + "".join(text.split("\n", top)[top:])
+    first = next(InputFile(file.path, text).rows(), None)
     if first is None or not 2 <= (width := len(first.cells)) <= 4:
         raise at_line(first.line if first else line, "expected links, as FROM TO [WEIGHT [TIME]]")
-    layout = LinkLayout(first, width, 0, 1, 2 if width > 2 else None, None, (), 0)
-    links = read_columns(table, layout, exact_names=False)
+    roles = ("source", "target", "weight", "time") if width == 4 else ()
+    hints = Hints(header=False, columns=roles, words=("weights",))
+    links = attrs.evolve(InputFile(file.path, text, hints).links(), maybe_sides="")
     if counts and int(counts[1]) != len(links.tails):
         raise miscounted(line + 1, int(counts[1]), len(links.tails), "link")
-    if width == 4:
-        links = attrs.evolve(links, unread=("timestamps",))
-    elif width == 3:
-        roles = ["source", "target", "weight"]
-        links = with_doubts(links, [""] * 3, roles, ends_known=True, one_set=True)
     if kind[1].lower() == "bip":
         return links.on_two_sides((int(counts[2]), int(counts[3])) if counts else None, line + 1)
     return links.with_counts((int(counts[2]), len(links.tails)), line + 1) if counts else links
+
+
+READER = Reader(
+    "An edge list, also as KONECT, SNAP and Gephi write it.",
+    graph=read_edges,
+    fallback=True,
+    hints=("columns", "bipartite"),
+)
