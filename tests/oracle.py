@@ -274,3 +274,12 @@ def transitive_walk_time(graph, hold, eps):
     while np.abs(law - 1 / len(graph)).sum() / 2 > float(eps) + 1e-12:
         law, t = float(hold) * law + float(1 - hold) * (moves @ law), t + 1
     return t
+
+
+def mixing_time_from(matrix, start, eps=0.25):
+    """From a law, given as a vector. The chain must mix."""
+    matrix, t = np.array(matrix, float), 0
+    law = stationary(matrix)
+    while np.abs(start - law).sum() / 2 > eps + 1e-13:
+        start, t = start @ matrix, t + 1
+    return t

@@ -98,6 +98,7 @@ class Trial:
     formula: Callable | None = None
     epsilons: tuple = (Fraction(3, 4), QUARTER, TINY)
     budget: float = 2
+    from_member: bool = False
 
 
 def simulated(chosen, *, runs, **counts):
@@ -152,6 +153,9 @@ TRIALS = {
     "sparse-gap": Trial(cases.SMALL, lower=30, upper=40),
     "spectral": Trial(cases.SMALL, lower=54, upper=72),
     "spectral-probe": Trial(cases.TORI, upper=3, budget=1),
+    "stationary-copy": attrs.evolve(
+        simulated([*cases.SITES[:5], *cases.CUBES[2:4]], runs=200, upper=14), from_member=True
+    ),
     "swendsen-wang-coupling": Trial(cases.FERRO_CLUSTERS, upper=12),
     "swendsen-wang-entropy": Trial(cases.SIGNED_CLUSTERS, upper=6, formula=cluster_entropy_formula),
     "swendsen-wang-gap": Trial(cases.FERRO_CLUSTERS, upper=12),
@@ -167,6 +171,9 @@ TRIALS = {
 
 def is_wrong(row, case, eps, formula):
     truth = case.mixing_time(eps)
+    if row.start == "given":
+        start = np.array([state == case.chain.space.member() for state in case.states], float)
+        truth = oracle.mixing_time_from(case.matrix, start, eps)
     if row.upper is not None:
         # An estimate has no guarantee, but on these chains it must not fall far short.
         share = 2 / 3 if row.evidence == "estimate" else 1
@@ -189,7 +196,8 @@ def test_a_bound_answers_and_would_be_caught_if_twice_as_bold(name):
     for case in trial.cases:
         for eps in trial.epsilons:
             bound = name, trial.options
-            row = finding(case.chain, bound, eps=eps, budget=trial.budget, seed=1)
+            start = case.chain.space.member() if trial.from_member else None
+            row = finding(case.chain, bound, eps=eps, budget=trial.budget, seed=1, start=start)
             assert "traceback" not in row.details, row.details["traceback"]
             assert not is_wrong(row, case, eps, trial.formula), (case.label, eps, row)
             if "least_gap" in row.details:

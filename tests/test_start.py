@@ -18,28 +18,20 @@ WEATHER = pd.DataFrame(
 )
 
 
-def time_from(matrix, start, eps=0.25):
-    matrix, t = np.array(matrix, float), 0
-    law = oracle.stationary(matrix)
-    while np.abs(start - law).sum() / 2 > eps:
-        start, t = start @ matrix, t + 1
-    return t
-
-
 @pytest.mark.parametrize("side", [5, 20])
 def test_a_listed_chain_gets_its_time_from_a_state_or_a_law(side):
     graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side))
     walk, size = mixwell.create("walk", graph=graph, lazy=HALF), side**2
     links = nx.to_numpy_array(graph)
     matrix, units = (np.eye(size) + links / links.sum(axis=1)[:, None]) / 2, np.eye(size)
-    worst = time_from(matrix, units[0])
+    worst = oracle.mixing_time_from(matrix, units[0])
     for start, vector in [
         (size // 2 + side // 2, units[size // 2 + side // 2]),
         ({0: "1/3", size - 1: "2/3"}, (units[0] + 2 * units[-1]) / 3),
     ]:
         report, truth = (
             mixwell.analyze(walk, start=start, bounds="exact"),
-            time_from(matrix, vector),
+            oracle.mixing_time_from(matrix, vector),
         )
         assert report.from_start == mixwell.Bracket(truth, truth)
         assert report.answer.steps == report.at_least.steps == truth < worst

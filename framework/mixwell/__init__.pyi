@@ -143,6 +143,7 @@ from .spaces import Vertices as Vertices
 from .spaces import describe as describe
 from .spaces import pair_text as pair_text
 from .spaces import state_text as state_text
+from .start import Start as Start
 from .testing import check as check
 
 __version__: str

@@ -54,17 +54,15 @@ class Start:
         )
         if None in positions:
             state = brief_text(finite.chain.space, list(self.law)[positions.index(None)])
-            raise InputError(f"--start: the chain never reaches {state} from {finite.text(0)}")
+            raise InputError(f"the chain never reaches {state} from {finite.text(0)}")
         return dict(zip(positions, self.law.values(), strict=True))
 
 
 def as_start(space: StateSpace, given: Any) -> Start:
     """From a state, a mapping or Series from states to probabilities, or a file of either."""
-    if isinstance(given, Start):
-        return given
-    names = _Names(space)
+    names = StateNames(space)
     with located("--start"):
-        if isinstance(given, os.PathLike) or (names.is_file(given)):
+        if isinstance(given, os.PathLike) or names.is_file(given):
             with naming(path := Path(given).expanduser()):
                 law = names.law(_pairs_in(path, names))
         elif hasattr(given, "items") and not names.is_assignment(given):
@@ -80,7 +78,7 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\s,;:()\[\]{}'\"]+", text))
 
 
-class _Names:
+class StateNames:
     """Finds states by what their user calls them."""
 
     def __init__(self, space: StateSpace) -> None:
@@ -119,7 +117,9 @@ class _Names:
         if state is not None and self._is_like_a_member(state) and state in self.space:
             return state
         example = brief_text(self.space, self.member)
-        raise InputError(f"{quoted(name)} is not a state of this chain; one is {example}")
+        looks_like_a_file = isinstance(name, str) and re.search(r"\.[a-z]{3,4}$", name)
+        what = "neither a file nor" if looks_like_a_file else "not"
+        raise InputError(f"{quoted(name)} is {what} a state of this chain; one is {example}")
 
     def _is_like_a_member(self, state: State) -> bool:
         """A space that cannot list itself may admit anything at all."""
@@ -160,7 +160,8 @@ class _Names:
         words = _words(text)
         numbers = tuple(map(int, words)) if all(map(_WHOLE.fullmatch, words)) else None
         # Where a state is shown as a list of vertices or edges, its numbers are their names.
-        if numbers and not isinstance(describe(self.space, self.member), list):
+        shown = describe(self.space, self.member)
+        if numbers and numbers in self.space and not isinstance(shown, list):
             return numbers
         return self._described(text) or numbers
 
@@ -202,7 +203,7 @@ def _numbered(value: str, names: Sequence[Hashable]) -> int:
     raise InputError(f"it has the value {quoted(value)}; {did_you_mean(value, map(str, names))}")
 
 
-def _pairs_in(path: Path, names: _Names) -> list[tuple[Any, Any]]:
+def _pairs_in(path: Path, names: StateNames) -> list[tuple[Any, Any]]:
     """The names of states in a file, with their probabilities. One state alone has 1."""
     text = decode(read_bytes(path))
     if extension(path) == ".json":
@@ -218,11 +219,12 @@ def _pairs_in(path: Path, names: _Names) -> list[tuple[Any, Any]]:
     sites = len(names.member) if isinstance(names.member, tuple) else 1
     titles, widths = rows[0].cells, {len(row.cells) for row in rows}
     by_vertex = isinstance(names.space, Assignments)
-    if by_vertex and len(rows) == 2 and widths == {sites} and len(_words(rows[1].cells[0])) == 1:
-        return [(names.under(titles, rows[1].cells), 1)]
     whole = sites > 1 and sum(len(_words(cell)) for row in rows for cell in row.cells) == sites
-    if whole or widths == {1}:
+    if whole or widths == {1} == {len(rows)}:
         return [(" ".join(cell for row in rows for cell in row.cells), 1)]
+    headed = by_vertex and len(rows) == 2 and set(titles) & set(names.columns)
+    if headed and (is_number(titles[-1]) or titles[-1] in names.columns):
+        return [(names.under(titles, rows[1].cells), 1)]
     if widths not in ({2}, {sites + 1}):
         raise InputError("give one state, or on each line a state and then its probability")
     titled = not is_number(titles[-1])

@@ -200,7 +200,8 @@ def test_a_model_with_a_step_of_its_own_is_checked_on_its_matrix(name, options):
     assert found.condition is None
 
 
-def test_data_on_a_vertex_that_the_chain_lacks_is_named():
+def test_data_on_a_vertex_that_the_chain_lacks_is_named(tmp_path):
+    (data := tmp_path / "data.csv").write_text("0,1,2\n1,1,1")
     chain = mixwell.create("ising", graph="path:2", beta=0.1)
     with pytest.raises(mixwell.InputError, match=r"names .2., which is not"):
-        state_from_text(chain.space, "0,1,2\n1,1,1")
+        state_from_text(chain.space, str(data))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, ItemsView, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -11,21 +10,17 @@ from typing import TYPE_CHECKING, TypeAlias
 import attrs
 import numpy as np
 
-from mixwell.distributions import as_law
 from mixwell.errors import InputError
 from mixwell.finite.chances import Amount
 from mixwell.graph import Array
 from mixwell.protocols import State
-from mixwell.spaces.listed import at_rest, describe, name_of
+from mixwell.spaces.listed import at_rest, name_of
+from mixwell.start import Start, StateNames, as_start
 
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain
 
 Name: TypeAlias = State
-
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s,;:()\[\]{}'\"]+", text))
 
 
 class Names:
@@ -43,34 +38,13 @@ class Names:
     def positions(self) -> dict[Name, int]:
         return {name: position for position, name in enumerate(self.all)}
 
-    def _lookup(self, name: Name) -> int | None:
-        array, name = self.finite.states.array, at_rest(name)
-        if array is None or array.ndim == 1 or "positions" in vars(self):
-            return self.positions.get(name)
-        if not (isinstance(name, tuple) and len(name) == array.shape[1]):
-            return None
-        return next(iter(np.flatnonzero((array == name).all(axis=1)).tolist()), None)
+    @cached_property
+    def _known(self) -> StateNames:
+        return StateNames(self.space)
 
     def locate(self, name: Name) -> int:
         """Text is also matched with how each state is written, whatever its brackets and commas."""
-        if (found := self._lookup(name)) is not None:
-            return found
-        if isinstance(name, str) and (found := self._by_text(_words(name))) is not None:
-            return found
-        example = self.finite.text(0)
-        raise InputError(f"{str(name)[:200]!r} is not a state of this chain; one is {example}")
-
-    def _by_text(self, words: tuple[str, ...]) -> int | None:
-        # Where states are shown as lists of vertices' names, numbers must not pass for positions.
-        raw = not isinstance(describe(self.space, self.finite.states[0]), list)
-        numbers = raw and all(re.fullmatch(r"-?\d{1,18}", word) for word in words)
-        if numbers and (found := self._lookup(tuple(map(int, words)))) is not None:
-            return found
-        written = (str(describe(self.space, state)) for state in self.finite.states)
-        alike = [position for position, text in enumerate(written) if _words(text) == words]
-        if len(alike) > 1:
-            raise InputError(f"{' '.join(words)!r} could mean several states")
-        return next(iter(alike), None)
+        return next(iter(Start({self._known.state(name): Fraction(1)}, "").positions(self.finite)))
 
     def locate_set(self, names: Name | set[Name] | Callable[[Name], bool]) -> Array:
         """One state, a set of them, or those for which a function is true."""
@@ -83,15 +57,8 @@ class Names:
         return np.unique(found)
 
     def law(self, start: Name | Mapping[Name, Amount]) -> dict[int, Fraction]:
-        """One state, or a mapping from states to probabilities."""
-        if not isinstance(start, Mapping):
-            return {self.locate(start): Fraction(1)}
-        _ = self.positions
-        law: dict[int, Fraction] = {}
-        for name, p in as_law(start).items():
-            position = self.locate(name)
-            law[position] = law.get(position, 0) + p
-        return law
+        """One state, or a law on states, in any form that `analyze` takes."""
+        return as_start(self.space, start).positions(self.finite)
 
 
 @attrs.frozen(eq=False, repr=False)

@@ -55,6 +55,11 @@ def safe_rank(runs: int, eps: float, risk: float) -> int:
     return runs - slow + 1
 
 
+def fewest_runs(eps: float, risk: float) -> int:
+    """With so many, the slowest run is past the 1 − ε quantile, but for this risk."""
+    return 1 + math.floor(math.log(risk * (1 - 1e-6)) / math.log1p(-eps))
+
+
 def coalescence_time(
     chain: Chain, eps: Fraction, risk: float, most: int, seconds: float, seed: int, workers: Workers
 ) -> _Closings:
@@ -67,7 +72,7 @@ def coalescence_time(
         base, mixwell.Budget(min(seconds, _CHECKING_SECONDS), workers.listener)
     )
     chance = max(float(eps) * (1 - 1e-15), 1e-300)
-    fewest = 1 + math.floor(math.log(risk * (1 - 1e-6)) / math.log1p(-chance))
+    fewest = fewest_runs(chance, risk)
     each, sites = envelope.runner.seconds, envelope.shortest
     limit = int(seconds / each / fewest)
     if limit < max(1, sites * math.log(sites)):

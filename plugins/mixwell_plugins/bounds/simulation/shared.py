@@ -12,6 +12,7 @@ from mixwell import Array, InputError, NotApplicable, Problem, State, sampling
 
 _TAIL_POINTS = 200
 _HOPELESS_STEPS = 10**15
+_CLOSE = "sketch", "stationary-copy"
 
 
 @mixwell.component
@@ -25,8 +26,12 @@ class Simulated:
     def means(self, problem: Problem) -> tuple[int, float, int, sampling.Workers]:
         """The most runs, the seconds to spend, the seed and the workers."""
         problem.skip_if_settled("name it with --bound")
-        if not problem.asked and (problem.known.lower or 0) > _HOPELESS_STEPS:
+        known = problem.known if problem.start is None else problem.known_from_start
+        if not problem.asked and (known.lower or 0) > _HOPELESS_STEPS:
             raise NotApplicable("no run could reach the lower bound; name it with --bound")
+        for row in () if problem.asked else problem.findings:
+            if row.name in _CLOSE and row.evidence == "statistical":
+                raise NotApplicable(f"not needed beside {row.name}; name it with --bound")
         if problem.enumerated is not None:
             _ = problem.mixing
         share = 1 if problem.asked else 1 / 2 if problem.known.upper is None else 1 / 5
