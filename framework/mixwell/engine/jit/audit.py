@@ -34,7 +34,7 @@ _TO_PYTHON |= {"whole", "chance", "weights"}
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
-class Audit(AnalysisPass):  # type: ignore[misc]
+class AuditTypedCode(AnalysisPass):  # type: ignore[misc]
     _name = "mixwell_audit"
 
     def __init__(self) -> None:
@@ -102,10 +102,13 @@ class _Scalars:
         self.held: dict[str, set[str]] = defaultdict(set)
 
     def limit(self, body: list[ir.Stmt]) -> None:
-        known = -1
-        while known < (known := sum(map(len, self.held.values()))):
+        # A loop carries types back to earlier lines, so repeat until none spreads further.
+        while True:
+            known = self.types_known()
             for line in body:
                 self.follow(line)
+            if self.types_known() == known:
+                break
         for line in body:
             if isinstance(line, ir.Return):
                 self.function.returns |= self.held[line.value.name]
@@ -114,6 +117,9 @@ class _Scalars:
                     place.limits = self.limits(line.value.args[1:])
             elif _is_call(call := getattr(line, "value", None)):
                 self.require_typed(call, line)
+
+    def types_known(self) -> int:
+        return sum(map(len, self.held.values()))
 
     def named(self, name: str) -> set[str]:
         return {dtype for table, dtype in self.function.numpy_types if table == name}
@@ -175,7 +181,7 @@ class _Scalars:
         return max(one.min for one in ranges), most
 
     def require_typed(self, call: ir.Expr, line: ir.Stmt) -> None:
-        """An author's function can tell a narrow scalar only by its type."""
+        """Refuse to pass a narrow scalar as a plain one: the callee could not tell its range."""
         callee = _lowered(self.kinds[call.func.name])
         if callee is None or not callee.numpy_types:
             return

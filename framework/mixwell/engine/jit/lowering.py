@@ -26,7 +26,8 @@ from numba.extending import is_jitted
 
 from mixwell.compose.sites import SiteChain
 from mixwell.engine.jit import native
-from mixwell.engine.jit.audit import Audit
+from mixwell.engine.jit.audit import AuditTypedCode
+from mixwell.engine.jit.comprehensions import with_whole_handlers
 from mixwell.engine.jit.floats import as_floats
 from mixwell.engine.jit.inlining import inlined
 from mixwell.engine.jit.list_semantics import AsForLists
@@ -51,13 +52,13 @@ class _Unfit(Exception):
 
 
 class _Guarded(Borrowing):
-    """For authors' code."""
+    """The pipeline for authors' code, which guards each operation."""
 
     def define_pipelines(self) -> list[Any]:
         (manager,) = super().define_pipelines()
         typing = [step for step, _ in manager.passes].index(Inference)
         manager.passes.insert(typing, (Guarding, "guard each operation"))
-        for check in Audit, AsForLists:
+        for check in AuditTypedCode, AsForLists:
             manager.add_pass_after(check, Inference)
         manager.finalize()
         return [manager]
@@ -77,11 +78,16 @@ class Lowering:
     def lower(self, driver: Any, *arguments: Any) -> tuple[FunctionType, list[Any], str]:
         """The driver, its arguments, and a key that identifies the code that they compile to."""
         # Methods mention further attributes, so repeat until no new name turns up.
-        known = -1
-        while known < (known := len(self.names) + len(self.authors_names) + len(self.numpy_types)):
+        while True:
+            known = self._names_known()
             function, key = self._function(driver)
             lowered = [self._value(argument)[0] for argument in arguments]
+            if self._names_known() == known:
+                break
         return function, lowered, _digest(key, [str(numba.typeof(value)) for value in lowered])
+
+    def _names_known(self) -> int:
+        return len(self.names) + len(self.authors_names) + len(self.numpy_types)
 
     def _value(self, value: Any, frozen: bool = False) -> tuple[Any, object]:
         """The lowered value, and what identifies it if it is `frozen` into the code."""
@@ -193,7 +199,11 @@ class Lowering:
         if key not in _functions:
             closure = tuple(CellType(value) for value, _ in cells)
             copy: Any = FunctionType(
-                code, scope, None, tuple(value for value, _ in defaults), closure
+                with_whole_handlers(code),
+                scope,
+                None,
+                tuple(value for value, _ in defaults),
+                closure,
             )
             # Libraries loaded from the cache are linked by name, so names must not be reused.
             copy.__qualname__ = f"{function.__name__.strip('<>')}_{key}"
@@ -269,7 +279,7 @@ class Lowering:
 
 
 def _memory_for(room: Room) -> Array:
-    """It starts on a line of the cache, so that no vector straddles two."""
+    """The room's array. It starts on a line of the cache, so that no vector straddles two."""
     # Authors' code keeps a bound on the error beside each entry.
     memory = np.zeros(2 * room.size + _CACHE_LINE, room.dtype)
     first = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
@@ -277,7 +287,7 @@ def _memory_for(room: Room) -> Array:
 
 
 def _is_authors(function: Any) -> bool:
-    """The engine's modules set a flag: they index and compute only by what they have made sure of."""
+    """Whether it needs guards: all code does but the engine's, which sets `INDEXES_SAFELY`."""
     return not getattr(function, "__globals__", {}).get("INDEXES_SAFELY", False)
 
 

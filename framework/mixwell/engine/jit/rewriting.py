@@ -29,7 +29,8 @@ class Guarding(FunctionPass):  # type: ignore[misc]
         code = state.func_ir
         code._definitions = ir_utils.build_definitions(code.blocks)
         for block in code.blocks.values():
-            block.body = _Block(code, block.scope).rewritten(block.body)
+            lines = (_Statement(code, block.scope, line) for line in block.body)
+            block.body = [new for line in lines for new in line.rewritten()]
         code._definitions = ir_utils.build_definitions(code.blocks)
         return True
 
@@ -38,27 +39,26 @@ def where(line: ir.Stmt) -> str:
     return f"{line.loc.filename}:{line.loc.line}"
 
 
-class _Block:
-    def __init__(self, code: ir.FunctionIR, scope: ir.Scope) -> None:
-        self.code, self.scope = code, scope
-        self.body: list[ir.Stmt] = []
-        self.line: ir.Stmt = None
+class _Statement:
+    """One line of a function, with the calls of guards that must come `before` it."""
 
-    def rewritten(self, body: list[ir.Stmt]) -> list[ir.Stmt]:
-        for self.line in body:
-            line = self.line
-            if isinstance(line, ir.SetItem):
-                line.index = self.guarded("whole", line.index)
-            if isinstance(line, ir.SetItem | ir.StaticSetItem):
-                line.value = self.guarded("store", line.target, line.value)
-            elif isinstance(line, ir.Assign) and isinstance(line.value, ir.Expr):
-                line.value = self.expression(line.value)
-            self.body.append(line)
-        return self.body
+    def __init__(self, code: ir.FunctionIR, scope: ir.Scope, line: ir.Stmt) -> None:
+        self.code, self.scope, self.line = code, scope, line
+        self.before: list[ir.Stmt] = []
+
+    def rewritten(self) -> list[ir.Stmt]:
+        line = self.line
+        if isinstance(line, ir.SetItem):
+            line.index = self.guarded("whole", line.index)
+        if isinstance(line, ir.SetItem | ir.StaticSetItem):
+            line.value = self.guarded("store", line.target, line.value)
+        elif isinstance(line, ir.Assign) and isinstance(line.value, ir.Expr):
+            line.value = self.expression(line.value)
+        return [*self.before, line]
 
     def named(self, value: ir.Inst | ir.AbstractRHS) -> ir.Var:
         variable = self.scope.redefine("$guarded", self.line.loc)
-        self.body.append(ir.Assign(value, variable, self.line.loc))
+        self.before.append(ir.Assign(value, variable, self.line.loc))
         return variable
 
     def guarded(
