@@ -8,7 +8,7 @@ import click
 import griffe
 
 import mixwell
-from mixwell.cli import COMMANDS
+from mixwell.catalog import SUMMARIES
 from mixwell.cli import mixwell as program
 from mixwell.cli.chains import ChainGroup, parameter_for
 from mixwell.components import flag, help_of
@@ -51,7 +51,7 @@ def parameters_of(name):
 
 def commands():
     sections = []
-    for name, summary in COMMANDS.items():
+    for name, summary in SUMMARIES.items():
         command = program.get_command(click.Context(program), name)
         usage = command.collect_usage_pieces(click.Context(command))
         usage = [piece for piece in usage if piece != "[OPTIONS]"]

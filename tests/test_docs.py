@@ -7,7 +7,7 @@ import pytest
 import mixwell
 from manual import DOCS, PAGES, Reader, pictures_of
 from manual_tables import parameters_of, public_names
-from mixwell.cli import COMMANDS
+from mixwell.catalog import SUMMARIES
 from mixwell.components import flag
 from support import ROOT
 
@@ -63,7 +63,7 @@ def section(page, heading):
 
 
 def test_every_option_is_in_the_reference():
-    for name in COMMANDS:
+    for name in SUMMARIES:
         flags = {text for one in parameters_of(name) for text in one.opts if text[:2] == "--"}
         assert flags <= set(re.findall(r"--[\w-]+", section("options.md", name))), name
     for entry in mixwell.discover(only_bundled=True).entries:

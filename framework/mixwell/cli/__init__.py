@@ -13,25 +13,11 @@ from collections.abc import Sequence
 
 import click
 
+from mixwell.catalog import SUMMARIES
 from mixwell.cli.repeats import refuse_repeats
 from mixwell.errors import ContradictionError, Declined, MixwellError
 from mixwell.io.interrupts import stop_at_once
 
-COMMANDS = {
-    "analyze": "Say how long a chain must run, and how that is known.",
-    "inspect": "Show a chain's classes, stationary law, spectrum and hitting times.",
-    "prove": "Find a path coupling proof, and write a certificate.",
-    "verify": "Check a certificate.",
-    "threshold": "Find how far an option can go while there is still a proof.",
-    "sweep": "Repeat an analysis over a range of options.",
-    "sample": "Draw samples, with a guarantee.",
-    "count": "Count the states, or find the partition function.",
-    "expect": "Find the mean of a statistic, with an interval.",
-    "pvalue": "Test data against the stationary law, however slowly the chain mixes.",
-    "check": "Try the laws of the protocols on a chain and its components.",
-    "plugins": "List the chains, bounds and other components that are installed.",
-    "new": "Write a plugin package to start from.",
-}
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -39,13 +25,13 @@ class _LazyGroup(click.Group):
     """Imports a subcommand only to run it, so that `--help` is quick."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        return list(SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if cmd_name not in SUMMARIES:
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        command.help = COMMANDS[cmd_name]
+        command.help = SUMMARIES[cmd_name]
         return command
 
     def resolve_command(
@@ -58,7 +44,7 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl(list(SUMMARIES.items()))
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -87,7 +73,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _collect_seldom() -> None:
-    """Imports make most of a command's objects, and none of them is garbage. To search them again
+    """Make the garbage collector run less often.
+
+    Imports make most of a command's objects, and none of them is garbage. To search them again
     and again, and once more on the way out, would take a fifth of a short command's time."""
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)

@@ -10,33 +10,21 @@ from typing import Any
 import attrs
 
 import mixwell
+from mixwell.catalog import COMMANDS
 from mixwell.errors import InputError
 from mixwell.io.plain import plain
 
 FORMAT_VERSION = 1
-# By name, so that writing one kind of result imports no other.
-_COMMANDS = {
-    "Report": "analyze",
-    "Inspection": "inspect",
-    "Proof": "prove",
-    "Verdict": "verify",
-    "Threshold": "threshold",
-    "Sweep": "sweep",
-    "Samples": "sample",
-    "Count": "count",
-    "Expectation": "expect",
-    "Significance": "pvalue",
-    "Conformance": "check",
-    "Audit": "audit",
-}
 _LEFT_OUT = {"asked", "block_of_states", "certificate", "chain", "curves"}
 _LONGEST_INDENTED = 200
 
 
 def command_of(result: object) -> str:
-    if (name := type(result).__name__) not in _COMMANDS:
-        raise InputError(f"a {name} is not one of mixwell's results")
-    return _COMMANDS[name]
+    kind = type(result).__name__
+    for name, command in COMMANDS.items():
+        if command.result == kind:
+            return name
+    raise InputError(f"a {kind} is not one of mixwell's results")
 
 
 def document(command: str, body: Mapping[str, object]) -> str:
