@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import importlib.util
+import os
 import site
 import sys
 import sysconfig
@@ -28,7 +29,7 @@ def load_named(text: str) -> object:
     file, _, name = text.rpartition(":")
     if text.lower().endswith(".py"):
         raise InputError(f"say which name in the file to use, as in {text}:NAME")
-    path = Path(file).expanduser().resolve()
+    path = Path(os.path.realpath(os.path.expanduser(file)))
     if not path.is_file():
         raise InputError(f"{file}: no such file; check the path")
     remember(path)

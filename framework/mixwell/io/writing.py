@@ -6,7 +6,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -56,6 +56,9 @@ def check_writable(path: PathName) -> None:
     if is_input(target):
         raise InputError(f"writing {path} would replace an input; choose another name")
     with naming_failures(path):
+        # A loop of links would otherwise pass for a file that is not there yet.
+        with suppress(FileNotFoundError, NotADirectoryError):
+            target.stat()
         if target.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
         # Renaming would get round the file's mode, and so would the superuser.

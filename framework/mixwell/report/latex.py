@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+from functools import cache
 from typing import TYPE_CHECKING
 
 from pylatexenc.latexencode import unicode_to_latex
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 
 _OPENING = r"""\documentclass{article}
 \usepackage{amsmath,amssymb,amsthm,array,longtable}
+\newcommand\Cyrillic[2]{{\fontencoding{T2A}\selectfont#1}}
+\newcommand\CodePoint[2]{#2}
+\IfFileExists{t2aenc.def}{\usepackage[T2A,OT1]{fontenc}}{\let\Cyrillic\CodePoint}
+\newcommand\Latin[1]{{\fontencoding{T1}\selectfont#1}}
 \newtheorem{theorem}{Theorem}
 \begin{document}
 """
@@ -29,6 +35,9 @@ pages 223--231, 1997.
 \end{thebibliography}
 \end{document}
 """
+_CYRILLIC = re.compile("[ЁЂЄ-ЋЎ-яёђє-ћў-џҐґ]")
+_IN_T1_ONLY = re.compile('["«»‚„‹›ÐðÞþĄąĐđĘęĮįŊŋŲų]')
+_IN_PLAIN_LATEX = re.compile("[ -~\xa0-ĥĨ-ķĹ-ľŁ-ňŌ-ťŨ-žΑ-Ωα-ω–—‘’“”…←-↔−∎∑∞∈∋≈≠≤≥]")
 _IN_FORMULAS = {
     "Σ": r"\sum",
     "β": r"\beta ",
@@ -89,10 +98,22 @@ def _theorem(proof: Proof) -> str:
 
 def _text(words: str) -> str:
     """Whatever a user named stays text."""
-    encoded: str = unicode_to_latex(
-        printable(words), unknown_char_policy="unihex", unknown_char_warning=False
+    composed = unicodedata.normalize("NFC", printable(words))
+    return "".join(map(_character, composed)).replace("|", r"\textbar{}")
+
+
+@cache
+def _character(character: str) -> str:
+    """Its command, in a font that has it; or its code point, if plain LaTeX has no such font."""
+    point = f"{{[U+{ord(character):04X}]}}"
+    command: str = unicode_to_latex(
+        character, unknown_char_policy="ignore", unknown_char_warning=False
     )
-    return encoded.replace("|", r"\textbar{}")
+    if command and _CYRILLIC.match(character):
+        return rf"\Cyrillic{{{command}}}{{{point}}}"
+    if command and _IN_T1_ONLY.match(character):
+        return rf"\Latin{{{command}}}"
+    return command if command and _IN_PLAIN_LATEX.match(character) else point
 
 
 def _prose(sentence: str) -> str:
@@ -103,7 +124,7 @@ def _prose(sentence: str) -> str:
 def _formula(formula: str) -> str:
     for symbol, command in _IN_FORMULAS.items():
         formula = formula.replace(symbol, command)
-    formula = re.sub(r"(\d)e\+?(-?\d+)", r"\1 \\times 10^{\2}", formula)
+    formula = re.sub(r"(\d)[eE]\+?(-?\d+)", r"\1 \\times 10^{\2}", formula)
     return re.sub(r"(\d),(?=\d)", r"\1{,}", formula)
 
 

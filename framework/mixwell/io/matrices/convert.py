@@ -99,6 +99,8 @@ def _paths(value: Any, words: list[str]) -> list[PathName]:
     kinds = os.PathLike if words else (str, os.PathLike)
     if not (isinstance(value, list | tuple) and all(isinstance(one, kinds) for one in value)):
         return []
-    if len({(file.resolve(), *hints) for file, hints in map(split_hints, value)}) < len(value):
+    if len({(os.path.realpath(file), *hints) for file, hints in map(split_hints, value)}) < len(
+        value
+    ):
         raise InputError("a file is given twice, so its moves would count twice; give each once")
     return list(value)
