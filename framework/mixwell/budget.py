@@ -39,6 +39,8 @@ Listener = Callable[[str, float | None], None]
 
 @attrs.frozen(eq=False)
 class Deadline:
+    """The seconds that a piece of work may run, from the wall and CPU times at which it began."""
+
     label: str
     seconds: float
     began: float
@@ -66,7 +68,7 @@ def check_clock() -> None:
 
 @contextmanager
 def fewer_collections() -> Iterator[None]:
-    """For work that makes and keeps many objects. Each full collection would walk them all again."""
+    """Collect garbage less often inside: each full collection walks all that the work has kept."""
     youngest, *older = gc.get_threshold()
     if not 0 < youngest < _OBJECTS_A_COLLECTION:
         yield
@@ -171,7 +173,7 @@ class Budgeted:
 
 
 def slowness(measured: float, estimated: float, tolerated: float) -> float:
-    """1, unless work took over `tolerated` times its estimate. Then how many times, roughly."""
+    """The measured time over the estimate, up to a power of 2; or 1 if that is `tolerated`."""
     if measured <= tolerated * estimated:
         return 1
     return 2.0 ** math.ceil(math.log2(measured / estimated))

@@ -34,7 +34,7 @@ Options = dict[str, object]
 
 
 def option(name: str, metavar: str, help: str, **more: Any) -> click.Option:
-    """The flag may be followed by another name for its value."""
+    """An option that takes a value. In `name`, the flag may be followed by the value's own name."""
     return click.Option(name.split(), metavar=metavar, help=help, **more)
 
 

@@ -28,7 +28,7 @@ class Form:
     certificate: str | None = None
 
     def check(self, out: str | None, options: object) -> None:
-        """Before the work, not after it. `out` is a file that the work itself writes."""
+        """Refuse, before the work, files that cannot be written. `out` is the work's own."""
         files = out, self.certificate, self.html, self.latex
         if not (names := [name for name in files if name is not None]):
             return
@@ -50,7 +50,7 @@ class Form:
             taken |= {_real(name), _real(name + beside)}
 
     def deliver(self, result: Displayed, **style: bool) -> None:
-        """The answer comes first, as pictures take time. They are written even if nobody reads it."""
+        """Print the result, and then write its page, even if the printing has no reader."""
         try:
             if self.as_json:
                 print(to_json(result))

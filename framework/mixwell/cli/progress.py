@@ -72,7 +72,10 @@ class _Display:
 
 @contextmanager
 def progress_listener(notes: Iterable[str] = ()) -> Iterator[Listener]:
-    """The notes wait until work is long or done, so that a mistyped option gets only its error."""
+    """A listener that shows progress on standard error.
+
+    The notes wait until work is long or done, so that a mistyped option gets only its error.
+    """
     display = _Display(notes)
     try:
         yield display

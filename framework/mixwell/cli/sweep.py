@@ -13,7 +13,7 @@ from mixwell.errors import InputError
 
 
 class _Sweeping(chains.ChainGroup):
-    """The chain cannot be built beforehand, as some of its options vary."""
+    """A command that does not build its chain beforehand, as some of its options vary."""
 
     def execute(
         self, name: str, lazy: str, options: chains.Options, values: chains.Options, form: Form

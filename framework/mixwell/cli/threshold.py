@@ -11,7 +11,7 @@ from mixwell.registry import installed
 
 
 class _Varying(chains.ChainGroup):
-    """The chain cannot be built beforehand, as one of its options is missing."""
+    """A command that does not build its chain beforehand, as one of its options is missing."""
 
     def execute(
         self, name: str, lazy: str, options: chains.Options, values: chains.Options, form: Form

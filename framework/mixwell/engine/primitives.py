@@ -106,7 +106,7 @@ class Room:
 
 @attrs.frozen
 class Fixed:
-    """A number to call for. It is compiled into the code, so loops over it are unrolled."""
+    """A constant, read by calling it. It is compiled into the code, so loops over it are unrolled."""
 
     number: int
 

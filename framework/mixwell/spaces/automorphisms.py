@@ -74,7 +74,10 @@ class _Search:
     def refine(self, colors: Array) -> Array:
         """Hash each colour with its neighbours' until no class splits."""
         classes, sums = 0, np.zeros(len(self.graph.indices) + 1, np.uint64)
-        while self.effort > 0 and classes < (classes := _count_distinct(colors)):
+        while self.effort > 0:
+            before, classes = classes, _count_distinct(colors)
+            if classes <= before:
+                break
             np.cumsum(_scramble(colors)[self.graph.indices], out=sums[1:])
             colors = _scramble(colors + _scramble(np.diff(sums[self.graph.indptr])))
             self._spend()

@@ -34,7 +34,7 @@ Component = StateSpace | Chain | Coupling | Metric | Bound
 
 @attrs.frozen
 class Law:
-    """Calling it returns if the law holds, and raises `Violation` or `Untested` if not."""
+    """One law, for one component. Calling it raises `Violation` or `Untested` unless it holds."""
 
     kind: str
     component: str
@@ -74,7 +74,7 @@ def _same_chain(component: object, chain: Chain) -> bool:
 
 
 def laws(*components: Any) -> list[Law]:
-    """For spaces, chains, couplings, metrics and bounds, each made on a small instance.
+    """The laws of these spaces, chains, couplings, metrics and bounds, each on a small instance.
 
     A chain brings its space's laws. A coupling is tried on the adjacent pairs of a metric for the
     same chain, if one is given. A bound is tried on the zoo, and on the chains that are given.
@@ -160,7 +160,7 @@ def conformance(
 
 
 def _on_the_zoo(trials: list[Law], *, may_decline: bool) -> None:
-    """A bound `may_decline` them all if other cases try it on the author's own chains."""
+    """Try a bound on the zoo. It `may_decline` them all if it is tried on the author's chains."""
     answered = False
     for trial in trials:
         try:
@@ -176,7 +176,7 @@ def _on_the_zoo(trials: list[Law], *, may_decline: bool) -> None:
 
 @attrs.frozen
 class Outcome:
-    """`status` is "passed", "failed" or "untested"; the last two have a `message`."""
+    """How one law fared. `status` is "passed", or "failed" or "untested" with a `message`."""
 
     kind: str
     name: str
@@ -187,7 +187,7 @@ class Outcome:
 
 @attrs.frozen(kw_only=True)
 class Conformance(Displayed):
-    """It has `passed` if no law failed, and the step could be tried."""
+    """What `check` returns. It has `passed` if no law failed, and the step could be tried."""
 
     instance: Instance
     seed: int = 0

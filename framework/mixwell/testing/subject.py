@@ -38,7 +38,7 @@ def size_of(state: State) -> tuple[int, int, str]:
 
 
 def listed(space: StateSpace) -> list[State] | None:
-    """As the space gives them; None if it cannot, or has too many."""
+    """The states as the space lists them; None if it cannot, or has too many."""
     try:
         if not is_enumerable(space) or require_listable(space) > MOST_STATES:
             return None
@@ -125,7 +125,7 @@ class Subject:
         return self.states[: most // 2] + self.states[most // 2 :: stride]
 
     def forbid(self, broken: Callable[[State], object], complaint: str) -> None:
-        """The complaint may hold {x}."""
+        """Raise `Violation` at a state that is `broken`. The complaint may hold {x}."""
         for x in self.states:
             if broken(x):
                 raise Violation(complaint.replace("{x}", self.text(x)), x=x)

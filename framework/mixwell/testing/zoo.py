@@ -62,7 +62,7 @@ def zoo() -> dict[str, Chain]:
 
 
 def holds_on(bound: Bound, chain: Chain) -> None:
-    """A statistical bound may be wrong for one seed, but not for three."""
+    """Hold the bound against the exact time. A statistical one may miss for a seed, not three."""
     listed = cache(partial(enumerate_chain, chain, Budget(10 * _SECONDS)))
     simulates, answered = Planning.of(bound).simulates, False
     seconds = _SIMULATING_SECONDS if simulates else _SECONDS

@@ -16,22 +16,22 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.typing import Signature
 
 
-class _Sealed(CompileResultCacheImpl):  # type: ignore[misc]
-    """Damaged machine code may still load, and then crash or mislead. So it carries a digest."""
+class _WithDigest(CompileResultCacheImpl):  # type: ignore[misc]
+    """Machine code stored with its digest, as damaged code may still load, and then mislead."""
 
     def reduce(self, result: CompileResult) -> tuple[bytes, bytes]:
         payload = serialize.dumps(super().reduce(result))
         return hashlib.sha256(payload).digest(), payload
 
-    def rebuild(self, context: BaseContext, sealed: tuple[bytes, bytes]) -> CompileResult | None:
-        digest, payload = sealed
+    def rebuild(self, context: BaseContext, stored: tuple[bytes, bytes]) -> CompileResult | None:
+        digest, payload = stored
         if hashlib.sha256(payload).digest() != digest:
             return None
         return super().rebuild(context, pickle.loads(payload))
 
 
 class _Forgiving(FunctionCache):  # type: ignore[misc]
-    _impl_class = _Sealed
+    _impl_class = _WithDigest
 
     def load_overload(self, signature: Signature, context: BaseContext) -> CompileResult | None:
         try:

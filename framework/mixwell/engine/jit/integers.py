@@ -62,7 +62,7 @@ def remainder(a: int, b: int) -> int:
 
 @inlined
 def power(a: int, b: int) -> int:
-    """For an exponent that is written out, and so is known not to be negative."""
+    """a to the power b, where b is written out, and so is known not to be negative."""
     result = 1
     while b:
         if b & 1:

@@ -47,7 +47,7 @@ class _RecordMethods(AttributeTemplate):  # type: ignore[misc]
 
 @cache
 def expose(name: str) -> None:
-    """Call this, before compiling, for each name in a record's `compiled_methods`."""
+    """Teach numba a name in a record's `compiled_methods`, before code that calls it is compiled."""
 
     def call(
         context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]

@@ -103,7 +103,7 @@ def _as_float(weight: float) -> float:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _refuse_weights(_: Context) -> Typed:
-    """Unlike `raise`, this leaves its caller a return type."""
+    """Raise for weights that make no law. Unlike `raise`, it leaves its caller a return type."""
 
     def build(
         context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]
@@ -161,7 +161,7 @@ def _as_left(room: Array) -> Array:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _compare_eight(_: Context, kind: types.Type, first: types.Type, number: types.Type) -> Typed:
-    """As one vector, which LLVM does not make of so short a loop."""
+    """Compare eight entries with a number as one vector, which LLVM would not do by itself."""
 
     def build(
         context: BaseContext, builder: IRBuilder, signature: Signature, arguments: Sequence[Value]

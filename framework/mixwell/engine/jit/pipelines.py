@@ -47,7 +47,7 @@ class CountingFromTheStart(FunctionPass):  # type: ignore[misc]
 
 
 class Allocates(Exception):
-    """Not one of numba's errors, after which it would try again at every level of calls."""
+    """The code allocates. After an error of numba's own, it would try again at each level."""
 
 
 class _ForLinking(JITCodeLibrary):  # type: ignore[misc]
@@ -100,7 +100,7 @@ class Borrowing(CompilerBase):  # type: ignore[misc]
 
 
 class Separate(CompilerBase):  # type: ignore[misc]
-    """For a driver, none of whose arrays that are written to overlaps another.
+    """The pipeline for a driver, none of whose arrays that are written to overlaps another.
 
     Otherwise each write to the state might have changed the generator, which could then not stay
     in registers.
@@ -112,7 +112,7 @@ class Separate(CompilerBase):  # type: ignore[misc]
 
 
 class Unchecked(Borrowing):
-    """For the code of modules that set `INDEXES_SAFELY`."""
+    """The pipeline for the code of modules that set `INDEXES_SAFELY`."""
 
     def define_pipelines(self) -> list[PassManager]:
         (manager,) = super().define_pipelines()

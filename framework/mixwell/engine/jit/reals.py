@@ -80,7 +80,7 @@ real: Callable[[float, float], Rounded] = intrinsic(_pair)
 
 @inlined
 def looks_exact(value: Any) -> Any:
-    """A plain float is taken as exact if it is this short. Lowering sees to it that this is so."""
+    """Whether a float is short enough to be taken as exact. Lowering makes that true."""
     return (np.abs(value) < 2.0**32) & (np.floor(value * 2.0**16) == value * 2.0**16)
 
 
@@ -172,7 +172,7 @@ def divide(a: Rounded, b: Rounded) -> Rounded:
 
 @inlined
 def _as_read(a: Rounded) -> Rounded:
-    """`ratio` and `exp` read a long float as a decimal."""
+    """The number as `ratio` and `exp` take it, which read a long float as a decimal."""
     if a.error == 0 and not looks_exact(a.value):
         return real(a.value, abs(a.value) * _ULP)
     return a
@@ -258,7 +258,7 @@ def is_not_zero(a: Rounded) -> bool:
 
 @inlined
 def smaller(a: Rounded, b: Rounded) -> Rounded:
-    """A near tie does no harm, as either number will then do."""
+    """The lesser of the two. A near tie does no harm, as either number will then do."""
     least = a if a.value < b.value else b
     if abs(a.value - b.value) > 2 * (a.error + b.error):
         return least
@@ -303,7 +303,7 @@ def remainder(a: Rounded, b: Rounded) -> Rounded:
 
 @inlined
 def chance(p: Rounded) -> float:
-    """For `draw.coin`. An outcome that may be possible stays so, and the matrix builder sees it."""
+    """The float for `draw.coin`. An outcome that may be possible stays so, for the matrix."""
     if not p.error <= _DRAW_ERROR * max(1.0, abs(p.value)):
         raise ArithmeticError
     if abs(1 - p.value) <= p.error:

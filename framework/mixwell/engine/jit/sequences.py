@@ -87,7 +87,7 @@ def _view(_: Context, kind: types.Type, size: types.Type) -> Typed:
 
 @inlined
 def _blank(site: Any) -> Any:
-    """Lowering gives a room twice its size, for this."""
+    """The site's room for weights, as reals. Lowering gives it twice its size for this."""
     weights = _view(site.room, len(site.room))
     for k in range(len(weights)):
         weights[k] = reals.real(0.0, 0.0)
@@ -216,7 +216,7 @@ def storing(target: types.Type, value: types.Type) -> tuple[Any, list[types.Type
 
 
 def form_of(operation: Any, kinds: list[types.Type], rounded: bool) -> Any:
-    """None if there is no sure form. `rounded` says that some operand holds a float or a real."""
+    """The operation's sure form, or None. `rounded` says that an operand holds a float or a real."""
     first, last = kinds[0], kinds[-1]
     entry = _entry(first)
     flat = isinstance(entry, reals.PLAIN | reals.Real) and getattr(first, "ndim", 1) == 1

@@ -21,7 +21,7 @@ def value_slots(values: Sequence[int]) -> Array:
 
 
 def keeping_to_values(update: Callable[..., int]) -> Callable[..., int]:
-    """For a record that has `value_slots`."""
+    """The update, made to refuse a value that is not among its record's `value_slots`."""
 
     def checked(self: Any, site: Any, draw: Any) -> int:
         # The shift makes a whole number of a power such as 2 ** k, and refuses a fraction.
