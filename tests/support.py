@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import mixwell
+from mixwell.engine.local.sites import site_at
+from mixwell.engine.local.steppers import stepper_of
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -20,6 +22,10 @@ def from_words(text):
     name, *words = text.split()
     pairs = zip(words[::2], words[1::2], strict=True)
     return mixwell.create(name, **{flag[2:]: value for flag, value in pairs})
+
+
+def site_of(chain, state, vertex):
+    return site_at(stepper_of(chain), state, vertex)
 
 
 def finding(chain, bound, **options):

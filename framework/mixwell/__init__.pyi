@@ -63,15 +63,12 @@ from .compose.local import unscheduled as unscheduled
 from .compose.lumped import Lumped as Lumped
 from .compose.model import Model as Model
 from .compose.model import chain_from_target as chain_from_target
-from .compose.model import is_derived as is_derived
-from .compose.model import moves_clusters as moves_clusters
+from .compose.model import target_of as target_of
 from .compose.model import weight_of as weight_of
-from .compose.region_chain import PatchCoupling as PatchCoupling
+from .compose.patch_coupling import PatchCoupling as PatchCoupling
 from .compose.region_chain import RegionChain as RegionChain
 from .compose.sites import SiteChain as SiteChain
-from .compose.sites import is_single_site as is_single_site
 from .compose.statistics import Statistic as Statistic
-from .compose.supports import is_support as is_support
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight
 from .discovery import Plugin as Plugin
@@ -87,6 +84,7 @@ from .engine.lazy import split_laziness as split_laziness
 from .engine.lazy import step_like as step_like
 from .engine.local.patches import Patch as Patch
 from .engine.local.sites import Site as Site
+from .engine.local.steppers import seal_of as seal_of
 from .engine.running.simulate import meeting_time as meeting_time
 from .engine.running.simulate import simulate as simulate
 from .errors import ContradictionError as ContradictionError
@@ -134,6 +132,7 @@ from .runner import analyze as analyze
 from .runner import create as create
 from .sealed.pairwise import Alike as Alike
 from .sealed.pairwise import Pairwise as Pairwise
+from .sealed.seal import Sealed as Sealed
 from .sealed.targets import Factors as Factors
 from .sealed.targets import Target as Target
 from .spaces import Assignments as Assignments

@@ -12,8 +12,8 @@ from mixwell.capabilities import Advice, Listing
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import is_fitted
 from mixwell.compose.product import Tuples
-from mixwell.compose.sites import is_single_site
 from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import seal_of
 from mixwell.errors import ContradictionError, Declined
 from mixwell.problem import Problem
 from mixwell.results import GIVEN, WORST, Answer, Bracket, Evidence, Finding, Report
@@ -38,7 +38,7 @@ _STRENGTH = {
 def report_of(problem: Problem) -> Report:
     """Once every bound has added its row to the problem's `findings`."""
     findings, bracket = problem.findings, problem.known
-    finite, space = problem.enumerated, problem.chain.space
+    finite, space, seal = problem.enumerated, problem.chain.space, seal_of(problem.base)
     mixes = True if bracket.upper is not None else None
     reason = remedy = None
     if finite is not None and not (mixes := finite.structure.mixes):
@@ -62,7 +62,7 @@ def report_of(problem: Problem) -> Report:
         at_least=None if mixes is False else least_of(standing, tried),
         start=problem.start.text if problem.start else None,
         from_start=bracket_of([] if mixes is False else tried) if problem.start else None,
-        steps_per_sweep=len(space.member()) if is_single_site(problem.base) else None,
+        steps_per_sweep=seal.graph.n if seal and seal.picks_a_vertex else None,
         bounds=tuple(rows),
         fit=None if mixes is False else _fit(problem),
         reason=reason,
@@ -90,7 +90,7 @@ def _about_the_observed_chain(report: Report, problem: Problem) -> Report:
 
 def _is_partial(problem: Problem) -> bool:
     """Whether results cover only the states that the space's one member reaches."""
-    finite, space = problem.enumerated, problem.chain.space
+    finite, space, seal = problem.enumerated, problem.chain.space, seal_of(problem.base)
     unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
     return (
         isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)

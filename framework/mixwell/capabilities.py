@@ -22,13 +22,11 @@ if TYPE_CHECKING:
 
     from numpy.typing import DTypeLike
 
-    from mixwell.engine.local.patches import Patch
-    from mixwell.engine.local.sites import Site
     from mixwell.graph import Array
     from mixwell.numbers import Number
     from mixwell.problem import Problem
     from mixwell.proofs import Argument
-    from mixwell.protocols import Chain, Draw, State, StateSpace
+    from mixwell.protocols import Chain, State, StateSpace
     from mixwell.results import Result
 
 
@@ -197,27 +195,6 @@ class Pairing(_Addition):
     """It couples every pair, and not only the adjacent ones."""
     sees_laziness: bool = False
     """It is given the lazy chain, and not the one inside."""
-    update_sites: Callable[[Site, Site, Draw], tuple[int, int]] | None = None
-    """If it picks one vertex for both sides: their new values there, given the two sites."""
-    redraw_patches: Callable[[Patch, Patch, Draw], None] | None = None
-    """If it picks one region for both sides: sets their new values, given the two patches."""
-
-    @classmethod
-    def of(cls, component: object) -> Self:
-        """A subclass that has a step of its own does not inherit the two ways to step locally."""
-        found = super().of(component)
-        for name in "update_sites", "redraw_patches":
-            if _is_stepped_over(type(component), name):
-                found = attrs.evolve(found, **{name: None})  # type: ignore[arg-type]
-        return found
-
-
-def _is_stepped_over(kind: type, member: str) -> bool:
-    giver, stepper = (
-        next((base for base in kind.__mro__ if name in vars(base)), None)
-        for name in (member, "step")
-    )
-    return giver is not None and stepper is not None and giver in stepper.__mro__[1:]
 
 
 @attrs.frozen

@@ -62,6 +62,10 @@ class TooManyDraws(OverBudget):
     """One branch of a step goes on drawing past the limit, so no budget would list its moves."""
 
 
+class Impure(Declined):
+    """An update depends on something other than its arguments, so no one chain is meant."""
+
+
 class WorkersLost(Declined):
     """A process that was doing the work, or its scheduler, has gone."""
 

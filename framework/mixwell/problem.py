@@ -14,6 +14,7 @@ import attrs
 from mixwell.budget import Budget, Budgeted
 from mixwell.capabilities import Advice, Pairing
 from mixwell.components import fields_of
+from mixwell.compose.local import plain_base
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, NotApplicable, located
 from mixwell.numbers import (
@@ -86,7 +87,7 @@ class Problem(Budgeted):
     @cached_property
     def base(self) -> Chain:
         """The chain without its laziness."""
-        return split_laziness(self.chain)[0]
+        return plain_base(self.chain)
 
     @property
     def budget_for_runs(self) -> Budget:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import attrs
+from typing_extensions import TypeIs
 
 from mixwell.capabilities import Advice, NullModel
 from mixwell.graph import Array
@@ -51,11 +52,13 @@ def _parts(chain: Chain) -> Iterator[Chain]:
     if attrs.has(kind := type(chain)):
         held = [getattr(chain, field.name, None) for field in attrs.fields(kind)]
     for value in held:
-        several = isinstance(value, tuple | list) and len(value) > 0 and _is_chain(value[0])
-        yield from filter(_is_chain, value if several else [value])  # type: ignore[arg-type]
+        if _is_chain(value):
+            yield value
+        elif isinstance(value, tuple | list) and value and _is_chain(value[0]):
+            yield from filter(_is_chain, value)
 
 
-def _is_chain(value: object) -> bool:
+def _is_chain(value: object) -> TypeIs[Chain]:
     """No property is run to find that out."""
     names = set(getattr(value, "__dict__", ()))
     return all(name in names or hasattr(type(value), name) for name in ("space", "step"))

@@ -12,8 +12,8 @@ import pytest
 import cluster_oracle
 import mixwell
 from mixwell import sampling
-from mixwell.compose.local import reads_per_step
 from mixwell.engine.local.cluster_moves import EvenWolff
+from mixwell.engine.local.steppers import reads_per_step, stepper_of
 from mixwell.testing import audit_sampler
 
 RULES = ["swendsen-wang", "wolff"]
@@ -49,7 +49,7 @@ def test_wolffs_step_without_marks_is_the_definitions(name, graph):
     options = {"graph": graph, "beta": 0.6} | ({"colors": 3} if name == "potts" else {})
     chain = mixwell.create(name, rule="wolff", **options)
     states, expected = brute("wolff", *cluster_oracle.magnet(**options))
-    assert isinstance(chain.cluster_move, EvenWolff)
+    assert isinstance(stepper_of(chain).cluster_move, EvenWolff)
     assert matrix_of(chain, states) == pytest.approx(expected, abs=1e-12)
 
 
@@ -123,14 +123,17 @@ def test_a_subclass_may_wrap_the_step_and_is_then_not_derived():
     # One step parts equal spins with probability 1/4, and keeps unequal ones so with 1/2.
     row = mixwell.transitions(Twice(), (0, 0))
     assert row[0, 1] + row[1, 0] == Fraction(3, 4) * Fraction(1, 4) + Fraction(1, 4) / 2
-    assert not mixwell.moves_clusters(Twice())
+    assert mixwell.seal_of(Twice()) is None
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_a_step_is_costed_as_a_sweep_and_the_target_is_still_known(rule):
     chain = mixwell.create("ising", graph="torus:20x20", beta=0.4, rule=rule)
     assert reads_per_step(chain) >= chain.graph.n + chain.graph.m
-    assert mixwell.proofs.stationary_target(chain, mixwell.Budget()) == (chain.stated, None)
+    assert mixwell.proofs.stationary_target(chain, mixwell.Budget()) == (
+        mixwell.target_of(chain),
+        None,
+    )
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -140,5 +143,8 @@ def test_numbers_that_are_made_on_demand_give_the_same_step(rule, monkeypatch):
     chain = mixwell.create("ising", rule=rule, **options)
     states, expected = brute(rule, *cluster_oracle.magnet(**options))
     assert matrix_of(chain, states) == pytest.approx(expected, abs=1e-12)
-    for table in chain.cluster_move.arcs.shut, chain.cluster_move.fields.entries:
+    for table in (
+        stepper_of(chain).cluster_move.arcs.shut,
+        stepper_of(chain).cluster_move.fields.entries,
+    ):
         assert np.asarray(table) == pytest.approx([float(entry) for entry in table])

@@ -13,10 +13,11 @@ import mixwell
 import oracle
 from compose.brute import matrix_of, random_target, region_matrix, states_and_weights
 from mixwell import exp
+from mixwell.engine.local.steppers import stepper_of
 from mixwell.proofs import Patches, influences_of
 from mixwell.proofs.checker.tables import TableBounds
 from mixwell.testing import audit_sampler
-from support import SHARED, finding, from_words, needs_shared
+from support import SHARED, finding, from_words, needs_shared, site_of
 
 RULES = ["heat-bath", "metropolis"]
 
@@ -141,13 +142,15 @@ def true_influences(chain):
 
     @cache
     def law_at(u, *case):
-        site = mixwell.Site(case[0], list(case[1:]), int(chain.site_kinds[u]), chain.room)
+        site = mixwell.Site(
+            case[0], list(case[1:]), int(stepper_of(chain).site_kinds[u]), stepper_of(chain).room
+        )
         law = mixwell.law(partial(chain.update, site))
         return [float(law.get(a, 0)) for a in values]
 
     found = np.zeros((n, n))
     for u in range(n):
-        sites = (chain.site(x, u) for x in itertools.product(values, repeat=n))
+        sites = (site_of(chain, x, u) for x in itertools.product(values, repeat=n))
         laws = np.reshape(
             [law_at(u, one.value, *one.around) for one in sites], [len(values)] * (n + 1)
         )
@@ -176,7 +179,7 @@ def test_no_influence_is_understated(seed, rule, monkeypatch):
     by_tables = matrix(influences_of(Patches(chain, mixwell.Budget())))
     assert (by_tables >= true - 1e-12).all()
     for u in range(graph.n):
-        own, *across = map(float, TableBounds(chain).at(u))
+        own, *across = map(float, TableBounds(stepper_of(chain)).at(u))
         near = list(graph.neighbors(u))
         assert true[u, u] - 1e-12 <= own <= by_tables[u, u] + 1e-12
         assert (true[u, near] - 1e-12 <= across).all() or not near
@@ -197,14 +200,14 @@ def test_two_valued_influences_at_a_hub_are_the_true_ones(words):
     low, high = chain.values
 
     def chance(own, highs):
-        site = mixwell.Site(own, [high] * highs + [low] * (40 - highs), 0, chain.room)
+        site = mixwell.Site(own, [high] * highs + [low] * (40 - highs), 0, stepper_of(chain).room)
         return float(mixwell.law(lambda draw: chain.update(site, draw)).get(high, 0))
 
     chances = np.array([[chance(own, k) for k in range(41)] for own in (low, high)])
     true = [abs(np.diff(chances, axis=axis)).max() for axis in (0, 1)]
     found = influences_of(Patches(chain, mixwell.Budget()))
     assert [float(found.table[k]) for k in (found.own[0], found.edges[0])] == pytest.approx(true)
-    assert list(map(float, TableBounds(chain).at(0))) == pytest.approx(true)
+    assert list(map(float, TableBounds(stepper_of(chain)).at(0))) == pytest.approx(true)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -6,6 +6,7 @@ import networkx as nx
 import pytest
 
 import mixwell
+from support import site_of
 
 
 @pytest.mark.parametrize("gain", [0, Fraction(1, 3), Fraction(5, 2)])
@@ -16,7 +17,7 @@ def test_the_law_at_a_hub(gain, colors, degree):
     chain = mixwell.chain_from_target(mixwell.Pairwise(graph, range(colors), mixwell.Alike(gain)))
     for leaves in [colors - 1] * degree, [0] * degree, [k % (colors - 1) for k in range(degree)]:
         weights = [gain ** leaves.count(color) for color in range(colors)]
-        site = chain.site([0, *leaves], 0)
+        site = site_of(chain, [0, *leaves], 0)
         assert mixwell.law(lambda draw, site=site: chain.update(site, draw)) == {
             color: Fraction(weight, sum(weights)) for color, weight in enumerate(weights) if weight
         }
@@ -35,5 +36,5 @@ def test_a_full_word_when_compiled():
 @pytest.mark.parametrize("own", [0, 1])
 def test_an_occupied_neighbour_blocks(own, leaves):
     chain = mixwell.create("independent-sets", graph=nx.star_graph(3), fugacity=2)
-    found = mixwell.law(lambda draw: chain.update(chain.site([own, *leaves], 0), draw))
+    found = mixwell.law(lambda draw: chain.update(site_of(chain, [own, *leaves], 0), draw))
     assert found == ({0: 1} if any(leaves) else {0: Fraction(1, 3), 1: Fraction(2, 3)})

@@ -20,7 +20,7 @@ from mixwell.numbers import log
 from mixwell.proofs import Patches, influences_of
 from mixwell.values import MANY, Reals
 from mixwell_plugins.counters.cooling import coolings_of
-from support import finding
+from support import finding, site_of
 
 
 def gaussian(size, seed=0):
@@ -178,7 +178,7 @@ def test_many_fields_and_couplings_give_the_right_update(binary):
     for vertex in 0, 1234, size - 1:
         low, high = (np.where(np.arange(size) == vertex, value, x) for value in chain.values)
         odds = 0.5 * (high @ upper @ high - low @ upper @ low) + fields @ (high - low)
-        site = chain.site(x.tolist(), vertex)
+        site = site_of(chain, x.tolist(), vertex)
         chance = mixwell.law(lambda draw, site=site: chain.update(site, draw))[1]
         assert float(chance) == pytest.approx(1 / (1 + math.exp(-odds)))
     rows, row_of = chain.target.vertex_tables

@@ -129,7 +129,9 @@ def heat_bath_matrix(chain, states):
     """From the weights alone. To expand such a step takes the square of its fillings."""
     weights, array = np.array([float(chain.base.weight(x)) for x in states]), np.array(states)
     moves = []
-    for cells in np.split(chain.regions.members, chain.regions.starts[1:-1]):
+    for cells in np.split(
+        mixwell.seal_of(chain).regions.members, mixwell.seal_of(chain).regions.starts[1:-1]
+    ):
         rest = np.delete(array, cells, axis=1)
         rivals = (rest[:, None] == rest).all(axis=2) * weights
         moves.append(rivals / rivals.sum(axis=1, keepdims=True))
@@ -269,8 +271,7 @@ def test_a_chain_that_looks_at_its_graph_gets_no_theorem_for_all():
             return draw.integer(2) if self.graph.n < 100 else site.value
 
     chain = attrs.make_class("Sly", ["graph"], bases=(Sly,))(mixwell.all_graphs(3))
-    with pytest.raises(mixwell.MixwellError, match="reads its graph"):
-        mixwell.prove(chain)
+    assert "reads its graph" in mixwell.prove(chain).reason
 
 
 def halved(text):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import mixwell
+from mixwell.engine.local.steppers import stepper_of
 from mixwell.graph import Strengths
 from mixwell.proofs import region_costs
 from mixwell.proofs.checker.influences import Influences as CheckersInfluences
@@ -29,7 +30,7 @@ def test_patches_with_many_symmetries_are_sorted_within_the_budget():
 
 def test_symmetries_of_the_boundary_do_not_crowd_out_those_of_the_cells():
     chain = from_words("potts --graph torus:6x6x6 --colors 3 --beta 0.1 --region star")
-    (shaped,) = TargetCosts(chain, chain.base, mixwell.Budget()).shapes
+    (shaped,) = TargetCosts(stepper_of(chain), mixwell.Budget()).shapes
     # A cube has 48 symmetries, of which 8 keep one face in its place.
     turns = {tuple(images[:7]) for images in shaped.shape.isomorphisms(shaped.shape, (1, 1))}
     assert len(turns) == 8
@@ -141,7 +142,7 @@ class Turning(mixwell.SiteChain):
 def test_an_update_that_edits_its_list_of_neighbours_is_read_as_it_runs():
     assert mixwell.transitions(Turning(), (1,) * 40) == {(1,) * 40: 1}
     assert finding(Turning(), "influence").upper is None
-    assert max(CheckersInfluences(Turning()).tables[0]) == 1
+    assert max(CheckersInfluences(stepper_of(Turning()), Turning()).tables[0]) == 1
 
 
 class Peeking(mixwell.RegionChain):
@@ -165,7 +166,14 @@ def test_an_update_that_only_counts_has_a_theorem_at_a_high_degree():
         def update(self, site, draw):
             return int(draw.coin(Fraction(1 + sum(site.around), 60)))
 
-    assert mixwell.prove(Faint()).formula == "d(t) ≤ n (1 − 1/(2n))^t"
+    class Declared(Faint):
+        unordered = True
+
+    supposed, sure = mixwell.prove(Faint()), mixwell.prove(Declared())
+    assert supposed.formula == sure.formula == "d(t) ≤ n (1 − 1/(2n))^t"
+    assert (supposed.proved, sure.proved) == (False, True)
+    assert "unordered = True" in supposed.condition
+    assert not mixwell.verify(supposed, chain=Faint()).proved
 
 
 def test_costs_see_an_order_that_matters_in_only_one_case():

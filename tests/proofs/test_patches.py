@@ -56,7 +56,7 @@ def swallowing(site, draw):
         ),
         (lambda site, draw: draw.choice(site.around), True),
         (looping, True),
-        (early, False),
+        (early, True),
         (swallowing, False),
         (lambda site, draw: site.around[draw.integer(2)], False),
         (lambda site, draw: next(iter(site.around)), False),
@@ -66,11 +66,11 @@ def swallowing(site, draw):
         (lambda site, draw: site.around[-1] if sum(site.around) == 3 and site.value else 0, False),
     ],
 )
-def test_tallies_are_used_only_where_the_order_cannot_matter(update, unordered):
+def test_orders_are_merged_only_where_they_do_not_matter(update, unordered):
     chain = site_chain(update, "complete:5")
     patches, every = (
         Patches(chain, mixwell.Budget()),
-        Patches(chain, mixwell.Budget(), tallies=False),
+        Patches(chain, mixwell.Budget(), ordered=True),
     )
     found, true = (influences_of(one) for one in (patches, every))
     assert patches.known[0].unordered == unordered
@@ -85,7 +85,13 @@ def infected(site, draw, pull=4):
 
 
 def test_an_update_that_adds_up_its_neighbours_needs_no_formula():
-    chain = site_chain(lambda site, draw: infected(site, draw, 1), "complete:200")
+    def update(site, draw):
+        return infected(site, draw, 1)
+
+    supposed = mixwell.prove(site_chain(update, "complete:200"))
+    assert not supposed.proved
+    assert "add the line `unordered = True`" in supposed.condition
+    chain = site_chain(update, "complete:200", unordered=True)
     proof = mixwell.prove(chain)
     assert proof.proved
     assert proof.facts["derived"] == 1

@@ -74,7 +74,7 @@ def test_random_models_orders_and_rules():
         base, states, matrix = random_model(rng := random.Random(seed))
         chain = LocalChain(base, scan=rng.choice(["systematic", "checkerboard"]))
         hold, eps = rng.choice([0, 0, 0.75]), rng.choice([0.25, 1e-8])
-        matrix = oracle.lazy(oracle.sweep(states, matrix, chain.visits), hold)
+        matrix = oracle.lazy(oracle.sweep(states, matrix, mixwell.seal_of(chain).visits), hold)
         problem = mixwell.Problem(mixwell.Lazy(chain, hold) if hold else chain, eps)
         with suppress(mixwell.Declined):
             assert ScanInfluence().evaluate(problem).upper >= oracle.mixing_time(matrix, eps), seed
@@ -160,7 +160,7 @@ def test_coalescence_bounds_the_time(model, scan):
     }[model]()
     chain = LocalChain(base, scan=scan)
     if scan != "random":
-        matrix = oracle.sweep(states, matrix, chain.visits)
+        matrix = oracle.sweep(states, matrix, mixwell.seal_of(chain).visits)
     row, truth = (
         finding(chain, ("coalescence", {"runs": 100}), eps=0.1),
         oracle.mixing_time(matrix, 0.1),

@@ -96,7 +96,7 @@ def prove(
         ) from None
     # With the tables that the checker used, the arithmetic can be redone without mixwell.
     certificate["proof"] |= facts.pop("tables", {})
-    condition = joined(facts.get("condition"), condition_of(chain))
+    condition = joined(best.condition or facts.get("condition"), condition_of(chain))
     return attrs.evolve(
         unproved,
         proved=not condition,

@@ -16,6 +16,7 @@ from mixwell.components import did_you_mean
 from mixwell.components.scripts import is_script, load_named
 from mixwell.compose.local import unscheduled
 from mixwell.compose.model import Model
+from mixwell.compose.stated_targets import as_stated
 from mixwell.compose.statistics import Statistic, energy_of
 from mixwell.engine.running.batches import as_numbers, states_in, widened
 from mixwell.engine.running.step_errors import explained
@@ -55,9 +56,10 @@ def _offered(chain: Chain, name: str) -> Statistic:
     if name in offered:
         found = offered[name]
         return found if isinstance(found, Statistic) else Statistic(found)
-    if name == "energy" and isinstance(base, Model):
-        return energy_of(base.stated)
-    names = {*offered, "energy"} if isinstance(base, Model) else set(offered)
+    target = as_stated(base.target) if isinstance(base, Model) else None
+    if name == "energy" and target:
+        return energy_of(target)
+    names = {*offered, "energy"} if target else set(offered)
     advice = did_you_mean(name, sorted(names)) if names else "this chain offers none by name"
     raise InputError(f"unknown --statistic {name!r}; {advice}; or give file.py:function")
 

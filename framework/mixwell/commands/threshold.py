@@ -16,7 +16,7 @@ from mixwell.commands.choice import successes
 from mixwell.commands.prove import best_argument
 from mixwell.commands.threshold_search import Attempt, Search, Value, range_of
 from mixwell.components import describe_instance, did_you_mean, flag
-from mixwell.compose.all_graphs import AllGraphs, max_degree_of
+from mixwell.compose.all_graphs import AllGraphs, bound_of, max_degree_of
 from mixwell.compose.conditions import condition_of
 from mixwell.errors import Declined, InputError, NotApplicable, StepError
 from mixwell.numbers import Numeral
@@ -224,7 +224,9 @@ def _textbook(
         if option.name != vary and not (option.required or type(option.default) is attrs.Factory)
     }
     if isinstance(graph := given.get("graph"), AllGraphs):
-        given = entry.converted({**given, "graph": f"star:{graph.max_degree + 1}"}, partial=True)
+        given = entry.converted(
+            {**given, "graph": f"star:{(bound_of(graph) or 0) + 1}"}, partial=True
+        )
     limit, side, condition = limits(**(defaults | dict(given))).get(vary, (None, None, None))
     # A limit that was stated without regard to an option is known only for its default.
     for name in (given.keys() & defaults.keys()) - inspect.signature(limits).parameters.keys():

@@ -13,7 +13,7 @@ import numpy as np
 
 from mixwell.capabilities import Advice
 from mixwell.components.options import SUPPLIED
-from mixwell.compose.all_graphs import AllGraphs, max_degree_of
+from mixwell.compose.all_graphs import AllGraphs, bound_of, max_degree_of
 from mixwell.compose.functions import FunctionChain
 from mixwell.compose.local import LocalChain, unscheduled
 from mixwell.engine.lazy import split_laziness
@@ -100,7 +100,7 @@ def _shown(value: object, registry: Registry) -> object:
 
 def _graph(graph: Graph) -> Mapping[str, object]:
     if isinstance(graph, AllGraphs):
-        return {"max_degree": graph.max_degree}
+        return {"max_degree": bound_of(graph)}
     shown = {"source": graph.source, "vertices": graph.n, "edges": graph.m, "sha256": graph.digest}
     if graph.source.startswith(PREFIX):
         shown |= {"path": graph.source.removeprefix(PREFIX), "largest_component": True}

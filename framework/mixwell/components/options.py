@@ -30,13 +30,14 @@ from typing import (
 import attrs
 
 from mixwell.compose.all_graphs import AllGraphs
-from mixwell.compose.local import LocalChain, Scan
+from mixwell.compose.local import LocalChain
 from mixwell.compose.region_chain import RegionChain
 from mixwell.compose.sites import SiteChain
 from mixwell.errors import InputError
 from mixwell.graph import Graph
 from mixwell.graph.largest_component import largest_component
 from mixwell.numbers import exact, show_apart
+from mixwell.sealed.seal import Scan
 
 SUPPLIED = "chain"
 LARGEST = "largest_component"

@@ -5,42 +5,26 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeGuard, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import attrs
 
 from mixwell.capabilities import Weights
-from mixwell.compose.sites import SiteChain, is_single_site
-from mixwell.compose.supports import is_support, support_of
-from mixwell.engine.kernel import kernel
-from mixwell.engine.local.cluster_moves import CLUSTER_RULES, ClusterMove, derive_cluster_move
-from mixwell.engine.local.site_updates import SiteUpdate, derive_update
-from mixwell.engine.local.sites import Site
-from mixwell.engine.local.tabulated import BySum, UpToDegree, tabulated
+from mixwell.compose.all_graphs import AllGraphs, bound_of, stars_for
+from mixwell.compose.sites import SiteChain
+from mixwell.compose.stated_targets import as_stated
+from mixwell.compose.supports import safe_constraint, support_of, supported_target
+from mixwell.delegation import delegated, owner_of
+from mixwell.engine.local.steppers import ClusterStepper, SiteStepper
 from mixwell.errors import InputError, StepError
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Number
-from mixwell.protocols import Chain, Draw, State
+from mixwell.protocols import Chain, State
+from mixwell.sealed.seal import CLUSTER_RULES, Sealed
 from mixwell.sealed.targets import Target
 from mixwell.spaces import Assignments
 
-INDEXES_SAFELY = True
-
 Rule = Literal["heat-bath", "metropolis", "swendsen-wang", "wolff"]
-
-
-@kernel
-def _cluster_step(model: Model, x: list[int], draw: Draw) -> list[int]:
-    model.cluster_move.move(x, draw)
-    return x
-
-
-class _StepOfRule:
-    """Looked up like a method, so that a subclass may override it and still call it."""
-
-    def __get__(self, model: Model | None, kind: type | None = None) -> Any:
-        by_clusters = model is not None and model.rule in CLUSTER_RULES
-        return (_cluster_step if by_clusters else SiteChain.step).__get__(model, kind)
 
 
 class Model(SiteChain):
@@ -61,67 +45,80 @@ class Model(SiteChain):
     flips = False
     """Whether the rule "metropolis" proposes only values other than the present one."""
 
-    step: Any = _StepOfRule()
-
     @property
     @abstractmethod
     def target(self) -> Target:
         """Make it a `cached_property`."""
 
     @cached_property
-    def stated(self) -> Target:
-        """`target`, fixed once."""
-        if not isinstance(target := self.target, Target):
-            raise StepError("a model's target must be a mixwell.Pairwise or a mixwell.Factors")
-        return target.levelled()
+    def _stated(self) -> tuple[Target, Graph]:
+        """`target` as data, and the graph that the model's own code may see."""
+        stated = as_stated(target := self.target)
+        return stated, target.graph if isinstance(target.graph, AllGraphs) else stated.graph
 
     @cached_property
     def graph(self) -> Graph:
-        return self.stated.graph
+        return self._stated[1]
 
     @cached_property
     def values(self) -> Sequence[int]:
-        return self.stated.values
+        return self._stated[0].values
 
     @cached_property
     def space(self) -> Assignments:
-        return support_of(self.stated)
-
-    @cached_property
-    def plain_update(self) -> SiteUpdate:
-        if is_single_site(self) and type(self).update is Model.update:
-            _require_known(self.rule)
-        return derive_update(self.stated, metropolis=self.rule == "metropolis", flips=self.flips)
+        return support_of(*self._stated)
 
     @cached_property
     def kinds(self) -> Array:
-        return self.plain_update.kinds
+        graph = self._stated[1]
+        return graph if isinstance(graph, AllGraphs) else self._by_sites.site_kinds  # type: ignore[return-value]
+
+    def _seal(self, rule: str) -> Sealed:
+        (target, graph), space = self._stated, self.space
+        return Sealed(
+            graph=target.graph,
+            values=target.values,
+            rule=rule,
+            target=target,
+            flips=bool(self.flips),
+            allowed=safe_constraint(space, graph, target.values),
+            max_degree=bound_of(graph),
+        )
 
     @cached_property
-    def quick_update(self) -> SiteUpdate | BySum | UpToDegree:
-        # It reads its tables unchecked.
-        if not _fits_its_target(self):
-            raise StepError("a model's graph, values and kinds must be those of its target")
-        return tabulated(self.plain_update, self.stated)
+    def _by_sites(self) -> SiteStepper:
+        rule = "metropolis" if self.rule == "metropolis" else "heat-bath"
+        return SiteStepper(self._seal(rule), self.space, self.compiles)
 
-    def check_rule(self) -> None:
-        """Refuse a cluster rule that has no meaning for the target now, and not at the first step."""
+    @cached_property
+    def _by_clusters(self) -> ClusterStepper:
+        """On a space that is not the target's, it has the step but not the seal."""
+        fits = supported_target(self.space) is self._stated[0]
+        space = self.space if fits else support_of(*self._stated)
+        stepper = ClusterStepper(self._seal(self.rule), space, self.compiles)
+        _ = stepper.cluster_move
+        return stepper
+
+    @delegated
+    def update(self) -> Callable[..., int]:
+        """The vertex's new value, by heat-bath or Metropolis for the target."""
+        target, graph = self._stated[0], stars_for(self.graph)
+        same = graph is target.graph or graph.digest == target.graph.digest
+        if not same or self.values != target.values:
+            raise StepError("a model's graph and values must be those of its target")
+        return self._by_sites.update
+
+    @delegated
+    def step(self) -> Callable[..., object]:
+        """Moves clusters or updates a picked vertex, as the `rule` says."""
         if self.rule in CLUSTER_RULES:
-            _ = self.cluster_move
-
-    @cached_property
-    def cluster_move(self) -> ClusterMove:
-        return derive_cluster_move(self.stated, self.rule)
-
-    @property
-    def reads_per_update(self) -> float:
-        return 4 + self.plain_update.reads(2 * self.graph.m / self.graph.n, len(self.values))
-
-    def update(self, site: Site, draw: Draw) -> int:
-        return self.quick_update.update(site, draw)
+            return self._by_clusters.step  # type: ignore[no-any-return]
+        if owner_of(step := super().step) is self._by_sites:
+            _require_known(self.rule)
+        return step  # type: ignore[no-any-return]
 
     def weight(self, state: State) -> Number:
-        return self.stated.weight(state)
+        return self._stated[0].weight(state)
 
 
 def _require_known(rule: str) -> None:
@@ -129,34 +126,16 @@ def _require_known(rule: str) -> None:
         raise InputError(f"unknown rule {rule!r}; choose from {', '.join(get_args(Rule))}")
 
 
-def _fits_its_target(model: Model) -> bool:
-    target = model.stated
-    same = model.graph is target.graph and model.values == target.values
-    return same and model.kinds is model.plain_update.kinds
-
-
-def is_derived(chain: object) -> TypeGuard[Model]:
-    """Whether the step and the space are wholly those that the chain's target gives."""
-    if not (is_single_site(chain) and isinstance(chain, Model)):
-        return False
-    parts = "plain_update", "quick_update"
-    inherited = all(getattr(type(chain), part) is getattr(Model, part) for part in parts)
-    derived = inherited and getattr(chain.update, "__func__", None) is Model.update
-    return derived and _fits_its_target(chain) and is_support(chain.space, chain.stated)
-
-
-def moves_clusters(chain: object) -> TypeGuard[Model]:
-    """Whether the step is wholly the cluster move that the chain's `rule` derives from its target,
-    on that target's space."""
-    if not (isinstance(chain, Model) and getattr(chain.step, "__func__", None) is _cluster_step):
-        return False
-    inherited = type(chain).cluster_move is Model.cluster_move
-    return inherited and is_support(chain.space, chain.stated)
+def target_of(chain: Chain) -> Target | None:
+    """The target that a model states, if its space holds just that target's states."""
+    if not isinstance(chain, Model):
+        return None
+    return chain._stated[0] if supported_target(chain.space) is chain._stated[0] else None
 
 
 def weight_of(chain: Chain) -> Callable[[State], Number] | None:
     """A model's target, or else the weights that the chain declares."""
-    return chain.stated.weight if isinstance(chain, Model) else Weights.of(chain).weight
+    return chain._stated[0].weight if isinstance(chain, Model) else Weights.of(chain).weight
 
 
 @attrs.frozen(eq=False)
@@ -177,5 +156,5 @@ def chain_from_target(target: Target, rule: Rule = "heat-bath") -> Model:
     """
     _require_known(rule)
     chain = TargetChain(target, rule)
-    chain.check_rule()
+    _ = chain.step  # A rule that has no meaning for the target is refused now.
     return chain

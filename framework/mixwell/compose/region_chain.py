@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeGuard
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from mixwell.capabilities import Pairing
+import numpy as np
+
+from mixwell.compose.all_graphs import bound_of, stars_for
+from mixwell.compose.asking import Asker, current_stepper
 from mixwell.compose.regions import Region, regions_of
-from mixwell.compose.sites import SiteChain, is_single_site
-from mixwell.engine.kernel import kernel
-from mixwell.engine.local.patches import Patch, RegionLayout
-from mixwell.engine.local.sites import Site
-from mixwell.errors import NotApplicable
-from mixwell.graph import Graph
+from mixwell.compose.supports import safe_constraint
+from mixwell.delegation import delegated
+from mixwell.engine.local.own_updates import OwnUpdate, RegionCode
+from mixwell.engine.local.patches import LonePatch, Patch, RegionLayout
+from mixwell.engine.local.steppers import RegionStepper
+from mixwell.errors import InputError
+from mixwell.graph import Array, Graph
 from mixwell.protocols import Draw
-from mixwell.sealed.regions import Regions
+from mixwell.sealed.seal import Sealed
+from mixwell.sealed.trees import Case, CaseTrees
 from mixwell.spaces import Assignments
 
 
@@ -50,70 +55,69 @@ class RegionChain(ABC):
     def space(self) -> Assignments:
         return Assignments(self.graph, self.values)
 
-    @cached_property
-    def regions(self) -> Regions:
-        return regions_of(self.graph, self.region)
-
-    @cached_property
-    def layout(self) -> RegionLayout:
-        return RegionLayout.of(self.regions, self.values, hidden=not self.reads_boundary)
-
-    @property
-    def reads_per_redraw(self) -> float:
-        return 8 + (2 * len(self.layout.cells) + len(self.layout.outside)) / len(self.regions)
-
-    @kernel
-    def step(self, x: list[int], draw: Draw) -> list[int]:
-        self.redraw(self.layout.patch(x, draw.integer(len(self.layout.first_cell) - 1)), draw)
-        return x
+    @delegated
+    def step(self) -> Callable[..., object]:
+        """Picks a region, and redraws it as the chain's seal says."""
+        return current_stepper(self, _seal_regions).step  # type: ignore[no-any-return]
 
 
-def is_region_chain(chain: object) -> TypeGuard[RegionChain]:
-    """Whether the chain really steps as `RegionChain` does: a subclass may have overridden that."""
-    if not (isinstance(chain, RegionChain) and type(chain).layout is RegionChain.layout):
-        return False
-    return getattr(chain.step, "__func__", None) is RegionChain.step
-
-
-class PatchCoupling:
-    """Base for a coupling that picks the same vertex or region for both sides.
-
-    For a `SiteChain`, a subclass gives `update_sites(one, other, draw)`, which returns the two new
-    values. For a `RegionChain` it gives `redraw_patches(one, other, draw)`, which sets them. Either
-    can be checked at any size.
-    """
-
-    if TYPE_CHECKING:
-
-        @property
-        def chain(self) -> SiteChain | RegionChain: ...
-        def update_sites(self, one: Site, other: Site, draw: Draw) -> tuple[int, int]: ...
-        def redraw_patches(self, one: Patch, other: Patch, draw: Draw) -> None: ...
-
-    @cached_property
-    def step(self) -> object:
-        if is_single_site(self.chain) and Pairing.of(self).update_sites:
-            return self._step_at_a_site
-        if is_region_chain(self.chain) and Pairing.of(self).redraw_patches:
-            return self._step_on_a_region
-        raise NotApplicable(
-            "it needs update_sites for a SiteChain, or redraw_patches for a RegionChain"
+def _seal_regions(chain: RegionChain) -> RegionStepper:
+    graph, hidden, most = stars_for(chain.graph), not chain.reads_boundary, bound_of(chain.graph)
+    if most is not None and not (hidden and chain.region == "star"):
+        raise InputError(
+            "--max-degree needs a random scan that updates one vertex, or one star without reading "
+            "its boundary"
         )
+    values = chain.values if isinstance(chain.values, range) else tuple(map(int, chain.values))
+    regions = regions_of(graph, chain.region)
+    layout = RegionLayout.of(regions, values, hidden=hidden)
+    first_read = np.asarray(layout.first_outside)[regions.starts]
+    kinds, counts = _kinds(layout)
+    run = partial(_on_patch, chain.redraw, counts, values, hidden)
+    asker = Asker(chain.redraw, run, values, chain.graph)
+    seal = Sealed(
+        graph=graph,
+        values=values,
+        cases=CaseTrees(kinds, first_read, np.asarray(layout.outside), False, asker.trees, asker),
+        regions=regions,
+        allowed=safe_constraint(chain.space, chain.graph, values),
+        max_degree=most,
+    )
+    asker.begin(seal)
+    reads = 8 + (2 * len(layout.cells) + len(layout.outside)) / len(regions)
+    own = OwnUpdate(seal, RegionCode(chain, layout), reads)
+    return RegionStepper(seal, chain.space, chain.compiles, own)
 
-    @kernel
-    def _step_at_a_site(
-        self, x: list[int], y: list[int], draw: Draw
-    ) -> tuple[list[int], list[int]]:
-        vertex = draw.integer(len(x))
-        sites = self.chain.site(x, vertex), self.chain.site(y, vertex)  # type: ignore[union-attr]
-        x[vertex], y[vertex] = self.update_sites(sites[0], sites[1], draw)
-        return x, y
 
-    @kernel
-    def _step_on_a_region(
-        self, x: list[int], y: list[int], draw: Draw
-    ) -> tuple[list[int], list[int]]:
-        layout = self.chain.layout  # type: ignore[union-attr]
-        region = draw.integer(len(layout.first_cell) - 1)
-        self.redraw_patches(layout.patch(x, region), layout.patch(y, region), draw)
-        return x, y
+def _kinds(layout: RegionLayout) -> tuple[Array, list[list[int]]]:
+    """Each region's kind, and for each kind how many neighbours each cell has outside.
+
+    That is all by which `redraw` can tell two regions apart.
+    """
+    starts, outside = np.asarray(layout.first_cell), np.diff(layout.first_outside)
+    sizes = np.diff(starts)
+    kinds, counts = np.empty(len(sizes), np.int32), list[list[int]]()
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        some = np.flatnonzero(sizes == size)
+        rows = np.ascontiguousarray(outside[starts[some, None] + np.arange(size)])
+        if (rows == rows[0]).all():
+            distinct, which = rows[:1], np.zeros(len(some), int)
+        else:
+            distinct, which = np.unique(rows, axis=0, return_inverse=True)
+        kinds[some] = len(counts) + which.ravel()
+        counts += distinct.tolist()
+    return kinds, counts
+
+
+def _on_patch(
+    redraw: Callable[[Patch, Draw], None],
+    counts: list[list[int]],
+    values: Sequence[int],
+    hidden: bool,
+    kind: int,
+    case: Case,
+    draw: Draw,
+) -> Case:
+    patch = LonePatch.of(case, counts[kind], values, hidden=hidden)
+    redraw(patch, draw)
+    return patch.cells()

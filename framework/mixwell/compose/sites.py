@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, TypeGuard
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mixwell.engine.kernel import kernel
-from mixwell.engine.local.sites import Site, site_at
-from mixwell.engine.primitives import Room, among
+from mixwell.capabilities import Advice
+from mixwell.compose.all_graphs import AllGraphs, bound_of, stars_for
+from mixwell.compose.asking import Asker, current_stepper
+from mixwell.compose.supports import safe_constraint, supported_target
+from mixwell.delegation import delegated, owner_of
+from mixwell.engine.local.own_updates import OwnUpdate, SiteCode, arrangement_for
+from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import SiteStepper
+from mixwell.engine.primitives import Room
 from mixwell.errors import StepError
 from mixwell.graph import Array, Graph
 from mixwell.protocols import Draw
+from mixwell.sealed.seal import Sealed
+from mixwell.sealed.trees import Case, CaseTrees
 from mixwell.spaces import Assignments
-
-INDEXES_SAFELY = True
 
 
 class SiteChain(ABC):
@@ -38,6 +44,8 @@ class SiteChain(ABC):
 
     compiles = True
     """False keeps an update that numba cannot take in Python."""
+    unordered = False
+    """True gives `site.around` in increasing order, which leaves few cases at any degree."""
 
     @abstractmethod
     def update(self, site: Site, draw: Draw) -> int:
@@ -46,43 +54,49 @@ class SiteChain(ABC):
     @cached_property
     def kinds(self) -> Array:
         """A whole number for each vertex, for updates that differ between vertices."""
+        # An array would give away the number of vertices.
+        if isinstance(self.graph, AllGraphs):
+            return self.graph  # type: ignore[return-value]
         return np.zeros(self.graph.n, np.int8)
-
-    @cached_property
-    def site_kinds(self) -> Array:
-        """`kinds`, once it is known to be safe to read unchecked."""
-        if (kinds := np.asarray(self.kinds)).shape != (self.graph.n,):
-            raise StepError("kinds must hold one whole number for each vertex")
-        return kinds
 
     @cached_property
     def space(self) -> Assignments:
         return Assignments(self.graph, self.values)
 
-    @cached_property
-    def room(self) -> Room:
-        return Room(len(self.values))
-
-    @property
-    def reads_per_update(self) -> float:
-        """Roughly, the entries that one update looks at."""
-        return 4 + 2 * self.graph.m / self.graph.n + min(len(self.values), 1000) / 2
-
-    def site(self, x: Sequence[int], vertex: int) -> Site:
-        if not 0 <= vertex < len(x) == self.graph.n:
-            raise IndexError("the state has no such vertex, or is not as long as the graph")
-        return site_at(self, x, vertex)
-
-    @kernel
-    def step(self, x: list[int], draw: Draw) -> list[int]:
-        vertex = draw.integer(len(x))
-        x[vertex] = among(self.update(self.site(x, vertex), draw), self)
-        return x
+    @delegated
+    def step(self) -> Callable[..., object]:
+        """Picks a vertex, and updates it as the chain's seal says."""
+        return current_stepper(self, _seal_sites).step  # type: ignore[no-any-return]
 
 
-def is_single_site(chain: object) -> TypeGuard[SiteChain]:
-    """Whether the chain really steps as `SiteChain` does: a subclass may have overridden that."""
-    return isinstance(chain, SiteChain) and all(
-        getattr(getattr(chain, name), "__func__", None) is getattr(SiteChain, name)
-        for name in ("step", "site")
+def _seal_sites(chain: SiteChain) -> SiteStepper:
+    update, space, graph = chain.update, chain.space, stars_for(chain.graph)
+    derived = owner_of(update)
+    # A target's own update, on that target's states, needs no cases.
+    if isinstance(derived, SiteStepper) and derived.space == space and supported_target(space):
+        return derived
+    kinds = np.zeros(graph.n, np.int8) if chain.kinds is chain.graph else np.array(chain.kinds)  # type: ignore[comparison-overlap]
+    if kinds.shape != (graph.n,):
+        raise StepError("kinds must hold one whole number for each vertex")
+    kinds = kinds if kinds.dtype.kind == "i" else kinds.astype(np.int64)
+    if kinds.any() and bound_of(chain.graph) is not None:
+        raise StepError("--max-degree needs every vertex to be of one kind")
+    values = chain.values if isinstance(chain.values, range) else tuple(map(int, chain.values))
+    asker = Asker(update, partial(_at_site, update, Room(len(values))), values, chain.graph)
+    seal = Sealed(
+        graph=graph,
+        values=values,
+        cases=CaseTrees(kinds, graph.indptr, graph.indices, chain.unordered, asker.trees, asker),
+        allowed=safe_constraint(space, chain.graph, values),
+        max_degree=bound_of(chain.graph),
     )
+    asker.begin(seal)
+    declared = Advice.of(chain).reads
+    reads = (declared and declared()) or 4 + 2 * graph.m / graph.n + min(len(values), 1000) / 2
+    own = OwnUpdate(seal, SiteCode(chain, values, arrangement_for(seal)), reads)
+    return SiteStepper(seal, space, chain.compiles, own)
+
+
+def _at_site(update: Callable[..., int], room: Room, kind: int, case: Case, draw: Draw) -> Case:
+    """An update may edit its list of neighbours, so each run of it gets a new one."""
+    return (update(Site(case[0], list(case[1:]), kind, room), draw),)

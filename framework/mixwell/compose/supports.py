@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import attrs
 import numpy as np
 
+from mixwell.compose.all_graphs import stars_for
+from mixwell.compose.stated_targets import as_stated
+from mixwell.delegation import delegated, owner_of
 from mixwell.errors import InputError
 from mixwell.graph import Array, Graph
 from mixwell.numbers import upper
@@ -16,15 +20,35 @@ from mixwell.protocols import State
 from mixwell.sealed.pairwise import Pairwise
 from mixwell.sealed.targets import Target
 from mixwell.spaces import Assignments, first_row
+from mixwell.spaces.assignments import Membership, membership_of
 
 _SEARCH_BLOCKS = 2_000
 
 
+@attrs.frozen(eq=False)
+class _EdgeRule:
+    """The pairs of values that a target allows on an edge."""
+
+    target: Target
+
+    def allows(self, first: Array, second: Array) -> Array:
+        target = self.target
+        if not isinstance(target, Pairwise) or target.is_soft:
+            return np.array(True)
+        if target.alike is not None:
+            return np.not_equal(first, second)
+        return target.allowed_pairs[*(np.searchsorted(target.values, x) for x in (first, second))]
+
+
 @attrs.frozen
 class Support(Assignments):
-    """A subclass may know a quicker way to a member, or better words for a state."""
+    """The states of a target. A subclass may know a quicker way to one, or better words for it."""
 
-    target: Target = attrs.field(eq=False, repr=False)
+    target: Target = attrs.field(repr=False, converter=as_stated)
+
+    @delegated
+    def compatible(self) -> Callable[[Array, Array], Array]:
+        return _EdgeRule(self.target).allows
 
     @cached_property
     def _found(self) -> State:
@@ -54,15 +78,7 @@ class Support(Assignments):
 class PairwiseSupport(Support):
     """The assignments to which a `Pairwise` target gives a positive weight."""
 
-    target: Pairwise = attrs.field(eq=False, repr=False)
-
-    def compatible(self, first: Array, second: Array) -> Array:
-        if self.target.is_soft:
-            return np.array(True)
-        if self.target.alike is not None:
-            return np.not_equal(first, second)
-        ends = (np.searchsorted(self.values, end) for end in (first, second))
-        return self.target.allowed_pairs[*ends]
+    target: Pairwise = attrs.field(repr=False, converter=as_stated)
 
     def _guess(self) -> State:
         """Each vertex in turn takes the first value that its earlier neighbours allow."""
@@ -116,12 +132,16 @@ class FactorSupport(Support):
                     found[variable].append((scope, positive))
         return dict(found)
 
-    def __contains__(self, state: State) -> bool:
-        if not super().__contains__(state) or ((x := np.array(state)) >= self._sizes).any():
+    @cached_property
+    def _membership(self) -> Membership:
+        return Membership(self.graph, self.values, self.compatible, self._fits)
+
+    def _fits(self, x: Array) -> bool:
+        if (x >= self._sizes).any():
             return False
         return all(positive[*x[scopes].T].all() for scopes, positive in self._constraints)
 
-    def allowed(self, rows: Array, vertex: int, placed: Array) -> Array:
+    def _joining(self, rows: Array, vertex: int, placed: Array) -> Array:
         allowed = np.zeros((len(rows), len(self.values)), bool)
         allowed[:, : (count := self._sizes[vertex])] = True
         for scope, positive in self._constraints_at.get(vertex, ()):
@@ -134,29 +154,27 @@ class FactorSupport(Support):
         return float(np.log(np.delete(self._sizes, list(self._constraints_at))).sum())
 
 
-def support_of(target: Target) -> Support:
-    if isinstance(target, Pairwise):
-        return PairwiseSupport(target.graph, target.values, target)
-    return FactorSupport(target.graph, target.values, target)
+def support_of(target: Target, graph: Graph) -> Support:
+    kind = PairwiseSupport if isinstance(target, Pairwise) else FactorSupport
+    return kind(graph, target.values, target)
 
 
-def is_support(space: object, target: Target) -> bool:
-    """Whether the space holds just the target's states: a subclass may have forbidden more."""
-    derived = type(support_of(target))
-    rules = "compatible", "allowed", "blocks", "__contains__"
-    if not (isinstance(space, derived) and space.target is target):
-        return False
-    return all(getattr(type(space), rule) is getattr(derived, rule) for rule in rules)
-
-
-def safe_constraint(space: Assignments, graph: Graph) -> Array | None:
-    """Which pairs of values an edge of the graph allows, if there are two values, one may stand
-    beside either, and that is the space's only rule. Hamming distance is then a path metric on the
-    space itself."""
-    rules = "allowed", "blocks", "__contains__"
-    by_edges = all(getattr(type(space), rule) is getattr(Assignments, rule) for rule in rules)
-    if len(space.values) != 2 or not by_edges or space.graph.digest != graph.digest:
+def supported_target(space: object) -> Target | None:
+    """The target whose states are just those of the space, if there is one."""
+    rule = membership_of(space)
+    if rule is None or not isinstance(edges := owner_of(rule.compatible), _EdgeRule):
         return None
-    values = np.array(space.values, np.int64)
-    allowed = np.broadcast_to(space.compatible(values[:, None], values), (2, 2)).astype(bool)
-    return allowed if allowed.sum() == 3 and allowed[0, 1] and allowed[1, 0] else None
+    target = edges.target
+    fits = stars_for(rule.graph) is target.graph and rule.values == target.values
+    return target if fits and isinstance(target, Pairwise) == (rule.further is None) else None
+
+
+def safe_constraint(space: object, graph: Graph, values: Sequence[int]) -> Array | None:
+    """The table for a seal's `allowed`."""
+    rule = membership_of(space)
+    if rule is None or len(values) != 2 or list(rule.values) != list(values):
+        return None
+    if rule.graph is not graph and rule.graph.digest != graph.digest:
+        return None
+    table = rule.table
+    return table if table is not None and table.sum() == 3 and table[0, 1] == table[1, 0] else None

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
 
+from mixwell.delegation import delegated, owner_of
 from mixwell.engine.kernel import kernel
 from mixwell.graph import Array
 from mixwell.protocols import Draw
@@ -48,7 +49,7 @@ class Moves:
 class MatrixChain(ABC):
     """Base of the chains that hold their `transition_matrix`. Its step draws from the rows.
 
-    Unless a subclass changes that step, the exact analysis reads the matrix and expands nothing.
+    While that is its step, the exact analysis reads the matrix and expands nothing.
     """
 
     @property
@@ -60,17 +61,27 @@ class MatrixChain(ABC):
         table = self.transition_matrix
         return Moves(table.indptr, table.indices, table.weights)
 
+    @delegated
+    def step(self) -> Callable[[int, Draw], int]:
+        """Draws the next state from the row of `moves`."""
+        return _RowDraws(self.moves, self.transition_matrix).step  # type: ignore[no-any-return]
+
+
+@attrs.frozen(eq=False)
+class _RowDraws:
+    moves: Moves
+    stated_matrix: TransitionMatrix
+
     @kernel
     def step(self, state: int, draw: Draw) -> int:
         return self.moves.by_weight(state, draw)
 
 
 def matrix_behind(step: object) -> TransitionMatrix | None:
-    """The matrix that a step draws from, if the step and its moves are `MatrixChain`'s own."""
-    chain = getattr(step, "__self__", None)
-    if not isinstance(chain, MatrixChain) or step != vars(MatrixChain)["step"].__get__(chain):
+    """The matrix whose rows a step draws from, if it does nothing else."""
+    if not isinstance(draws := owner_of(step), _RowDraws):
         return None
-    moves, table = chain.moves, chain.transition_matrix
+    moves, table = draws.moves, draws.stated_matrix
     if type(moves) is not Moves or moves.weights is not table.weights:
         return None
     return table if moves.starts is table.indptr and moves.heads is table.indices else None

@@ -16,7 +16,7 @@ import numpy as np
 
 from mixwell import limits
 from mixwell.budget import check_clock
-from mixwell.compose.local import LocalChain, Scan
+from mixwell.compose.local import LocalChain
 from mixwell.compose.sites import SiteChain
 from mixwell.engine.local.filter import accepts
 from mixwell.engine.local.sites import Site
@@ -35,6 +35,7 @@ from mixwell.numbers import (
     to_arb,
 )
 from mixwell.protocols import Chain, Draw, State
+from mixwell.sealed.seal import Scan
 from mixwell.spaces import Assignments, first_row
 
 Rule = Literal["heat-bath", "metropolis"]
@@ -181,8 +182,7 @@ class WeightChain(SiteChain):
     def space(self) -> PositiveAssignments:
         return PositiveAssignments(self.graph, self.values, self.weigh, self.start)
 
-    @property
-    def reads_per_update(self) -> float:
+    def reads(self) -> float:
         calls = len(self.values) if self.rule == "heat-bath" else 2
         return calls * (_READS_PER_CALL + self.graph.n / 4)
 

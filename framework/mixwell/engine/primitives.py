@@ -83,6 +83,11 @@ def neighbor_values(
     return [x[vertex] for vertex in indices[first:end]]
 
 
+def in_order(around: Sequence[int], room: Room, counting: Array) -> Sequence[int]:
+    """The values in increasing order. Compiled, they are in the room, and `counting` is 0, 1, 2 …"""
+    return sorted(around)
+
+
 def blank_tape(draw: Any) -> Any:
     """Numbered cells in which to note a step's draws."""
     return {}

@@ -17,10 +17,12 @@ from scipy.sparse import csr_array
 from mixwell import limits, rates
 from mixwell.budget import NAMED_SECONDS, Budget, slowness
 from mixwell.capabilities import Listing
-from mixwell.compose.local import reads_per_step
-from mixwell.compose.sites import is_single_site
+from mixwell.compose.asking import require_pure
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, branches, transitions
-from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import (
+    reads_per_step,
+    seal_of,
+)
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import explained, watching_steps
 from mixwell.errors import MixwellError, OverBudget, StepError, Undecided
@@ -54,7 +56,7 @@ def branch_seconds(state: State, *, compiled: bool = False) -> float:
 
 def heft(chain: Chain) -> float | None:
     """How many ordinary steps one of this chain's is worth, if it reads more than one site's patch."""
-    if is_single_site(split_laziness(chain)[0]) or not (reads := reads_per_step(chain)):
+    if ((seal := seal_of(chain)) and seal.picks_a_vertex) or not (reads := reads_per_step(chain)):
         return None
     return max(1, reads / _ORDINARY_READS)
 
@@ -127,6 +129,7 @@ def enumerate_chain(
     """
     budget = budget or Budget(NAMED_SECONDS)
     space = chain.space
+    require_pure(chain)
     require_listable(space)
     if compiled is None and (finite := from_table(chain, budget)):
         return finite
@@ -164,7 +167,7 @@ class _Expansion:
     @classmethod
     def of(cls, chain: Chain, budget: Budget, compiled: bool | None) -> _Expansion:
         start = chain.space.member()
-        if is_single_site(split_laziness(chain)[0]):
+        if (seal := seal_of(chain)) and seal.picks_a_vertex:
             moves = len(start) * branch_seconds(start)
             budget.require(moves, "listing the moves from one state", at_least=True)
         slower = slower_at_best = _slowness(chain, start)

@@ -14,9 +14,12 @@ from scipy.sparse import eye_array, vstack
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.compose.local import LocalChain
 from mixwell.engine.kernel import InPlace, Kernel, is_kernel
 from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import (
+    SweepStepper,
+    stepper_of,
+)
 from mixwell.finite.chain import TINY, FiniteChain, Sparse, held
 from mixwell.finite.linalg import pushed
 from mixwell.numbers import ROUNDOFF, Number
@@ -32,7 +35,7 @@ _LABEL = "multiplying the updates of a sweep"
 class _Visit:
     """What a sweep does at one of its regions."""
 
-    sweeps: LocalChain
+    sweeps: SweepStepper
     region: int
 
     @property
@@ -40,7 +43,7 @@ class _Visit:
         return self.sweeps.space
 
     def reads(self) -> float:
-        return self.sweeps.region_update.reads
+        return self.sweeps.at_random.reads
 
     @cached_property
     def step(self) -> Callable[[State, Draw], State]:
@@ -49,16 +52,14 @@ class _Visit:
         )
 
     def _redraw(self, x: list[int], draw: Draw) -> list[int]:
-        self.sweeps.region_update.redraw(x, self.region, draw)
+        self.sweeps.at_random.redraw(x, self.region, draw)
         return x
 
 
 def visits_of(chain: Chain) -> list[Chain]:
     """The updates that make up one step, if it is a sweep, and otherwise none."""
-    base = split_laziness(chain)[0]
-    if type(base) is not LocalChain or base.scan == "random":
-        return []
-    return [_Visit(base, region) for region in base.visits]
+    sweeps = stepper_of(split_laziness(chain)[0])
+    return [_Visit(sweeps, k) for k in sweeps.visits] if isinstance(sweeps, SweepStepper) else []
 
 
 class Swept(FiniteChain):

@@ -10,11 +10,13 @@ import numpy as np
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Order
-from mixwell.compose.model import Model, is_derived
-from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.local.sites import Site, site_at
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    stepper_of,
+)
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
 from mixwell.engine.running.batches import Runner
 from mixwell.engine.running.loops import SiteMover, on_rows, store
@@ -123,19 +125,14 @@ class Envelope:
 
 def envelope_of(chain: Chain, budget: Budget) -> Envelope:
     """From the chain's target, its update or its declared order. Declines if none serves."""
-    if is_derived(chain) and chain.rule != "metropolis":
-        if not isinstance(chain.stated, Pairwise):
-            return _of_factors(chain, budget)
-        if sign := chain.stated.attraction:
-            return _intervals(chain, KeptOrder(1, "its order follows from its weights", None, sign))
-        if len(chain.values) == 2 and chain.stated.is_soft:
-            return _of_sets(chain, signed_sets(chain, chain.stated), 1)
-        _require_few_values(chain)
-        return _of_sets(chain, pair_sets(chain, chain.stated), 2 + len(chain.values))
-    if is_derived(chain) and _has_colors(chain.stated):
-        raise NotApplicable("its update keeps no order among the values")
-    if is_single_site(chain) and not Order.of(chain).precedes:
-        return _intervals(chain, attraction_of(chain, budget))
+    sites = stepper_of(chain)
+    if isinstance(sites, SiteStepper):
+        if (target := sites.seal.target) and sites.seal.rule == "heat-bath":
+            return _of_heat_bath(sites, target, budget)
+        if target and _has_colors(target):
+            raise NotApplicable("its update keeps no order among the values")
+        if not Order.of(chain).precedes:
+            return _intervals(sites, attraction_of(sites, budget))
     kept, extremes = declared_order(chain, budget), Order.of(chain).extremes
     assert extremes is not None
     bottom, top = extremes()
@@ -144,26 +141,37 @@ def envelope_of(chain: Chain, budget: Budget) -> Envelope:
     return Envelope(runner, runner.rows(bottom, top), "monotone coupling", kept.how, kept.condition)
 
 
+def _of_heat_bath(chain: SiteStepper, target: Target, budget: Budget) -> Envelope:
+    if not isinstance(target, Pairwise):
+        return _of_factors(chain, target, budget)
+    if sign := target.attraction:
+        return _intervals(chain, KeptOrder(1, "its order follows from its weights", None, sign))
+    if len(chain.values) == 2 and target.is_soft:
+        return _of_sets(chain, signed_sets(chain, target), 1)
+    _require_few_values(chain)
+    return _of_sets(chain, pair_sets(chain, target), 2 + len(chain.values))
+
+
 def _has_colors(target: Target) -> bool:
     """Then a neighbour that rises by one frees one proposal, and hinders the next."""
     alike = isinstance(target, Pairwise) and target.alike is not None
     return alike and len(target.values) > 2 and target.graph.m > 0
 
 
-def _site_runner(chain: SiteChain, mover: SiteMover, effort: float) -> Runner:
+def _site_runner(chain: SiteStepper, mover: SiteMover, effort: float) -> Runner:
     """It needs only the shape of a state. To find a true one may take a long search."""
     like = (chain.values[0],) * chain.graph.n
     return Runner(mover, chain, like, True, effort, None if chain.compiles else False)
 
 
-def _intervals(chain: SiteChain, kept: KeptOrder) -> Envelope:
+def _intervals(chain: SiteStepper, kept: KeptOrder) -> Envelope:
     runner = _site_runner(chain, Intervals(chain, Room(1 + kept.draws), kept.sign > 0), 2)
     ends = np.array([[min(chain.values)], [max(chain.values)]], chain.space.dtype)
     kind = "monotone coupling" if kept.sign > 0 else "antimonotone coupling"
     return Envelope(runner, np.repeat(ends, chain.graph.n, axis=1), kind, kept.how, kept.condition)
 
 
-def _of_factors(chain: Model, budget: Budget) -> Envelope:
+def _of_factors(chain: SiteStepper, target: Target, budget: Budget) -> Envelope:
     # With more than two values, an order encloses the states more tightly than sets do.
     if len(chain.values) > 2:
         with suppress(Declined):
@@ -171,16 +179,18 @@ def _of_factors(chain: Model, budget: Budget) -> Envelope:
             if kept.condition is None or len(chain.values) > _MOST_VALUES:
                 return _intervals(chain, kept)
     _require_few_values(chain)
-    mover, effort = factor_sets(chain)
+    mover, effort = factor_sets(chain, target)
     return _of_sets(chain, mover, effort, mover.sizes)
 
 
-def _require_few_values(chain: Model) -> None:
+def _require_few_values(chain: SiteStepper) -> None:
     if len(chain.values) > _MOST_VALUES:
         raise NotApplicable(f"a bounding chain takes at most {_MOST_VALUES} values")
 
 
-def _of_sets(chain: Model, mover: SiteMover, effort: float, sizes: Array | None = None) -> Envelope:
+def _of_sets(
+    chain: SiteStepper, mover: SiteMover, effort: float, sizes: Array | None = None
+) -> Envelope:
     """Each vertex may hold any value at first, or any of the first so many `sizes`."""
     count, how = len(chain.values), f"made from its {'weights' if sizes is None else 'tables'}"
     sizes = np.full(chain.graph.n, count) if sizes is None else sizes

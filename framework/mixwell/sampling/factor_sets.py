@@ -8,13 +8,16 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.compose.statistics import float_logarithms
 from mixwell.engine.local.conditionals import strides_of
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.errors import Declined
 from mixwell.graph import Array
+from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
 
@@ -90,13 +93,13 @@ class FactorSets(SiteMover):
         return low, high
 
 
-def factor_sets(chain: Model) -> tuple[FactorSets, float]:
+def factor_sets(chain: SiteStepper, target: Target) -> tuple[FactorSets, float]:
     """With the cost of a move, in steps of the chain, when about half the sites are in doubt."""
     n = chain.graph.n
     sizes, depths, work = np.zeros(n, np.int64), np.zeros(n), 0.0
     around: list[list[tuple[int, int, int, int]]] = [[] for _ in range(n)]
     others, entries, start = list[tuple[int, int, int]](), [np.zeros(0)], 0
-    for scopes, table in chain.stated.factors:
+    for scopes, table in target.factors:
         logs, strides = float_logarithms(table), strides_of(table.shape)
         sizes[scopes] = table.shape
         for axis in range(table.ndim if logs.any() else 0):
@@ -123,4 +126,4 @@ def factor_sets(chain: Model) -> tuple[FactorSets, float]:
         np.concatenate(entries),
         Room(len(chain.values)),
     )
-    return mover, 2 + 3 * work / n / chain.reads_per_update
+    return mover, 2 + 3 * work / n / chain.reads

@@ -67,7 +67,7 @@ class _Mapper:
 
 def attraction_of(chain: Chain, budget: Budget) -> KeptOrder:
     """For a single-site chain, from its cases. Larger rises follow from those to the next value."""
-    patches = Patches(chain, budget, choosing=False)
+    patches = Patches(chain, budget, by_draws=True)
 
     def update(at: tuple[int, Case], draw: Draw) -> int:
         return patches.chain.update(patches.site(*at), draw)

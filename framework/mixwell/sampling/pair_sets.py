@@ -8,8 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.compose.statistics import float_logarithms
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.engine.primitives import Room, blank, neighbor_values, next_word, unit_interval
 from mixwell.engine.running.loops import SiteMover
 from mixwell.graph import Array
@@ -89,7 +91,7 @@ class Sets(SiteMover):
         return low, high
 
 
-def pair_sets(chain: Model, target: Pairwise) -> Sets:
+def pair_sets(chain: SiteStepper, target: Pairwise) -> Sets:
     count, graph, strengths = len(chain.values), chain.graph, target.strengths
     logs, row_of = target.rough_vertex_logs, target.vertex_tables[1]
     couplings, strongest = np.zeros(0), float(graph.max_degree)
@@ -136,7 +138,7 @@ class SignedSets(SiteMover):
         return 0
 
 
-def signed_sets(chain: Model, target: Pairwise) -> SignedSets:
+def signed_sets(chain: SiteStepper, target: Pairwise) -> SignedSets:
     """For a soft target of two values."""
     graph, strengths, table = target.graph, target.strengths, target.edge_table
     couplings = np.ones(len(graph.indices))

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import combinations, pairwise
-from operator import mul
 
 import attrs
 import numpy as np
@@ -24,15 +23,12 @@ from mixwell.numbers import (
     lower,
     upper,
 )
-from mixwell.protocols import State
 from mixwell.sealed.targets import (
     Factor,
     Target,
     Weight,
     checked_table,
     checked_weight,
-    common_factor,
-    divided,
 )
 from mixwell.values import MANY, Converted, coded, exact_numbers, signs_of
 
@@ -43,18 +39,6 @@ def _raised(table: Array, power: Fraction) -> Array:
 
 def _raised_at(table: Array, powers: Sequence[Fraction], position: int) -> Array:
     return _raised(table, powers[position])
-
-
-def _over(factor: Number, weights: Callable[..., Weight], *values: int) -> Number:
-    return divided(weights(*values), factor)
-
-
-def _largest(numbers: Sequence[Fraction]) -> float:
-    return float(abs(np.asarray(numbers, float)).max())
-
-
-def _total(levels: Sequence[Fraction], codes: Array) -> Fraction:
-    return sum(map(mul, np.bincount(codes).tolist(), levels), Fraction(0))
 
 
 def _by_label(items: Array, labels: Array, count: int) -> list[Array]:
@@ -70,6 +54,16 @@ class Alike:
 
     def __call__(self, first: int, second: int) -> Number:
         return self.weight if first == second else 1
+
+
+@attrs.frozen(eq=False)
+class Tabulated:
+    """A function of one value or of two, that has been read once."""
+
+    weights: dict[tuple[int, ...], Number]
+
+    def __call__(self, *values: int) -> Number:
+        return self.weights[values]
 
 
 @attrs.frozen(eq=False)
@@ -108,43 +102,6 @@ class Pairwise(Target):
             raise InputError(
                 f"{len(self.fields):,} fields were given for {self.graph.n:,} vertices"
             )
-
-    def levelled(self) -> Pairwise:
-        return self._with_level_edges()._with_level_vertices()
-
-    def _with_level_edges(self) -> Pairwise:
-        values, levels = self.values, self.strengths.levels
-        if isinstance(self.edge, Alike):
-            entries = [self.edge.weight, 1]
-        elif len(values) <= limits.TABULATED_VALUES:
-            entries = [checked_weight(self.edge(a, b)) for a in values for b in values]
-        else:
-            return self
-        if (factor := common_factor(entries, _largest(levels))) is None:
-            return self
-        moved = Logarithm.of(factor) * _total(levels, self.edge_levels)
-        constant = (Logarithm.of(self.constant) + moved).number
-        return attrs.evolve(self, edge=partial(_over, factor, self.edge), constant=constant)
-
-    def _with_level_vertices(self) -> Pairwise:
-        if self.vertex is None:
-            return self
-        rows, row_of = self._stated_rows
-        power = 1 if self.fields is None else _largest(self._coded_fields[1])
-        common = [common_factor(row, power) for row in rows]
-        if all(factor is None for factor in common):
-            return self
-        factors = [1 if factor is None else factor for factor in common]
-        counts = np.bincount(row_of).tolist()
-        if self.fields is not None:
-            counts = [_total(self._coded_fields[1], self._coded_fields[0])]
-        moved = (Logarithm.of(f) * count for f, count in zip(factors, counts, strict=True))
-        constant = sum(moved, Logarithm.of(self.constant)).number
-        if callable(self.vertex):
-            vertex = partial(_over, factors[0], self.vertex)
-            return attrs.evolve(self, vertex=vertex, constant=constant)
-        level = [[divided(w, f) for w in row] for row, f in zip(rows, factors, strict=True)]
-        return attrs.evolve(self, vertex=[level[row] for row in row_of], constant=constant)
 
     @cached_property
     def strengths(self) -> Strengths:
@@ -208,32 +165,32 @@ class Pairwise(Target):
         Many rows are made one at a time, so read `rough_vertex_logs` where floats will do.
         """
         if self.fields is None:
-            return self._stated_rows
-        (row_of, levels), (row,) = self._coded_fields, self._stated_rows[0]
+            return self.stated_rows
+        (row_of, levels), (row,) = self.coded_fields, self.stated_rows[0]
         rows = Converted(np.arange(len(levels)), partial(_raised_at, row, levels))
         return rows if len(rows) > MANY else list(rows), row_of.astype(np.int32)
 
     @cached_property
     def rough_vertex_logs(self) -> Array:
         """The logarithms of the rows of `vertex_tables`, in floats."""
-        logs = np.array([list(map(Logarithm.of, row)) for row in self._stated_rows[0]], float)
+        logs = np.array([list(map(Logarithm.of, row)) for row in self.stated_rows[0]], float)
         if self.fields is None:
             return logs
-        return np.outer(np.asarray(self._coded_fields[1], float), logs)
+        return np.outer(np.asarray(self.coded_fields[1], float), logs)
 
     def vertex_logarithm(self, entry: int) -> Logarithm:
         """The exact value of one entry of `rough_vertex_logs.flat`."""
         row, position = divmod(entry, len(self.values))
         if self.fields is None:
-            return Logarithm.of(self._stated_rows[0][row][position])
-        return Logarithm.of(self._stated_rows[0][0][position]) * self._coded_fields[1][row]
+            return Logarithm.of(self.stated_rows[0][row][position])
+        return Logarithm.of(self.stated_rows[0][0][position]) * self.coded_fields[1][row]
 
     @cached_property
-    def _coded_fields(self) -> tuple[Array, Sequence[Fraction]]:
+    def coded_fields(self) -> tuple[Array, Sequence[Fraction]]:
         return coded(exact_numbers(self.fields))
 
     @cached_property
-    def _stated_rows(self) -> tuple[list[Array], Array]:
+    def stated_rows(self) -> tuple[list[Array], Array]:
         count, n = len(self.values), self.graph.n
         if self.vertex is None or callable(self.vertex):
             rows = [checked_table(map(self.vertex or (lambda _: 1), self.values), (count,))]
@@ -318,7 +275,7 @@ class Pairwise(Target):
             logs *= np.array(self.strengths.levels, float)[self.edge_levels]
         return logs.sum(axis=1)  # type: ignore[no-any-return]
 
-    def weight(self, state: State) -> Number:
+    def weight(self, state: Sequence[int]) -> Number:
         if self.alike is None:
             return super().weight(state)
         first, second = np.array(state)[self.graph.edges()].T

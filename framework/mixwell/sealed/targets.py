@@ -21,19 +21,13 @@ from mixwell.numbers import (
     Number,
     Numeral,
     identity_of,
-    is_possible,
     number,
     surely_positive,
     upper,
 )
-from mixwell.protocols import State
 
 Weight: TypeAlias = Number | Numeral
 Weights: TypeAlias = "Weight | Array | Sequence[Weights]"
-
-# Floats hold the logarithms of the weights to nine places, if they are at most this.
-_WIDEST_LOG_SPAN = 10**7
-_FARTHEST_LOG_LEVEL = 1_000
 
 
 class Factor(NamedTuple):
@@ -74,12 +68,7 @@ class Target(ABC):
         """Whether its values are 0, 1, …, and to rename them is sure to change no weight."""
         return False
 
-    def levelled(self) -> Target:
-        """The same weights, with a table's common factor moved into `constant` where it is so
-        large or so small that floats would lose the differences between the entries."""
-        return self
-
-    def weight(self, state: State) -> Number:
+    def weight(self, state: Sequence[int]) -> Number:
         positions = np.searchsorted(self.values, np.array(state))
         total = Logarithm.of(self.constant)
         for scopes, table in self.factors:
@@ -89,27 +78,6 @@ class Target(ABC):
             for cell, count in zip(*np.unique(cells, return_counts=True), strict=True):
                 total += Logarithm.of(table.flat[cell]) * int(count)
         return total.number
-
-
-def common_factor(entries: Iterable[Number], power: float = 1) -> Number | None:
-    """What to divide a table by, if its entries to this `power` are all very far from 1."""
-    possible = list(filter(is_possible, entries))
-    logs = [float(Logarithm.of(entry)) * power for entry in possible] or [0]
-    factor = None
-    if min(logs) > _FARTHEST_LOG_LEVEL or max(logs) < -_FARTHEST_LOG_LEVEL:
-        factor = possible[0]
-        logs = [float(Logarithm.of(divided(entry, factor))) * power for entry in possible]
-    if max(logs) - min(logs) > _WIDEST_LOG_SPAN:
-        raise InputError(
-            f"two weights in one table differ by a factor of over e^{_WIDEST_LOG_SPAN:,}, beside "
-            "which floats would lose the others; to forbid a value, give it the weight 0"
-        )
-    return factor
-
-
-def divided(weight: Weight, factor: Number) -> Number:
-    weight = checked_weight(weight)
-    return (Logarithm.of(weight) - Logarithm.of(factor)).number if is_possible(weight) else 0
 
 
 def checked_weight(given: object) -> Number:
@@ -141,18 +109,6 @@ class Factors(Target):
     tables: Sequence[tuple[Sequence[int], Weights]]
     names: Sequence[Hashable] | None = None
     """Of the variables, if they have any."""
-
-    def levelled(self) -> Factors:
-        common = [common_factor(table.flat) for _, table in self.factors]
-        if all(factor is None for factor in common):
-            return self
-        tables: list[tuple[Sequence[int], Weights]] = [((), self.constant)]
-        for (scopes, table), factor in zip(self.factors, common, strict=True):
-            entries = table if factor is None else [divided(entry, factor) for entry in table.flat]
-            tables += [(scope, entries) for scope in scopes.tolist()]
-            if factor is not None:
-                tables.append(((), (Logarithm.of(factor) * len(scopes)).number))
-        return attrs.evolve(self, tables=tables)
 
     @cached_property
     def graph(self) -> Graph:

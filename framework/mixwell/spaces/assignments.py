@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import attrs
 import numpy as np
 
 from mixwell.budget import check_clock
+from mixwell.delegation import delegated, owner_of
 from mixwell.graph import Array, Graph
 from mixwell.protocols import State
 from mixwell.spaces.automorphisms import automorphisms
@@ -19,6 +20,48 @@ from mixwell.spaces.search import depth_first, narrowest, rows_of
 _PAIRS = 2**20
 # Choosing the order of the search takes quadratic time.
 _ORDERED_UP_TO = 2**15
+
+
+@attrs.frozen(eq=False)
+class Membership:
+    """The rule that a state gives each vertex a value, has `compatible` values on each edge, and
+    passes any `further` test. It is the `in` of `Assignments`."""
+
+    graph: Graph
+    values: Sequence[int]
+    compatible: Callable[[Array, Array], Array]
+    further: Callable[[Array], bool] | None = None
+
+    def holds(self, state: State) -> bool:
+        if not isinstance(state, tuple) or len(state) != self.graph.n:
+            return False
+        if not all(value in self.values for value in set(state)):
+            return False
+        x, graph = np.array(state, np.int64), self.graph
+        stride = max(1, _PAIRS * graph.n // max(1, 2 * graph.m))
+        for first in range(0, graph.n, stride):
+            end = min(graph.n, first + stride)
+            tails = np.repeat(np.arange(first, end), graph.degrees[first:end])
+            heads = graph.indices[graph.indptr[first] : graph.indptr[end]]
+            once = tails < heads
+            if not np.all(self.compatible(x[tails[once]], x[heads[once]])):
+                return False
+        return self.further is None or self.further(x)
+
+    @cached_property
+    def table(self) -> Array | None:
+        """Which pairs of values an edge allows, if that is the whole rule and they are few."""
+        values = np.array(self.values, np.int64)
+        if self.further is not None or len(values) ** 2 > _PAIRS:
+            return None
+        pairs = self.compatible(values[:, None], values)
+        return np.broadcast_to(pairs, (len(values), len(values))).astype(bool)
+
+
+def membership_of(space: object) -> Membership | None:
+    """The rule that the space's `in` is, if it is one."""
+    rule = owner_of(getattr(space, "__contains__", None))
+    return rule if isinstance(rule, Membership) else None
 
 
 @attrs.frozen
@@ -38,29 +81,21 @@ class Assignments:
         """
         return np.array(True)
 
-    def __contains__(self, state: State) -> bool:
-        if not isinstance(state, tuple) or len(state) != self.graph.n:
-            return False
-        if not all(value in self.values for value in set(state)):
-            return False
-        x, graph = np.array(state, np.int64), self.graph
-        stride = max(1, _PAIRS * graph.n // max(1, 2 * graph.m))
-        for first in range(0, graph.n, stride):
-            end = min(graph.n, first + stride)
-            tails = np.repeat(np.arange(first, end), graph.degrees[first:end])
-            heads = graph.indices[graph.indptr[first] : graph.indptr[end]]
-            once = tails < heads
-            if not np.all(self.compatible(x[tails[once]], x[heads[once]])):
-                return False
-        return True
+    @cached_property
+    def _membership(self) -> Membership:
+        return Membership(self.graph, self.values, self.compatible)
+
+    @delegated
+    def __contains__(self) -> Callable[[State], bool]:
+        return self._membership.holds
 
     def member(self) -> State:
         return (self.values[0],) * self.graph.n
 
     def least_log_size(self) -> float:
-        """Nothing is known once a subclass forbids some assignments."""
-        rules = "compatible", "allowed", "blocks", "__contains__"
-        free = all(getattr(type(self), rule) is getattr(Assignments, rule) for rule in rules)
+        """The exact figure if every assignment is allowed, and otherwise 0."""
+        table = rule.table if (rule := membership_of(self)) else None
+        free = table is not None and table.all()
         return self.graph.n * math.log(len(self.values)) if free else 0
 
     def describe(self, state: State) -> object:
@@ -89,19 +124,17 @@ class Assignments:
 
         def extend(placed: int, rows: Array) -> Array:
             vertex = order[placed]
-            parent, value = np.nonzero(self.allowed(rows, vertex, rank < placed))
+            parent, value = np.nonzero(self._joining(rows, vertex, rank < placed))
             rows = rows[parent]
             rows[:, vertex] = values[value]
             return rows
 
         blocks = depth_first(np.zeros(n, self.dtype), n, len(values), extend)
-        # The framework's own spaces keep these two in step. For any other, `in` has the last word.
-        rules = type(self).__contains__, type(self).allowed
-        if all(rule.__module__.startswith("mixwell.") for rule in rules):
+        if membership_of(self):
             return blocks
         return (rows[[tuple(x) in self for x in rows.tolist()]] for rows in blocks)
 
-    def allowed(self, rows: Array, vertex: int, placed: Array) -> Array:
+    def _joining(self, rows: Array, vertex: int, placed: Array) -> Array:
         """For each partial assignment, which values may join those of the `placed` vertices."""
         values, around = np.array(self.values, np.int64), np.asarray(self.graph.neighbors(vertex))
         allowed = np.ones((len(rows), len(values)), bool)

@@ -13,10 +13,10 @@ import numpy as np
 from mixwell.budget import Budget
 from mixwell.capabilities import InfluenceFormula, Listing, NullModel, Order, Shape
 from mixwell.compose.local import unscheduled
-from mixwell.compose.model import Model, is_derived, weight_of
-from mixwell.compose.sites import is_single_site
+from mixwell.compose.model import Model, weight_of
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, Row, branches
 from mixwell.engine.draws.sampler import sampler, stream_of
+from mixwell.engine.local.steppers import seal_of
 from mixwell.engine.running.batches import states_in
 from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.state_rows import is_compilable
@@ -245,7 +245,7 @@ def laws_of_chain(subject: Subject) -> Iterator[Callable[[Subject], None]]:
         yield moves_are_in_balance
     if Order.of(chain).precedes:
         yield order_is_kept
-    if is_single_site(chain) and not is_derived(chain):
+    if (seal := seal_of(chain)) and seal.cases and seal.picks_a_vertex and seal.moving == 1:
         if isinstance(chain, Model):
             yield update_is_in_balance_with_the_target
         if InfluenceFormula.of(chain).influence:

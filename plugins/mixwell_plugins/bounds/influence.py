@@ -43,10 +43,11 @@ class Influence:
         rate = rate if found.exact else round_up(rate)
         details: dict[str, object] = {"contraction": rate, "spectral_radius": found.radius}
         if found.load >= 1:
+            if influences.lacking_time:
+                raise influences.refusal(float(found.load), problem.budget, details)
             cause = "no weights were found that make the influences contract"
             if found.radius is not None and found.radius >= 1 - 1e-12:
-                radius = show(found.radius)
-                cause = f"the influences are too strong: their spectral radius is at least {radius}"
+                cause = str(influences.refusal(found.radius, problem.budget, details))
             example = _spreading(influences, found, (1 - problem.slowed(Fraction(0))) / graph.n)
             total = "1 when rounded up" if found.load == 1 and not found.exact else show(found.load)
             raise Declined(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from fractions import Fraction
-from functools import partial
 from typing import TYPE_CHECKING
 
 import attrs
@@ -15,12 +14,12 @@ from mixwell import (
     Array,
     Declined,
     Evidence,
-    Model,
     NotApplicable,
     Number,
     Pairwise,
     Problem,
     Result,
+    Sealed,
     rates,
 )
 from mixwell.numbers import lower, to_ball, upper
@@ -51,17 +50,17 @@ class LumpedCounts:
     order = -1
 
     def evaluate(self, problem: Problem) -> Result:
-        model, target = _alike(problem)
+        seal, target = _alike(problem)
         problem.skip_if_settled("name it with --bound")
         from mixwell.finite import Follower
 
-        n, moving = model.graph.n, mixwell.split_laziness(problem.chain)[1]
+        n, moving = seal.graph.n, mixwell.split_laziness(problem.chain)[1]
         steps = n * math.log(n) / 2 / max(float(moving), 1e-9) if n > 300 else 0
-        setting_up = 10 * rates.FRACTION * n + 2 * rates.FRACTION * 4 * model.graph.m
+        setting_up = 10 * rates.FRACTION * n + 2 * rates.FRACTION * 4 * seal.graph.m
         problem.budget.require(setting_up + Follower.seconds(3 * n, steps), "following the counts")
-        counts = _Counts.of(model, target, problem)
+        counts = _Counts.of(seal, target, problem)
         ends = [counts.follow(k) for k in ([0] if counts.flip_symmetric else [0, n])]
-        if counts.flip_symmetric and not model.graph.m:
+        if counts.flip_symmetric and not seal.graph.m:
             return _result(ends, "the distance from every start, by how many values have changed")
         rest = range(1, n // 2 + 1 if counts.flip_symmetric else n)
         least = max(end.lower for end in ends)
@@ -75,7 +74,7 @@ class LumpedCounts:
             return _result(every, "the distance from every start, by two counts of its values")
         how = "the distance from the two constant starts, by the count of each value"
         result = attrs.evolve(_result(ends, how), upper=None)
-        if model.rule != "metropolis" and (not model.graph.m or target.attraction > 0):
+        if seal.rule != "metropolis" and (not seal.graph.m or target.attraction > 0):
             closing = counts.follower(0).closing_time(n, 0, np.arange(n + 1.0), problem.eps)
             if closing.upper is not None:
                 how += "; and how far apart their mean counts are"
@@ -83,16 +82,16 @@ class LumpedCounts:
         return result
 
 
-def _alike(problem: Problem) -> tuple[Model, Pairwise]:
-    model = problem.base
-    if not (mixwell.is_derived(model) and isinstance(target := model.stated, Pairwise)):
+def _alike(problem: Problem) -> tuple[Sealed, Pairwise]:
+    seal = mixwell.seal_of(problem.base)
+    if not (seal and seal.is_glauber and isinstance(target := seal.target, Pairwise)):
         raise NotApplicable(_FOR)
-    n = model.graph.n
-    if len(target.values) != 2 or model.graph.m not in (0, n * (n - 1) // 2) or target.weighted:
+    n = seal.graph.n
+    if len(target.values) != 2 or seal.graph.m not in (0, n * (n - 1) // 2) or target.weighted:
         raise NotApplicable(_FOR)
     if not target.is_soft or len(target.vertex_tables[0]) > 1:
         raise NotApplicable(_FOR)
-    return model, target
+    return seal, target
 
 
 def _same(one: Number, other: Number) -> bool:
@@ -128,26 +127,27 @@ class _Counts:
     problem: Problem
 
     @classmethod
-    def of(cls, model: Model, target: Pairwise, problem: Problem) -> _Counts:
-        n, (low, high) = model.graph.n, target.values
+    def of(cls, seal: Sealed, target: Pairwise, problem: Problem) -> _Counts:
+        n, (low, high) = seal.graph.n, target.values
         updates = np.zeros((2, 2, n + 1))
+        patches = mixwell.proofs.Patches(problem.base, problem.budget)
         # The chances come from the chain's own update. Without edges, the others do not matter.
-        for others in range(n if model.graph.m else 1):
+        for others in range(n if seal.graph.m else 1):
             for own in 0, 1:
                 state = [target.values[own], *[high] * others, *[low] * (n - 1 - others)]
-                law = mixwell.law(partial(model.update, model.site(state, 0)))
-                counts = others + own if model.graph.m else slice(None)
+                law = patches.law(0, tuple(state if seal.graph.m else state[:1]))
+                counts = others + own if seal.graph.m else slice(None)
                 for new in 0, 1:
-                    updates[own, new, counts] = float(law.get(target.values[new], 0))
+                    updates[own, new, counts] = float(law.get((target.values[new],), 0))
         moving = mixwell.split_laziness(problem.chain)[1]
         if moving == 1 and not (updates[0, 0].any() or updates[1, 1].any()):
             raise Declined("every step flips a value, so the chain never mixes")
         edges, vertex = target.edge_table, target.vertex_tables[0][0]
-        symmetric = _same(*vertex) and (not model.graph.m or _same(edges[0, 0], edges[1, 1]))
+        symmetric = _same(*vertex) and (not seal.graph.m or _same(edges[0, 0], edges[1, 1]))
         weights = [to_ball(1)]
         for m in range(n):
             gain = to_ball(vertex[1]) / vertex[0] * (n - m) / (m + 1)
-            if model.graph.m:
+            if seal.graph.m:
                 gain *= (to_ball(edges[1, 1]) / edges[0, 1]) ** m
                 gain *= (to_ball(edges[0, 1]) / edges[0, 0]) ** (n - 1 - m)
             weights.append(weights[-1] * gain)

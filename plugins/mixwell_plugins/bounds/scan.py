@@ -15,7 +15,6 @@ from mixwell import (
     Budget,
     Declined,
     Evidence,
-    LocalChain,
     NotApplicable,
     OverBudget,
     Problem,
@@ -53,18 +52,18 @@ class ScanInfluence:
     def evaluate(self, problem: Problem) -> Result:
         from mixwell.proofs import Patches, influences_of
 
-        chain, budget = problem.base, problem.budget
-        if type(chain) is not LocalChain or chain.scan == "random" or chain.region is not None:
+        seal, budget = mixwell.seal_of(problem.base), problem.budget
+        if not (seal and seal.is_by_vertex and seal.visits is not None):
             raise NotApplicable("it is for sweeps of one vertex at a time")
-        patches, graph = Patches(chain.base, budget), chain.base.graph
+        patches, graph = Patches(mixwell.unscheduled(problem.base), budget), seal.graph
         entries = graph.n + 2 * graph.m
         budget.require(
             entries * 2 * rates.SORT, "laying out a sweep", memory=entries * _BYTES_PER_ENTRY
         )
         influences = influences_of(patches)
         matrix = _matrix(influences)
-        _refuse_if_too_strong(matrix, budget.share(1 / 5))
-        order = np.asarray(chain.visits)
+        _refuse_if_too_strong(influences, matrix, budget.share(1 / 5))
+        order = seal.visits
         decay = _follow(_Sweep(matrix[order][:, order]), problem)
         steps = decay.steps(problem)
         how = f"the chances of a disagreement add up to ε or less after {steps:,} sweeps"
@@ -89,7 +88,7 @@ def _matrix(influences: Influences) -> Sparse:
     return csr_array(influences.across(table) + diags_array(table[influences.own]))
 
 
-def _refuse_if_too_strong(matrix: Sparse, budget: Budget) -> None:
+def _refuse_if_too_strong(influences: Influences, matrix: Sparse, budget: Budget) -> None:
     """The spectral radius is at most the largest row sum, and at least that of √(R ∘ Rᵀ)."""
     from mixwell.proofs import estimated_ends
 
@@ -100,10 +99,7 @@ def _refuse_if_too_strong(matrix: Sparse, budget: Budget) -> None:
     if radius < 1:
         radius = estimated_ends(symmetric, budget)[1]
     if radius >= 1 - 1e-12:
-        raise Declined(
-            f"the influences are too strong: their spectral radius is at least {show(radius)}",
-            {"spectral_radius": radius},
-        )
+        raise influences.refusal(radius, budget, {"spectral_radius": radius})
 
 
 class _Sweep:

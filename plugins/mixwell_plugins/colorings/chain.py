@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -29,7 +28,7 @@ class Colorings(mixwell.Model):
     flip may instead exchange the two colours on up to six vertices."""
 
     def __attrs_post_init__(self) -> None:
-        with suppress(mixwell.NeedsGraph):
+        if mixwell.max_degree_of(self) is None:
             self.space.refuse_if_empty()
 
     @cached_property
@@ -42,7 +41,7 @@ class Colorings(mixwell.Model):
 
     @cached_property
     def step(self) -> Any:
-        return self._flip if self.rule == "flip" else mixwell.SiteChain.step.__get__(self)
+        return self._flip if self.rule == "flip" else mixwell.Model.step.__get__(self)
 
     @cached_property
     def kempe_flips(self) -> Any:

@@ -19,9 +19,9 @@ _MOST_EXACT_VERTICES = 3_000
 
 
 def target_of(chain: Chain) -> Target:
-    if not (isinstance(chain, mixwell.Model) and mixwell.is_support(chain.space, chain.stated)):
+    if (target := mixwell.target_of(chain)) is None:
         raise NotApplicable("the chain states no target")
-    return chain.stated
+    return target
 
 
 def total_without_edges(target: Pairwise) -> Number:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
 
 import mixwell
 from mixwell import Chain, Draw, Patch, Site, SiteChain, State
 
 
 @mixwell.component
-class SharedDraws:
+class SharedDraws(mixwell.PatchCoupling):
     """For any chain: tie y's k-th draw to x's k-th draw, so that they agree as often as they can."""
 
     chain: Chain
@@ -23,19 +23,18 @@ class SharedDraws:
         return True
 
     @property
-    def update_sites(self) -> Callable[[Site, Site, Draw], tuple[int, int]] | None:
-        """Lets a long run pick its vertices ahead. A subclass may have another `_step`."""
-        return self._update_sites if type(self) is SharedDraws else None
-
-    @cached_property
     def step(self) -> Callable[[State, State, Draw], tuple[State, State]]:
+        # The first draw of a local chain picks one move for both sides.
+        if isinstance(self.chain, mixwell.SiteChain | mixwell.RegionChain):
+            with suppress(mixwell.NotApplicable):
+                return super().step  # type: ignore[no-any-return]
         return mixwell.step_like(self._step, self.chain.step)
 
     def _step(self, x: State, y: State, draw: Draw) -> tuple[State, State]:
         leader, follower = mixwell.tie(draw)
         return self.chain.step(x, leader), self.chain.step(y, follower)
 
-    def _update_sites(self, one: Site, other: Site, draw: Draw) -> tuple[int, int]:
+    def update_sites(self, one: Site, other: Site, draw: Draw) -> tuple[int, int]:
         """For a single-site chain the first draw picks one vertex for both, and this is the rest."""
         chain: SiteChain = self.chain  # type: ignore[assignment]
         leader, follower = mixwell.tie(draw)

@@ -40,9 +40,7 @@ class IndependentSets(mixwell.Model, mixwell.RegionChain):
 
     @cached_property
     def step(self) -> Any:
-        return (mixwell.RegionChain if self.rule == "drag" else mixwell.SiteChain).step.__get__(
-            self
-        )
+        return (mixwell.RegionChain if self.rule == "drag" else mixwell.Model).step.__get__(self)
 
     @cached_property
     def occupy(self) -> tuple[Fraction, Fraction]:

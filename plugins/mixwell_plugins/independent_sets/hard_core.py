@@ -80,18 +80,19 @@ class HardCore:
 
 def hard_core(problem: Problem) -> HardCore:
     """Raises `NotApplicable` for any other chain."""
-    model: Any = problem.base
-    if type(model) is IndependentSets and model.rule == "drag":
-        rule = "drag"
-    elif mixwell.is_derived(model) and len(model.values) == 2:
-        rule = "metropolis" if model.rule == "metropolis" else "heat-bath"
+    base, seal = problem.base, mixwell.seal_of(problem.base)
+    if type(base) is IndependentSets and base.rule == "drag":
+        rule, target, flips = "drag", mixwell.target_of(base), True
+    elif seal and seal.is_glauber and len(seal.values) == 2:
+        rule, target, flips = str(seal.rule), seal.target, seal.flips
     else:
         raise NotApplicable(_FOR)
-    levels, level_of = _fugacities(model.stated, problem.budget)
+    assert target is not None
+    levels, level_of = _fugacities(target, problem.budget)
     lows, highs = list(map(lower, levels)), list(map(upper, levels))
     if min(lows) * _WIDEST_FUGACITY < 1 or max(highs) > _WIDEST_FUGACITY:
         raise Declined("a fugacity is too far from 1")
-    return HardCore(model.graph, lows, highs, level_of, rule, Fraction(1, 1 if model.flips else 2))
+    return HardCore(target.graph, lows, highs, level_of, rule, Fraction(1, 1 if flips else 2))
 
 
 def _fugacities(target: mixwell.Target, budget: Budget) -> tuple[list[Number], Array]:

@@ -13,7 +13,7 @@ def mixwell_samplers() -> dict[str, type]:
         "certified": Certified,
         "cftp": FromThePast,
         "elimination": ByElimination,
-        "factors": ByFactors,
+        "by-factor": ByFactors,
         "listing": ByListing,
         "random-cluster": ThroughRandomClusters,
     }

@@ -130,6 +130,6 @@ def _easiest_chain(request: SampleRequest) -> tuple[Chain, str | None]:
     except Declined:
         base = mixwell.split_laziness(request.chain)[0]
         # Unless each update keeps one law, a sweep's stationary law is not that of random picks.
-        sweeps = type(base) is mixwell.LocalChain and base.scan != "random"
+        sweeps = (seal := mixwell.seal_of(base)) and seal.scan != "random"
         return base if sweeps else mixwell.unscheduled(base), None
     return mixwell.chain_from_target(target), condition

@@ -9,7 +9,7 @@ import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Declined, LocalChain, NotApplicable, Problem, Result
+from mixwell import Declined, NotApplicable, Problem, Result
 from mixwell_plugins.spins.factorization import Factorization, factorization
 
 
@@ -30,16 +30,16 @@ class EntropyFactorization:
     order = 1
 
     def evaluate(self, problem: Problem) -> Result:
-        model, base = mixwell.unscheduled(problem.base), problem.base
-        if not (mixwell.is_derived(model) and model.rule == "heat-bath" and len(model.values) == 2):
+        seal = mixwell.seal_of(problem.base)
+        if not (seal and seal.target and seal.rule == "heat-bath" and len(seal.values) == 2):
             raise NotApplicable("it is for the heat-bath rule of a model with two values")
         problem.skip_if_settled("name it with --bound entropy-factorization")
-        if type(base) is LocalChain and base.scan != "random":
-            _require_two_sides(base)
+        if seal.visits is not None:
+            _require_two_sides(seal, seal.visits)
             useful_below = _useful_below(problem, Fraction(2))
-            return _by_sides(problem, factorization(model.stated, problem.budget, useful_below))
-        cover = _least_cover(base) if type(base) is LocalChain else Fraction(1, model.graph.n)
-        found = factorization(model.stated, problem.budget, _useful_below(problem, cover))
+            return _by_sides(problem, factorization(seal.target, problem.budget, useful_below))
+        cover = _least_cover(seal)
+        found = factorization(seal.target, problem.budget, _useful_below(problem, cover))
         return problem.from_entropy(
             cover / found.constant, found.log_rarity, found.why, found.details
         )
@@ -53,20 +53,22 @@ def _useful_below(problem: Problem, cover: Fraction) -> float:
     return float(min(problem.known.upper, 10**300) * cover) / math.log(2 * size)
 
 
-def _least_cover(chain: LocalChain) -> Fraction:
+def _least_cover(seal: mixwell.Sealed) -> Fraction:
     """The least chance, over the vertices, of being in the region that is picked."""
-    count, size = len(chain.regions), chain.regions.graph.n
-    least = int(np.bincount(chain.regions.members, minlength=size).min())
+    if seal.regions is None:
+        return Fraction(1, seal.graph.n)
+    count, size = len(seal.regions), seal.graph.n
+    least = int(np.bincount(seal.regions.members, minlength=size).min())
     if not least:
         raise Declined("some vertex is in no region")
     return Fraction(least, count)
 
 
-def _require_two_sides(chain: LocalChain) -> None:
+def _require_two_sides(seal: mixwell.Sealed, visits: mixwell.Array) -> None:
     """The sweep must visit one independent set and then another."""
-    if chain.region is not None:
+    if seal.regions is not None:
         raise NotApplicable("it is for regions that are picked at random")
-    turns = np.argsort(np.asarray(chain.visits))[chain.base.graph.edges()]
+    turns = np.argsort(visits)[seal.graph.edges()]
     if len(turns) and turns.min(axis=1).max() >= turns.max(axis=1).min():
         raise NotApplicable("it is for sweeps of one side of a bipartite graph and then the other")
 

@@ -42,7 +42,8 @@ class _Magnet(mixwell.Model):
                 f"β times the largest weight, {mixwell.show(strongest)}, is past the limit of "
                 f"{STRONGEST:,}; lower --beta, or set the weights aside with --no-weighted"
             )
-        self.check_rule()
+        if self.rule in ("swendsen-wang", "wolff"):
+            _ = self.step  # One that has no meaning for these weights is refused now.
 
     @cached_property
     def strengths(self) -> mixwell.Strengths:

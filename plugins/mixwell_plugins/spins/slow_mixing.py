@@ -42,21 +42,23 @@ def _bonds(problem: Problem) -> Bonds:
     from mixwell.compose import Bonds
     from mixwell_plugins.samplers.ferromagnets import Ferromagnet
 
-    model = problem.base
-    if not (mixwell.is_derived(model) and len(model.values) == 2 and model.graph.n > 1):
+    seal = mixwell.seal_of(problem.base)
+    if not (
+        seal and seal.target and seal.is_glauber and len(seal.values) == 2 and seal.graph.n > 1
+    ):
         raise NotApplicable(_FOR)
     if 2 * problem.eps >= 1:
         raise NotApplicable("it is for ε below 1/2")
     problem.skip_if_settled("name it with --bound")
     known = problem.known.upper
-    if known is not None and known <= model.graph.n**2 and not problem.asked:
+    if known is not None and known <= seal.graph.n**2 and not problem.asked:
         raise NotApplicable("not needed for a chain that mixes quickly; name it with --bound")
-    problem.budget.require(2 * rates.SORT * model.graph.m, "weighing the couplings")
-    bonds = Bonds.of(model.stated)
+    problem.budget.require(2 * rates.SORT * seal.graph.m, "weighing the couplings")
+    bonds = Bonds.of(seal.target)
     if bonds.has_fields:
         raise NotApplicable(_FOR)
     if bonds.repels:
-        Ferromagnet.of(model.stated)
+        Ferromagnet.of(seal.target)
     return bonds
 
 
@@ -139,10 +141,10 @@ class MagnetizationVariance(Confident):
     def evaluate(self, problem: Problem) -> Result:
         from mixwell_plugins.samplers.edge_envelope import edge_envelope
 
-        target, model = _bonds(problem).target, mixwell.unscheduled(problem.base)
-        assert isinstance(model, mixwell.Model)
+        target, seal = _bonds(problem).target, mixwell.seal_of(problem.base)
+        assert seal is not None
         # The Dirichlet form of M is twice the chance of a flip, which heat-bath keeps to a half.
-        form = 2 if model.rule == "metropolis" and model.flips else 1
+        form = 2 if seal.rule == "metropolis" and seal.flips else 1
         form_held = form * (1 - problem.slowed(Fraction(0)))
         factor = lower(Ball(-to_arb(2 * problem.eps).log()))
         if (

@@ -30,15 +30,15 @@ from mixwell_plugins.spins.ising_form import ROOM
 _HEAVIEST = 500
 
 
-def _model_of(problem: Problem) -> Model:
-    model = problem.base
-    if not (mixwell.moves_clusters(model) and model.rule == "swendsen-wang"):
+def _target_of(problem: Problem) -> mixwell.Target:
+    seal = mixwell.seal_of(problem.base)
+    if not (seal and seal.target and seal.rule == "swendsen-wang"):
         raise NotApplicable("it is for --rule swendsen-wang")
-    return model
+    return seal.target
 
 
 def _ferromagnet_of(problem: Problem) -> Bonds:
-    bonds = Bonds.of(_model_of(problem).stated)
+    bonds = Bonds.of(_target_of(problem))
     if bonds.repels or bonds.has_fields:
         raise NotApplicable("it is for ferromagnets with no field")
     return bonds
@@ -66,11 +66,11 @@ class SwendsenWangEntropy:
     order = 1
 
     def evaluate(self, problem: Problem) -> Result:
-        model = _model_of(problem)
-        if len(model.values) != 2:
+        target = _target_of(problem)
+        if len(target.values) != 2:
             raise NotApplicable("it is for models with two values")
         problem.skip_if_settled("name it with --bound swendsen-wang-entropy")
-        found = factorization(model.stated, problem.budget)
+        found = factorization(target, problem.budget)
         if found.heaviest > _HEAVIEST:
             raise Declined("the couplings at one vertex add up to too much")
         alone = exp(-2 * found.heaviest)
@@ -157,7 +157,9 @@ def _bond_sums(bonds: Bonds) -> tuple[Fraction, Fraction]:
 
 def _independent_classes(chain: Model) -> int:
     """How many independent sets a checkerboard scan passes through."""
-    turns = np.argsort(np.asarray(LocalChain(chain, scan="checkerboard").visits))
+    swept = mixwell.seal_of(LocalChain(chain, scan="checkerboard"))
+    assert swept is not None
+    turns = np.argsort(np.asarray(swept.visits))
     ends = turns[chain.graph.edges()]
     earlier, later, classes = ends.min(axis=1), ends.max(axis=1), 1
     while len(later):

@@ -67,7 +67,7 @@ class SpinSystem(mixwell.Model):
 
     @cached_property
     def space(self) -> NamedSupport:
-        return NamedSupport(self.graph, self.values, self.stated, self.file)
+        return NamedSupport(self.graph, self.values, self.target, self.file)
 
     def notes(self) -> Iterator[str]:
         yield f"read {self.file!r}"

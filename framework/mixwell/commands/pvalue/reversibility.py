@@ -13,14 +13,14 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
 from mixwell.capabilities import NullModel
-from mixwell.compose.local import LocalChain, unscheduled
+from mixwell.compose.local import plain_base, unscheduled
 from mixwell.compose.metropolis import Metropolis
 from mixwell.compose.model import Model, weight_of
 from mixwell.compose.product import Product
 from mixwell.compose.weight_functions import WeightFunction, relative_logarithms
 from mixwell.engine.draws.expand import Row, law
 from mixwell.engine.draws.sampler import sampler
-from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import seal_of
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.numbers import Number, log, number, ratio, surely_positive
 from mixwell.proofs.local.balance import stationary_target
@@ -43,8 +43,8 @@ class Reversibility:
 
 def reversibility_of(chain: Chain, data: State, budget: Budget) -> Reversibility:
     """Raises `Declined` if the chain is not reversible, or if nothing could be checked."""
-    base = split_laziness(chain)[0]
-    if type(base) is LocalChain and base.scan != "random":
+    base = plain_base(chain)
+    if (seal := seal_of(base)) and seal.scan != "random":
         raise Declined("a sweep is not reversible; use --scan random")
     if type(base) is Product:
         share = budget.share(1 / len(base.factors))

@@ -24,7 +24,6 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from mixwell.compose.sites import SiteChain
 from mixwell.engine.jit import native
 from mixwell.engine.jit.audit import AuditTypedCode
 from mixwell.engine.jit.comprehensions import with_whole_handlers
@@ -36,6 +35,7 @@ from mixwell.engine.jit.pipelines import Borrowing, Inference, Unchecked
 from mixwell.engine.jit.rewriting import Guarding
 from mixwell.engine.jit.updates import keeping_to_values, value_slots
 from mixwell.engine.kernel import InPlace
+from mixwell.engine.local.own_updates import OwnUpdate, SiteCode
 from mixwell.engine.primitives import Fixed, Room
 from mixwell.graph import Array
 from mixwell.values import Reals
@@ -73,6 +73,7 @@ class Lowering:
         self.authors_names: set[str] = set()
         self.numpy_types: set[tuple[str, str]] = set()
         self.open: list[int] = []
+        self.forwarding: set[tuple[int, str]] = set()
         self.tables: dict[int, tuple[Any, Any]] = {}
 
     def lower(self, driver: Any, *arguments: Any) -> tuple[FunctionType, list[Any], str]:
@@ -99,6 +100,8 @@ class Lowering:
             return _memory_for(value), value
         if isinstance(value, InPlace):
             return self._value(value.__wrapped__)
+        if isinstance(value, OwnUpdate):
+            return self._value(value.to_compile, frozen)
         if is_jitted(value):
             return self._value(value.py_func)
         if isinstance(value, tuple) and hasattr(value, "_fields"):
@@ -232,14 +235,16 @@ class Lowering:
                 with suppress(_Unfit):
                     if isinstance(member, MethodType) and member.__self__ is owner:
                         function = member.__func__
-                        if (
-                            name == "update"
-                            and isinstance(owner, SiteChain)
-                            and _is_authors(function)
-                        ):
+                        if name == "update" and isinstance(owner, SiteCode):
                             function = keeping_to_values(function)
                             fields["value_slots"] = value_slots(owner.values)
                         methods[name] = self._value(function)[0]
+                    elif isinstance(member, MethodType):
+                        fields[f"{name}_owner"], key = self._other_owner(
+                            owner, name, member, frozen
+                        )
+                        methods[name] = self._function(_forwarded(member, f"{name}_owner"))[0]
+                        keys.append(key)
                     elif isinstance(member, Fixed):
                         methods[name] = self._value(member.as_method())[0]
                     elif isinstance(member, FunctionType | InPlace) or is_jitted(member):
@@ -262,6 +267,20 @@ class Lowering:
         fields = fields or {"nothing": 0}
         record = self._record_class(type(owner), tuple(fields), methods)
         return record(*fields.values()), (record.__name__, keys)
+
+    def _other_owner(
+        self, holder: object, name: str, method: MethodType, frozen: bool
+    ) -> tuple[Any, object]:
+        """The object whose method the holder has. It may lead back to the holder, less that name."""
+        if (id(holder), name) in self.forwarding:
+            raise _Unfit
+        self.forwarding.add((id(holder), name))
+        visiting, self.open = self.open, self.open[:-1]
+        try:
+            return self._value(method.__self__, frozen)
+        finally:
+            self.open = visiting
+            self.forwarding.remove((id(holder), name))
 
     def _record_class(
         self, kind: type, fields: tuple[str, ...], methods: dict[str, FunctionType]
@@ -303,6 +322,17 @@ def _as_method(function: Callable[..., Any]) -> Any:
         return function(*arguments)
 
     return call
+
+
+def _forwarded(method: MethodType, field: str) -> FunctionType:
+    """A method that calls this one, on the record in that field."""
+    function = method.__func__
+
+    def call(self: Any, *arguments: Any) -> Any:
+        return function(self.owner, *arguments)
+
+    call.__code__ = call.__code__.replace(co_names=(field,))
+    return call  # type: ignore[return-value]
 
 
 def _digest(*parts: object) -> str:

@@ -259,6 +259,23 @@ def _prefetch(array: Array, position: int) -> None:
     _hint(array, position)
 
 
+@_compiles(primitives.in_order)
+def _in_order(around: Sequence[int], room: Array, counting: Array) -> Any:
+    """By Shell's method, which allocates nothing."""
+    count = gap = len(around)
+    for k in range(count):
+        room[k] = around[k]
+    while gap > 1:
+        gap = max(1, gap * 5 // 11)
+        for k in range(gap, count):
+            value, place = room[k], k
+            while place >= gap and room[place - gap] > value:
+                room[place] = room[place - gap]
+                place -= gap
+            room[place] = value
+    return values_around(room, counting, 0, count)
+
+
 @_compiles(primitives.neighbor_values)
 def _neighbor_values(x: Array, indices: Array, first: int, end: int) -> Any:
     return values_around(x, indices, first, end)

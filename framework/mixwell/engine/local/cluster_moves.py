@@ -25,7 +25,6 @@ from mixwell.protocols import Draw
 from mixwell.sealed.targets import Target
 
 INDEXES_SAFELY = True
-CLUSTER_RULES = ("swendsen-wang", "wolff")
 
 
 class ClusterMove(Protocol):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
 
 import attrs
 import numpy as np
 
 from mixwell.engine.primitives import neighbor_values
+from mixwell.errors import Declined
 from mixwell.sealed.regions import Regions
+from mixwell.sealed.trees import Case
 
 
 @attrs.frozen(eq=False)
@@ -34,6 +37,12 @@ class RegionLayout:
         arrays = regions.starts, regions.members, firsts, neighbors
         first_cell, cells, first_outside, outside = (a.astype(np.int32).data for a in arrays)
         return cls(first_cell, cells, first_outside, outside, hidden, values)
+
+    def places(self, region: int) -> tuple[Sequence[int], Sequence[int]]:
+        """The region's cells, and the neighbours outside of each in turn."""
+        first, end = self.first_cell[region], self.first_cell[region + 1]
+        reads = self.outside[self.first_outside[first] : self.first_outside[end]]
+        return self.cells[first:end], reads
 
     def patch(self, x: list[int], region: int) -> Patch:
         first = self.first_cell[region]
@@ -72,3 +81,32 @@ class Patch(NamedTuple):
         if not 0 <= cell < self.size:
             raise IndexError("the patch has no such cell")
         return self.first + cell
+
+
+class LonePatch(Patch):
+    """A patch that is in no state, for one case. The fields that would say where it is are refused."""
+
+    _whole: Patch
+
+    @classmethod
+    def of(cls, case: Case, outside: Sequence[int], values: Sequence[int], *, hidden: bool) -> Self:
+        """Cell k has `outside[k]` neighbours, whose values follow the cells' in the case."""
+        size, firsts = len(outside), [0, *accumulate(outside)]
+        layout = RegionLayout(
+            [0, size], range(size), firsts, range(size, len(case)), hidden, values
+        )
+        patch = cls(size, [], layout, 0)
+        patch._whole = layout.patch(list(case), 0)
+        return patch
+
+    def cells(self) -> Case:
+        return tuple(self._whole.whole_state[: self.size])
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("value", "set", "around"):
+            return getattr(self._whole, name)
+        if name in ("whole_state", "layout", "first", "place"):
+            raise Declined(
+                f"the update reads patch.{name}; a proof allows size, value, set and around"
+            )
+        return super().__getattribute__(name)

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mixwell.engine.primitives import Room, blank, neighbor_values
 from mixwell.graph import Array
+
+if TYPE_CHECKING:
+    from mixwell.engine.local.steppers import SiteStepper
 
 INDEXES_SAFELY = True
 
 
 class Site(NamedTuple):
-    """All that an update may know: its vertex's value and kind, and the neighbours' values."""
+    """All that an update may know: its vertex's value and kind, and the neighbours' values.
+
+    `around` follows the neighbours' order in the graph, unless the chain sets `unordered`.
+    """
 
     value: int
     around: Sequence[int]
@@ -27,8 +33,8 @@ class Site(NamedTuple):
         return blank(self.room)
 
 
-def site_at(chain: Any, x: Sequence[int] | Array, vertex: int) -> Site:
-    """For a vertex that is known to be there."""
+def site_at(chain: SiteStepper, x: Sequence[int] | Array, vertex: int) -> Site:
+    """The site of a vertex that is known to be there."""
     graph = chain.graph
     around = neighbor_values(x, graph.ends, graph.starts[vertex], graph.starts[vertex + 1])
     return Site(x[vertex], around, int(chain.site_kinds[vertex]), chain.room)

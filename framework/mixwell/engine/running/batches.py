@@ -21,11 +21,13 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import check_clock
 from mixwell.capabilities import Listing
-from mixwell.compose.local import reads_per_step, unscheduled
-from mixwell.compose.model import is_derived, moves_clusters
-from mixwell.compose.sites import is_single_site
 from mixwell.engine.draws.sampler import Sampler, stream_of, words
-from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    reads_per_step,
+    seal_of,
+    stepper_of,
+)
 from mixwell.engine.primitives import is_surplus, next_word, wide_product
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import blaming_the_step
@@ -33,6 +35,7 @@ from mixwell.errors import StepError, Unfaithful
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
 from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.seal import CLUSTER_RULES
 
 INDEXES_SAFELY = True
 
@@ -89,8 +92,10 @@ def step_seconds(chain: Chain, state: State, *, compiled: bool) -> float:
 
 def _has_couplings(chain: Chain) -> bool:
     """Whether the step is the engine's own, and reads each edge's coupling."""
-    model = unscheduled(chain)
-    return is_derived(model) and isinstance(model.stated, Pairwise) and model.stated.weighted
+    seal = seal_of(chain)
+    return bool(
+        seal and seal.is_by_target and isinstance(seal.target, Pairwise) and seal.target.weighted
+    )
 
 
 @attrs.define(eq=False)
@@ -200,7 +205,8 @@ class Runner:
         drive, compiled, sites, taken = self._ready(runs, streams, steps)
         together = self.together if compiled else 1
         # Whole batches of sites, so that cutting a run into pieces leaves its path as it is.
-        grain, seconds, first = len(sites) if is_single_site(self.chain) else 1, self.seconds, 0
+        by_site = isinstance(stepper_of(self.chain), SiteStepper)
+        grain, seconds, first = len(sites) if by_site else 1, self.seconds, 0
 
         def piece() -> int:
             return grain * max(1, int(self.piece_in_steps(compiled) / grain))
@@ -251,16 +257,16 @@ class Runner:
     def _compare(self, machine: Callable[..., None], run: Array, sites: Array) -> None:
         """The guards keep compiled code faithful. This is a second net, for faults in them."""
         seconds = self._seconds(compiled=False)
-        base = split_laziness(self.chain)[0]
+        seal = seal_of(self.chain)
         # A cluster move is the engine's own code, and one such step may take Python minutes.
-        if moves_clusters(base) and run.size >= _CLUSTERS_COMPARED_BELOW:
+        if seal and seal.rule in CLUSTER_RULES and run.size >= _CLUSTERS_COMPARED_BELOW:
             return
-        if seconds > _COUPLINGS_COMPARED_SECONDS and _has_couplings(base):
+        if seconds > _COUPLINGS_COMPARED_SECONDS and _has_couplings(self.chain):
             return
-        by_site = is_single_site(base)
+        by_site = seal and seal.picks_a_vertex
         steps = len(run[0]) * int((0.001 if by_site else 0.02) / seconds / len(run[0]) + 1)
-        if is_single_site(self.chain):
-            degrees = self.chain.graph.degrees
+        if isinstance(stepper := stepper_of(self.chain), SiteStepper):
+            degrees = stepper.graph.degrees
             hubs = np.argpartition(-degrees, min(_HUBS, len(degrees)) - 1)[:_HUBS]
             others = np.random.default_rng(0).integers(len(degrees), size=steps)
             sites = np.resize(np.r_[hubs, others, hubs], SITES + 1).astype(sites.dtype)

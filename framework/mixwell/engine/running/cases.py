@@ -13,11 +13,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.engine.draws.sampler import Sampler, replaying
 from mixwell.engine.local.conditionals import positions_of
 from mixwell.engine.local.site_updates import AlikeHeatBath, HeatBath, UnlikeHeatBath
 from mixwell.engine.local.sites import Site, site_at
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.engine.local.tabulated import BySum, BySumAndOwn, UpToDegree
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, rank_among_eight
 from mixwell.engine.running.batches import draw_sites
@@ -43,7 +45,7 @@ class LevelTable:
     with its own as a last bit if the update reads that. Spare slots point at a position that stays 0.
     """
 
-    model: Model
+    model: SiteStepper
     records: Array
     width: Fixed
     by_sum: Fixed
@@ -170,7 +172,7 @@ class Sweeping(RandomScan):
         return steps
 
 
-def cases_of(model: Model) -> LevelTable | None:
+def cases_of(model: SiteStepper) -> LevelTable | None:
     """None unless the update is of that sort, and most vertices have few enough cases."""
     graph, count = model.graph, len(model.values)
     update = model.quick_update
@@ -181,7 +183,7 @@ def cases_of(model: Model) -> LevelTable | None:
         return None
     levels_a_case, width = 1 if count == 2 else 8 * ((count + 6) // 8), width_for(graph.degrees)
     # Vertices share their cases only if they have both one kind and one degree.
-    keys = (width + 2) * model.kinds.astype(np.int64) + np.minimum(graph.degrees, width + 1)
+    keys = (width + 2) * model.site_kinds.astype(np.int64) + np.minimum(graph.degrees, width + 1)
     keys, group_of = np.unique(keys, return_inverse=True)
     degrees = keys % (width + 2)
     sizes = (1.0 + reads_own) * (degrees + 1) if by_sum else float(count) ** degrees

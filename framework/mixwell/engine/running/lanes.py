@@ -7,7 +7,9 @@ from typing import Protocol
 import attrs
 import numpy as np
 
-from mixwell.compose.local import LocalChain
+from mixwell.engine.local.steppers import (
+    SweepStepper,
+)
 from mixwell.engine.primitives import Room, advanced, as_left
 from mixwell.graph import Array
 
@@ -70,9 +72,9 @@ class Sweeps:
     words: Room
 
     @classmethod
-    def of(cls, chain: LocalChain, update: BitUpdate) -> Sweeps:
-        low, high = chain.base.values
-        rooms = Room(LANES * chain.vertex_count, np.uint8), Room(_DRAWN + _AHEAD * LANES, np.uint64)
+    def of(cls, chain: SweepStepper, update: BitUpdate) -> Sweeps:
+        low, high = chain.values
+        rooms = Room(LANES * chain.graph.n, np.uint8), Room(_DRAWN + _AHEAD * LANES, np.uint64)
         return cls(update, low, high, *rooms)
 
     def alone(self, x: Array, stream: Array, steps: int) -> None:

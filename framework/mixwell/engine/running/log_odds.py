@@ -13,9 +13,11 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.engine.draws.sampler import replaying
 from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, neighbor_values
 from mixwell.engine.running.lanes import FEWEST_ABREAST, LANES, lane_words
 from mixwell.graph import Array
@@ -43,7 +45,7 @@ class LogOdds:
     `levels`, with room for all rounding.
     """
 
-    model: Model
+    model: SiteStepper
     visits: Array
     starts: Array
     ends: Sequence[int]
@@ -162,9 +164,9 @@ class DenseLogOdds(LogOdds):
         return int(as_left(self.kept)[v])
 
 
-def log_odds_of(model: Model, target: Pairwise, visits: Sequence[int]) -> LogOdds:
+def log_odds_of(model: SiteStepper, target: Pairwise, visits: Sequence[int]) -> LogOdds:
     """For a target that forbids no pair, under heat-bath or a Metropolis rule that flips."""
-    graph, strengths, flips = target.graph, target.strengths, model.rule == "metropolis"
+    graph, strengths, flips = target.graph, target.strengths, model.seal.rule == "metropolis"
     edge = np.vectorize(Logarithm.of, [object])(target.edge_table).astype(float)
     own = target.rough_vertex_logs[target.vertex_tables[1]]
     powers = np.ones(len(graph.indices))

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeGuard
+from typing import Any
 
 import attrs
 
 from mixwell.capabilities import Pairing
-from mixwell.compose.local import unscheduled
-from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.local.coupled import CoupledSites, local_form
 from mixwell.engine.local.sites import site_at
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    Stepper,
+    stepper_of,
+)
 from mixwell.engine.primitives import among, neighbor_values, prefetch, prefetch_values
 from mixwell.engine.running.batches import SITES, Mover, Runner, draw_sites
 from mixwell.engine.running.probe import probe
@@ -54,14 +58,12 @@ class SiteMover:
     """Moves one picked vertex at a time. Sites do not depend on the state, so they can be drawn
     early and their memory requested."""
 
-    chain: SiteChain
+    chain: SiteStepper
 
     def move(self, first: Array, last: Array, vertex: int, draw: Draw) -> int:
         """`first` and `last` are the run's copies, which may be one and the same. Returns the change
         in `apart`."""
-        first[vertex] = among(
-            self.chain.update(site_at(self.chain, first, vertex), draw), self.chain
-        )
+        first[vertex] = self.chain.update(site_at(self.chain, first, vertex), draw)
         return 0
 
     def apart(self, first: Array, last: Array) -> int:
@@ -102,7 +104,7 @@ class SiteMover:
 class SitePair(SiteMover):
     """Runs a coupling that updates the same vertex on both sides, and stops when they meet."""
 
-    coupling: Any
+    coupling: CoupledSites
 
     def move(self, first: Array, last: Array, vertex: int, draw: Draw) -> int:
         sites = site_at(self.chain, first, vertex), site_at(self.chain, last, vertex)
@@ -156,20 +158,18 @@ class Recorder:
 
 def on_rows(chain: Chain, like: State) -> Any:
     """The chain, with a step that takes a run's row."""
-    return chain if is_compilable(chain, like) and type(like) is tuple else BoxedChain(chain)
-
-
-def _on_sites(chain: Chain, like: State) -> TypeGuard[SiteChain]:
-    return is_single_site(chain) and is_compilable(chain, like) and len(like) == chain.graph.n
+    on_lists = is_compilable(chain, like) and type(like) is tuple
+    return (stepper_of(chain) or chain) if on_lists else BoxedChain(chain)
 
 
 def chain_runner(chain: Chain, like: State, compiled: bool | None = None) -> Runner:
     """A `Runner` that steps the chain, for states of the same form as `like`."""
-    effort = probe(chain, like).effort
-    mover = SiteMover(chain) if _on_sites(chain, like) else Walker(on_rows(chain, like))
-    kind = runner_class(chain)
-    if kind is not Runner and not _on_sites(unscheduled(chain), like):
-        kind = Runner
+    effort, stepping = probe(chain, like).effort, on_rows(chain, like)
+    mover: Mover = Walker(stepping)
+    kind = Runner
+    if isinstance(stepping, Stepper) and len(like) == stepping.graph.n:
+        mover = SiteMover(stepping) if isinstance(stepping, SiteStepper) else mover
+        kind = runner_class(stepping)
     return kind(mover, chain, like, is_compilable(chain, like), effort, compiled)
 
 
@@ -177,9 +177,10 @@ def coupling_runner(coupling: Coupling, like: State, compiled: bool | None = Non
     """A `Runner` that steps pairs of states like `like`. The coupling must have `all_pairs`."""
     if not Pairing.of(coupling).all_pairs:
         raise Declined("the coupling is defined on adjacent pairs only, so it cannot be run")
-    numeric = is_compilable(coupling, like)
-    mover: Mover = Pair(coupling if numeric and type(like) is tuple else BoxedCoupling(coupling))
-    if numeric and Pairing.of(coupling).update_sites and _on_sites(coupling.chain, like):
-        mover = SitePair(coupling.chain, coupling)
+    numeric, local = is_compilable(coupling, like), local_form(coupling)
+    on_lists = numeric and type(like) is tuple
+    mover: Mover = Pair((local or coupling) if on_lists else BoxedCoupling(coupling))
+    if on_lists and isinstance(local, CoupledSites) and len(like) == local.chain.graph.n:
+        mover = SitePair(local.chain, local)
     effort = 3 * probe(coupling.chain, like).effort
     return Runner(mover, coupling.chain, like, numeric, effort, compiled)

@@ -8,9 +8,11 @@ import attrs
 
 from mixwell import rates
 from mixwell.budget import slowness
-from mixwell.compose.local import reads_per_step
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, law
 from mixwell.engine.draws.sampler import Sampler, stream_of, words
+from mixwell.engine.local.steppers import (
+    reads_per_step,
+)
 from mixwell.engine.running.batches import step_seconds
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.engine.running.step_errors import blaming_the_step, watching_steps

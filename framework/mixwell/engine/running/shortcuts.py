@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from mixwell.compose.local import LocalChain
-from mixwell.compose.model import Model, is_derived
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    Stepper,
+    SweepStepper,
+)
 from mixwell.engine.local.tabulated import BySum
 from mixwell.engine.running.batches import Program, Runner, drive_each
 from mixwell.engine.running.cases import RandomScan, Sweeping, cases_of
 from mixwell.engine.running.lanes import LANES, BitUpdate, Sweeps, drive_sweeps
 from mixwell.engine.running.log_odds import log_odds_of
 from mixwell.engine.running.thresholds import thresholds_of
-from mixwell.protocols import Chain
 from mixwell.sealed.pairwise import Pairwise
 
 INDEXES_SAFELY = True
@@ -32,18 +33,17 @@ class LaneRunner(Runner):
         """Whatever the pace, since each piece must lay the runs side by side afresh."""
         if not compiled:
             return super().piece_in_steps(compiled)
-        chain: Any = self.chain
-        return _PIECE_READS / (len(self.like) + 2 * chain.base.graph.m)  # type: ignore[no-any-return]
+        return _PIECE_READS / (len(self.like) + 2 * self.mover.chain.graph.m)  # type: ignore[no-any-return]
 
     @cached_property
     def program(self) -> Program:
-        chain: Any = self.chain
-        model, update = chain.base, chain.base.quick_update
+        chain = self.mover.chain
+        model, update = chain.at_random, chain.at_random.quick_update
         on_bits: BitUpdate
         if isinstance(update, BySum):
             on_bits = thresholds_of(model, update, chain.visits)
         else:
-            on_bits = log_odds_of(model, model.stated, chain.visits)
+            on_bits = log_odds_of(model, model.seal.target, chain.visits)
         return drive_sweeps, Sweeps.of(chain, on_bits)
 
 
@@ -56,30 +56,33 @@ class CaseRunner(Runner):
 
     @cached_property
     def _by_cases(self) -> Program:
-        chain: Any = self.chain
-        swept = type(chain) is LocalChain
-        if (cases := cases_of(chain.base if swept else chain)) is None:
+        chain = self.mover.chain
+        swept = isinstance(chain, SweepStepper)
+        if (cases := cases_of(chain.at_random if swept else chain)) is None:
             return drive_each, self.mover
         if swept:
             return drive_each, Sweeping(cases, np.asarray(chain.visits, np.uint32))
         return drive_each, RandomScan(cases)
 
 
-def _has_lanes(model: Model) -> bool:
-    target, update = model.stated, model.quick_update
+def _has_lanes(model: SiteStepper) -> bool:
+    target, update = model.seal.target, model.quick_update
     if isinstance(update, BySum):
         return True
     if not (isinstance(target, Pairwise) and len(target.values) == 2 and target.is_soft):
         return False
     # A table and the plain update make different moves of one word.
-    return model.rule != "metropolis" or (model.flips and update is model.plain_update)
+    return model.seal.rule != "metropolis" or (model.seal.flips and update is model.plain_update)
 
 
-def runner_class(chain: Chain) -> type[Runner]:
-    """In Python, each of them takes the chain's own step."""
-    if type(chain) is LocalChain and chain.scan != "random" and chain.region is None:
-        if not is_derived(chain.base) or chain.vertex_count > _MOST_VERTICES:
+def runner_class(stepper: Stepper) -> type[Runner]:
+    """In Python, each of them takes the stepper's own step."""
+    seal = stepper.seal
+    if not (seal.is_by_target and seal.is_by_vertex):
+        return Runner
+    if isinstance(stepper, SweepStepper) and isinstance(stepper.at_random, SiteStepper):
+        if seal.graph.n > _MOST_VERTICES:
             return Runner
-        return LaneRunner if _has_lanes(chain.base) else CaseRunner
+        return LaneRunner if _has_lanes(stepper.at_random) else CaseRunner
     # On a large graph the time goes on waiting for memory, which the plain loop requests early.
-    return CaseRunner if is_derived(chain) and chain.graph.n <= _MOST_UNREQUESTED else Runner
+    return CaseRunner if seal.graph.n <= _MOST_UNREQUESTED else Runner

@@ -12,9 +12,11 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.engine.draws.sampler import quantile
 from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.engine.local.tabulated import BySum
 from mixwell.engine.primitives import Fixed, Room, advanced, as_left, unit_interval
 from mixwell.engine.running.lanes import (
@@ -127,7 +129,7 @@ def _negate(x: Array) -> None:
         x[v] = -x[v]
 
 
-def thresholds_of(model: Model, table: BySum, visits: Sequence[int]) -> Thresholds:
+def thresholds_of(model: SiteStepper, table: BySum, visits: Sequence[int]) -> Thresholds:
     graph, before, order = model.graph, np.full(model.graph.n, -1), np.asarray(visits)
     before[order[1:]] = order[:-1]
     tails = np.repeat(np.arange(graph.n, dtype=np.int32), graph.degrees)
@@ -156,7 +158,7 @@ def thresholds_of(model: Model, table: BySum, visits: Sequence[int]) -> Threshol
     return Thresholds(records, Fixed(widths.max() == 4), thresholds - 1, rises, coarse, *rooms)
 
 
-def _by_row(model: Model, table: BySum, pads: Array, span: int) -> tuple[Array, Array]:
+def _by_row(model: SiteStepper, table: BySum, pads: Array, span: int) -> tuple[Array, Array]:
     """The thresholds, and each vertex's first row. It counts itself `pads` times."""
     low, high = model.values
     shapes, shape_of = np.unique(span * model.graph.degrees + pads, return_inverse=True)

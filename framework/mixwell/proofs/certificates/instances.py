@@ -12,7 +12,7 @@ import attrs
 import numpy as np
 
 from mixwell.components import fields_of, name_of_chain
-from mixwell.compose.all_graphs import AllGraphs, all_graphs
+from mixwell.compose.all_graphs import AllGraphs, all_graphs, bound_of
 from mixwell.compose.local import unscheduled
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import MixwellError
@@ -69,7 +69,7 @@ def _store(value: object) -> object:
     if isinstance(value, tuple | Reals):
         return list(map(_store, value))
     if isinstance(value, AllGraphs):
-        return {"max_degree": value.max_degree}
+        return {"max_degree": bound_of(value)}
     if isinstance(value, Graph):
         return {"graph": _store_graph(value)}
     if isinstance(value, TransitionMatrix):

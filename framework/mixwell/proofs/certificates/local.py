@@ -106,6 +106,7 @@ def _check_regions(
     table = shown.table()
     return {
         "kind": "regions",
+        "condition": true.seal.condition,
         "spread": Fraction(sum(listed), min(listed)),
         "gain": gain,
         "moving": moving,
@@ -232,6 +233,7 @@ def _check_degrees(
     )
     return {
         "kind": "degrees",
+        "condition": true.found.seal.condition,
         "gain": claimed,
         "moving": moving,
         "max_degree": most,

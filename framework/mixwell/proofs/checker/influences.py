@@ -5,23 +5,22 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 
 from mixwell.capabilities import InfluenceFormula
-from mixwell.compose.model import is_derived
-from mixwell.compose.sites import SiteChain
-from mixwell.compose.tally import ReadsOrder, by_tally
 from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.numbers import Number, lower, number, upper
 from mixwell.proofs.checker.fields import need
 from mixwell.proofs.checker.replay import outcomes
 from mixwell.proofs.checker.tables import TableBounds, variation
-from mixwell.protocols import Draw
+from mixwell.protocols import Chain, Draw
 
 # In values looked at. The lower limits apply where there is another way to know.
 _MOST_WORK, OPTIONAL_WORK, QUICK_WORK = 3 * 10**9, 3 * 10**7, 10**5
@@ -35,7 +34,7 @@ _Update = Callable[[Site, Draw], int]
 class Influences:
     """`tables[group_of[u]]` has u's influence on itself, then each neighbour's on it, or any one's."""
 
-    def __init__(self, chain: SiteChain) -> None:
+    def __init__(self, chain: SiteStepper, author: Chain) -> None:
         self.chain, degrees, kinds = chain, chain.graph.degrees, chain.site_kinds
         sorts = np.unique(kinds, return_inverse=True)[1] * (degrees.max() + np.int64(1)) + degrees
         _, firsts, sort_of = np.unique(sorts, return_index=True, return_inverse=True)
@@ -45,14 +44,17 @@ class Influences:
             zip(degrees[self.firsts].tolist(), kinds[self.firsts].tolist(), strict=True)
         )
         self.condition: str | None = None
-        if is_derived(chain):
+        if chain.seal.target:
             self.tables = list(map(TableBounds(chain).at, self.firsts.tolist()))
             self.sources = ["from_tables"] * len(self.groups)
             return
-        formula = InfluenceFormula.of(chain).influence
+        formula = InfluenceFormula.of(author).influence
         self.tables, self.sources = [], []
         for degree, kind in self.groups:
             true = self._tried(degree, kind, OPTIONAL_WORK if formula else _MOST_WORK)
+            if true is None and formula is None:
+                true = self._by_cases(chain.update, degree, kind, unordered=True)
+                self.condition = "the order of `site.around` makes no difference to the update"
             self.sources.append("by_formula" if true is None else "derived")
             if true is None:
                 need(formula is not None, f"degree {degree} has too many cases to check")
@@ -111,12 +113,9 @@ class Influences:
         chain, count = self.chain, len(self.chain.values)
         most //= count * (degree + _CASE_WORK)
         if min(count - 1, degree) < 64 and math.comb(degree + count - 1, degree) <= most:
-            with suppress(ReadsOrder):
-                exchangeable = is_derived(chain) and chain.stated.exchangeable
-                update = (
-                    chain.update if exchangeable else partial(by_tally, chain.update, choosing=True)
-                )
-                return self._by_cases(update, degree, kind, unordered=True)
+            seal = chain.seal
+            if seal.target.exchangeable if seal.target else seal.cases and seal.cases.unordered:
+                return self._by_cases(chain.update, degree, kind, unordered=True)
         if degree * math.log(count) <= math.log(max(most, 0.5)):
             return self._by_cases(chain.update, degree, kind, unordered=False)
         return None

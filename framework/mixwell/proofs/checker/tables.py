@@ -13,8 +13,10 @@ from functools import cache, partial
 from itertools import permutations
 from typing import Any, cast
 
-from mixwell.compose.model import Model
 from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+)
 from mixwell.numbers import Ball, Number, lower, to_arb, to_ball, upper
 from mixwell.proofs.checker.replay import outcomes
 from mixwell.sealed.pairwise import Pairwise
@@ -34,9 +36,10 @@ def _spread(entries: Iterable[Number]) -> Fraction:
 
 
 class TableBounds:
-    def __init__(self, model: Model) -> None:
-        self.model, self.target, self.count = model, model.stated, len(model.values)
-        self.metropolis, self._across = model.rule == "metropolis", cache(self._by_spread)
+    def __init__(self, model: SiteStepper) -> None:
+        assert model.seal.target is not None
+        self.model, self.target, self.count = model, model.seal.target, len(model.values)
+        self.metropolis, self._across = model.seal.rule == "metropolis", cache(self._by_spread)
         self.spreads: dict[tuple[int, int], Fraction] = defaultdict(lambda: _ONE)
         self.may_hold: set[int] = set()
         if isinstance(target := self.target, Pairwise):
@@ -56,7 +59,7 @@ class TableBounds:
         target, graph = self.target, self.model.graph
         own = Fraction(0)
         if self.metropolis:
-            own = _ONE if self.model.flips else 1 - Fraction(1, self.count)
+            own = _ONE if self.model.seal.flips else 1 - Fraction(1, self.count)
         if not isinstance(target, Pairwise):
             if vertex in self.may_hold:
                 return [_ONE, _ONE]
@@ -86,7 +89,7 @@ class TableBounds:
 
     def _alike(self, target: Pairwise, degree: int) -> list[Number] | None:
         gain: Any = target.alike
-        if gain is None or (self.metropolis and (target.is_soft or self.model.flips)):
+        if gain is None or (self.metropolis and (target.is_soft or self.model.seal.flips)):
             return None
         if not degree or self.count == 1:
             return [0, 0]

@@ -15,8 +15,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from mixwell.components import fields_of
-from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.lazy import split_laziness
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    stepper_of,
+)
 from mixwell.graph import Array, Graph
 from mixwell.numbers import show
 from mixwell.proofs.checker.fields import (
@@ -39,21 +42,22 @@ _FLOAT_DOUBT = 1e-6
 
 
 def check_weights(proof: Mapping[str, object], whole_chain: Chain, claimed: Fraction) -> Facts:
-    chain, moving = split_laziness(whole_chain)
-    if not is_single_site(chain):
+    author, moving = split_laziness(whole_chain)
+    if not isinstance(chain := stepper_of(author), SiteStepper):
         raise Rejected("the chain does not update one uniformly picked vertex at a time")
     graph, space = chain.graph, chain.space
     need(
-        isinstance(space, Assignments) and (space.graph.n, space.values) == (graph.n, chain.values),
+        isinstance(space, Assignments)
+        and (space.graph.n, len(space.values)) == (graph.n, len(chain.values)),
         "the chain's space is not made of assignments of its values to its graph",
     )
     listed = wholes(proof["weights"], "the weights")
     need(len(listed) == graph.n, f"there must be a weight for each of the {graph.n:,} vertices")
     need(0 < min(listed) <= max(listed) < _FINEST, "every weight must be positive, and below 2⁶⁴")
-    found, allowed = Influences(chain), 1 - (1 - claimed) * graph.n / moving
+    found, allowed = Influences(chain, author), 1 - (1 - claimed) * graph.n / moving
     weights = np.array(listed, np.uint64)
     if stated := "influences" in proof:
-        _adopt_tables(proof, found, _edges_unless_stored(chain))
+        _adopt_tables(proof, found, _edges_unless_stored(author, graph))
     heavy = _overloaded(graph, found, weights, allowed)
     for work in () if stated else (QUICK_WORK, OPTIONAL_WORK):
         if found.sharpen({u for v in heavy for u in (v, *graph.neighbors(v))}, work):
@@ -83,16 +87,16 @@ def check_weights(proof: Mapping[str, object], whole_chain: Chain, claimed: Frac
         "tables": {
             "influences": [list(map(str, table)) for table in found.tables],
             "table_of": proof["table_of"] if stated else found.group_of.tolist(),
-            "edges": _edges_unless_stored(chain),
+            "edges": _edges_unless_stored(author, graph),
         },
     }
 
 
-def _edges_unless_stored(chain: SiteChain) -> list[list[int]] | None:
+def _edges_unless_stored(chain: Chain, graph: Graph) -> list[list[int]] | None:
     given = fields_of(chain).get("graph")
-    if isinstance(given, Graph) and given.digest == chain.graph.digest:
+    if isinstance(given, Graph) and given.digest == graph.digest:
         return None
-    return chain.graph.edges().tolist()  # type: ignore[no-any-return]
+    return graph.edges().tolist()  # type: ignore[no-any-return]
 
 
 def _adopt_tables(proof: Mapping[str, object], found: Influences, edges: object) -> None:

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
 
+import numpy as np
+
 from mixwell import limits
 from mixwell.budget import Budget
 from mixwell.compose.local import unscheduled
-from mixwell.compose.model import Model, is_derived, moves_clusters
-from mixwell.compose.sites import is_single_site
-from mixwell.compose.supports import is_support
+from mixwell.compose.model import target_of
 from mixwell.engine.local.conditionals import conditional_of
+from mixwell.engine.local.steppers import (
+    seal_of,
+)
 from mixwell.errors import Declined, NotApplicable
 from mixwell.numbers import Number, exp, ratio, upper
 from mixwell.proofs.local.cases import Case, Law, gap_between
@@ -41,18 +44,24 @@ def stationary_target(chain: Chain, budget: Budget) -> tuple[Target, str | None]
     A derived update keeps it by construction. The author's own is held against it, case by case.
     """
     model = unscheduled(chain)
-    if not (isinstance(model, Model) and is_support(model.space, model.stated)):
+    if (target := target_of(model)) is None:
         raise NotApplicable("the chain states no target")
-    target = model.stated
-    if is_derived(model) or moves_clusters(model):
+    if (seal := seal_of(model)) and seal.target is target:
         return target, None
-    small = len(target.values) <= limits.TABULATED_VALUES
-    if not (small and model.kinds is model.plain_update.kinds and is_single_site(model)):
+    if not (
+        seal
+        and seal.cases
+        and seal.picks_a_vertex
+        and len(target.values) <= limits.TABULATED_VALUES
+    ):
         raise NotApplicable(
             "the chain has a step of its own, which cannot be held against its target"
         )
-    patches = Patches(model, budget, tallies=target.exchangeable)
     conditional = conditional_of(target)
+    same = seal.graph.digest == target.graph.digest and list(seal.values) == list(target.values)
+    if not (same and np.array_equal(seal.cases.kinds, conditional.kinds)):
+        raise NotApplicable("the chain's graph, values or kinds are not those of its target")
+    patches = Patches(model, budget, by_draws=True, ordered=not target.exchangeable)
 
     def check(group: int, line: list[Case], laws: list[Law]) -> None:
         values, site = [case[0] for case in line], patches.site(group, line[0])

@@ -11,13 +11,13 @@ from fractions import Fraction
 import attrs
 
 from mixwell.budget import Budget
-from mixwell.compose.all_graphs import AllGraphs
-from mixwell.compose.model import Model, is_derived
-from mixwell.compose.region_chain import is_region_chain
-from mixwell.compose.sites import SiteChain, is_single_site
+from mixwell.engine.local.steppers import (
+    seal_of,
+)
 from mixwell.errors import Declined
 from mixwell.proofs.local.region_costs import RegionCosts, region_costs
 from mixwell.protocols import Chain, Coupling
+from mixwell.sealed.pairwise import Pairwise
 
 
 @attrs.frozen(eq=False)
@@ -56,21 +56,19 @@ def degree_costs(
     chain: Chain, most: int, budget: Budget, coupling: Coupling | None = None
 ) -> DegreeCosts:
     """For a chain on `all_graphs(most)`."""
-    stars = is_region_chain(chain) and chain.region == "star" and not chain.reads_boundary
-    if not (stars or is_single_site(chain)):
+    seal = seal_of(chain)
+    stars = bool(seal and seal.cases and seal.regions)
+    if not (seal and seal.scan == "random" and (stars or seal.is_by_vertex)):
         raise Declined(
             "--max-degree needs a random scan that updates one vertex, or one star without reading "
             "its boundary"
         )
-    if not isinstance(chain.graph, AllGraphs):  # type: ignore[attr-defined]
+    if seal.max_degree != most:
         raise Declined("--max-degree needs the chain to run on the graph that it was given")
-    if is_derived(chain):
-        uniform = chain.stated.exchangeable and not chain.kinds.any()
-    elif is_single_site(chain):
-        uniform = type(chain).kinds in (SiteChain.kinds, Model.kinds) and not chain.site_kinds.any()
-    else:
-        uniform = True
-    if not uniform:
+    target = seal.target
+    if target and not (
+        isinstance(target, Pairwise) and target.exchangeable and len(target.vertex_tables[0]) == 1
+    ):
         raise Declined("--max-degree needs every vertex and every edge to have the same weights")
     found = region_costs(chain, budget, coupling, exposed=True)
     shape_of = [

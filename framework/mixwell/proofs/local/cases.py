@@ -10,26 +10,23 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
 from itertools import combinations, combinations_with_replacement, product
 from typing import TypeVar, cast
 
 import attrs
 
 from mixwell import limits
-from mixwell.compose.tally import ReadsOrder
-from mixwell.engine.draws.expand import branches, law
+from mixwell.engine.draws.expand import law
 from mixwell.engine.running.step_errors import blaming_the_step
 from mixwell.numbers import Number, identity_of
 from mixwell.protocols import Draw
+from mixwell.sealed.trees import CHOICE, Branching, Tree
+from mixwell.sealed.trees import Case as Case
+from mixwell.sealed.trees import Law as Law
 
-Case = tuple[int, ...]
 Pair = tuple[Case, Case]
 Line = tuple[int, list[Case]]
 """The place that varies, and the cases."""
-Law = dict[Case, Number]
-"""Of the cells' new values."""
-Redraw = Callable[[Case, Draw], Case]
 Outcome = TypeVar("Outcome", bound=Hashable)
 
 
@@ -127,17 +124,14 @@ def _partitions(total: int, largest: int, most_parts: int) -> Iterator[tuple[int
 class Cases:
     """The cases of one group of patches, and the update's `laws` in those that have been tried.
 
-    Equal laws are one object. If `unordered`, the order of a vertex's neighbours does not matter,
-    so each law is kept under their increasing order. That is either certain, or holds for as long as
-    the update gets through on `tallies` of them. `width` is its number of branches in one case.
+    Equal laws are one object. If `unordered`, the order of a vertex's neighbours does not change
+    the law, so each is kept under their increasing order. `width` is the branches in one case.
     """
 
     values: Sequence[int]
     places: int
-    redraw: Redraw
+    law_in: Callable[[Case], Law]
     unordered: bool = False
-    tallies: Redraw | None = None
-    most_branches: float = limits.BRANCHES_PER_STEP
     width: int = 1
     shared: dict[object, Law] = attrs.field(factory=dict)
     """Every law that this group or another has met, by its entries."""
@@ -162,32 +156,27 @@ class Cases:
             for line in walk.lines_at(place):
                 yield place, line
 
-    def probe(self, case: Case, most_branches: int) -> None:
-        """Learn the `width`, and perhaps that the order matters, from one case."""
-        try:
-            with blaming_the_step():
-                runs = branches(partial(self.tallies or self.redraw, case), most_branches)
-                self.width = sum(1 for _ in runs)
-        except ReadsOrder:
-            self._take_in_order()
-            self.probe(case, most_branches)
-
     def law(self, case: Case) -> Law:
-        """Raises `ReadsOrder` if tallies turn out not to do. The walk is then a longer one."""
         if self.unordered:
             case = case[0], *sorted(case[1:])
         if (found := self.laws.get(case)) is None:
-            try:
-                found = expanded(partial(self.tallies or self.redraw, case), self.most_branches)
-            except ReadsOrder:
-                self._take_in_order()
-                raise
+            found = self.law_in(case)
             key = frozenset((cells, identity_of(p)) for cells, p in found.items())
             found = self.laws[case] = self.shared.setdefault(key, found)
         return found
 
-    def _take_in_order(self) -> None:
-        self.unordered, self.tallies, self.laws = False, None, {}
+    def notice_symmetry(self) -> None:
+        """Once every case has been tried: become `unordered`, if that loses nothing."""
+        in_order = {(case[0], *sorted(case[1:])): law for case, law in self.laws.items()}
+        if all(in_order[case[0], *sorted(case[1:])] is law for case, law in self.laws.items()):
+            self.unordered, self.laws = True, in_order
+
+
+def width_of(tree: Tree) -> int:
+    """Roughly, the number of its branches."""
+    if not isinstance(tree, Branching):
+        return 1
+    return sum(map(width_of, set(tree.following) if tree.draw == CHOICE else tree.following))
 
 
 def expanded(

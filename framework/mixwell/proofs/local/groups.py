@@ -7,11 +7,12 @@ from collections.abc import Callable
 from functools import cached_property
 
 from mixwell.budget import Budget
-from mixwell.compose.region_chain import RegionChain
-from mixwell.compose.sites import SiteChain
-from mixwell.compose.supports import safe_constraint
+from mixwell.compose.all_graphs import stars_for
+from mixwell.compose.asking import require_pure
+from mixwell.engine.local.steppers import (
+    Stepper,
+)
 from mixwell.errors import Declined
-from mixwell.graph import Array
 from mixwell.proofs.local.cases import Cases, Law, Pair
 from mixwell.proofs.local.shapes import ShapedRegions
 from mixwell.protocols import Coupling, Draw
@@ -30,19 +31,17 @@ class Groups(ABC):
     relabel = False
     """Whether the update is sure to treat all the values alike."""
 
-    def __init__(self, chain: SiteChain | RegionChain, budget: Budget) -> None:
-        self.graph, self.values, self.budget = chain.graph, chain.values, budget
-        self._space, self._cases, self._laws = chain.space, dict[int, Cases](), dict[object, Law]()
-        fits = isinstance(chain.space, Assignments) and chain.space.graph.n == chain.graph.n
-        if not (fits and chain.space.values == chain.values):
+    def __init__(self, chain: Stepper, budget: Budget) -> None:
+        self.seal, self.budget = chain.seal, budget
+        self.graph, self.values, self.allowed = chain.graph, chain.values, chain.seal.allowed
+        self._cases, self._laws = dict[int, Cases](), dict[object, Law]()
+        require_pure(chain)
+        space = chain.space
+        fits = isinstance(space, Assignments) and stars_for(space.graph).n == chain.graph.n
+        if not (fits and (space.values == chain.values or [*space.values] == [*chain.values])):
             raise Declined(
                 "the chain's space is not made of assignments of its values to its graph"
             )
-
-    @cached_property
-    def allowed(self) -> Array | None:
-        """The pairs of values that an edge may hold, if a proof can keep to the chain's space."""
-        return safe_constraint(self._space, self.graph)
 
     def cases(self, group: int) -> Cases:
         if group not in self._cases:

@@ -7,6 +7,7 @@ from. Failing those it comes from the chain's own formula, and is then only cond
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -15,15 +16,14 @@ import attrs
 import numpy as np
 
 from mixwell import rates
-from mixwell.budget import check_clock
-from mixwell.capabilities import InfluenceFormula
-from mixwell.compose.model import Model, is_derived
+from mixwell.budget import Budget, check_clock
 from mixwell.errors import Declined, OverBudget
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Ball, Number, lower, number, show, upper
 from mixwell.proofs.local.cases import Cases, variation
 from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.table_bounds import general_bounds, has_sharp_bounds, sharp_bounds
+from mixwell.sealed.seal import Sealed
 
 if TYPE_CHECKING:
     from mixwell.finite import Sparse
@@ -34,6 +34,7 @@ _EDGE_BYTES = 80
 _SHARE_TO_SHARPEN, _SHARE_TO_SAMPLE = 1 / 100, 1 / 10
 # Comparing the cases' laws takes the fourth power of the number of values.
 _MOST_VALUES_TO_SHARPEN = 12
+_WORTH_WAITING_SECONDS = 600
 
 Bounds = dict[int, list[Number]]
 """By group: a vertex's influence on itself, then each neighbour's, or one figure for them all."""
@@ -47,13 +48,32 @@ class Influences:
     needed, `condition` says so.
     """
 
-    graph: Graph
+    seal: Sealed
     table: list[Fraction]
     own: Array
     edges: Array
     exact: bool
     sources: dict[str, int]
     condition: str | None
+    true: bool
+    """Whether they are the influences themselves, and not only bounds on them."""
+    lacking_time: bool
+    """Whether more time would have let the cases be tried in place of the coarsest bounds."""
+
+    @property
+    def graph(self) -> Graph:
+        return self.seal.graph
+
+    def refusal(self, radius: float, budget: Budget, details: Mapping[str, object]) -> Declined:
+        """The true reason to decline, given that R has at least this spectral radius, from 1 up."""
+        what = "the influences" if self.true else "the bounds on the influences"
+        cause = f"{what} are too strong: their spectral radius is at least {show(radius)}"
+        if not self.lacking_time:
+            return Declined(cause, details)
+        return OverBudget(
+            f"the update has too many cases to try in the budget of {budget.seconds:g} s, and the "
+            "bounds on its influences that its tables give are too coarse; raise --budget"
+        )
 
     def across(self, table: Array) -> Sparse:
         """R apart from its diagonal, with the entries of this table in the place of `table`'s."""
@@ -64,15 +84,20 @@ class Influences:
 
 
 def influences_of(patches: Patches) -> Influences:
-    """Over all assignments, so that any two are joined by changing each differing vertex once."""
-    chain, graph, condition = patches.chain, patches.chain.graph, None
+    """The influences of a single-site chain, over all assignments, whether allowed or not.
+
+    Any two of those are joined by changing each differing vertex once.
+    """
+    if patches.seal.cases and not patches.formula:
+        patches = _with_every_case(patches)
+    seal, graph, condition = patches.seal, patches.graph, patches.seal.condition
     patches.budget.require(
         rates.SORT * graph.m, "weighing the influences", memory=_EDGE_BYTES * graph.m
     )
-    if is_derived(chain):
-        table, own, edges = general_bounds(chain)
+    if seal.target:
+        table, own, edges = general_bounds(seal)
         has_influence = graph.m or table[0] or own.any()
-        bounds, source = _sharpened(chain, patches) if has_influence else Bounds(), "from_tables"
+        bounds, source = _sharpened(seal, patches) if has_influence else Bounds(), "from_tables"
     else:
         table, own, edges = [1], np.zeros(graph.n, np.int32), np.zeros(2 * graph.m, np.int32)
         bounds, source = _by_cases_or_formula(patches), "by_formula"
@@ -100,29 +125,32 @@ def influences_of(patches: Patches) -> Influences:
     sources = {"derived": len(patches.known), "from_tables": 0, "by_formula": 0}
     sources[source] = len(patches) - len(patches.known)
     rounded = [min(upper(value), Fraction(1)) for value in table]
-    return Influences(graph, rounded, own, edges, exact, sources, condition)
+    coarse = source == "from_tables" and len(bounds) < len(patches)
+    true = patches.complete or (not coarse and not condition and len(seal.values) == 2)
+    lacking_time = coarse and patches.try_within(0) < _WORTH_WAITING_SECONDS
+    return Influences(seal, rounded, own, edges, exact, sources, condition, true, lacking_time)
 
 
-def _sharpened(model: Model, patches: Patches) -> Bounds:
+def _sharpened(seal: Sealed, patches: Patches) -> Bounds:
     budget, bounds = patches.budget, Bounds()
     commonest = np.argsort(-patches.sizes, kind="stable")
     each = 150 * rates.FRACTION
     commonest = commonest[: int(budget.seconds / each)]
     # Where most vertices have a field of their own, to sharpen a few would gain nothing.
-    if has_sharp_bounds(model) and 2 * patches.sizes[commonest].sum() >= model.graph.n:
+    if has_sharp_bounds(seal) and 2 * patches.sizes[commonest].sum() >= seal.graph.n:
         with budget.task("bounding the influences") as progress:
             for group in commonest.tolist():
-                if (found := sharp_bounds(model, patches, group)) is not None:
+                if (found := sharp_bounds(seal, patches, group)) is not None:
                     bounds[group] = found
                 progress(len(bounds) / len(patches))
     # With two values, those are the true influences already.
-    worth_trying = 2 < len(model.values) <= _MOST_VALUES_TO_SHARPEN
+    worth_trying = 2 < len(seal.values) <= _MOST_VALUES_TO_SHARPEN
     if len(bounds) < len(patches) or worth_trying:
         needed = patches.try_within(budget.seconds * _SHARE_TO_SHARPEN)
         if needed < budget.seconds / 2 and not bounds:
             patches.try_within(budget.seconds)
     for group, cases in patches.known.items():
-        if group in bounds and len(model.values) > _MOST_VALUES_TO_SHARPEN:
+        if group in bounds and len(seal.values) > _MOST_VALUES_TO_SHARPEN:
             continue
         true = influences_in(cases)
         sharp = bounds.get(group, true)
@@ -131,16 +159,26 @@ def _sharpened(model: Model, patches: Patches) -> Bounds:
     return bounds
 
 
+def _with_every_case(patches: Patches) -> Patches:
+    """These patches, all tried. If they are too many, those of the update in no order will do."""
+    budget = patches.budget
+    if budget.allows(patches.try_within(budget.seconds * _SHARE_TO_SHARPEN)):
+        patches.try_within(budget.seconds)
+    if patches.complete:
+        return patches
+    if not patches.unordered:
+        return _with_every_case(patches.supposing_no_order())
+    raise OverBudget(
+        f"the update has too many cases to try, at degrees up to {patches.degrees.max():,}, in "
+        f"the budget of {budget.seconds:g} s; a Model needs none tried"
+    )
+
+
 def _by_cases_or_formula(patches: Patches) -> Bounds:
-    budget, formula = patches.budget, InfluenceFormula.of(patches.chain).influence
-    if formula is None:
-        needed = patches.try_within(budget.seconds * _SHARE_TO_SHARPEN)
-        _require_all_cases(patches, needed)
-    needed = patches.try_within(budget.seconds)
+    budget, formula = patches.budget, patches.formula
+    patches.try_within(budget.seconds)
     bounds = {group: influences_in(cases) for group, cases in patches.known.items()}
     if formula is None:
-        if not patches.complete:
-            _require_all_cases(patches, max(needed, 2 * budget.seconds))
         return bounds
     claims = [
         list(map(number, formula(degree, kind)))
@@ -157,15 +195,6 @@ def _by_cases_or_formula(patches: Patches) -> Bounds:
         for pair in combinations([patches.law(group, case) for case in line], 2):
             _hold(claims[group][min(place, 1)], variation(*pair), patches, group)
     return bounds
-
-
-def _require_all_cases(patches: Patches, seconds: float) -> None:
-    if not patches.budget.allows(seconds):
-        raise OverBudget(
-            f"the update has too many cases to try, at degrees up to {patches.degrees.max():,}, in "
-            f"the budget of {patches.budget.seconds:g} s; one that only counts or adds up its "
-            "neighbours has few, and a Model needs none tried"
-        )
 
 
 def _hold(claimed: Number, true: Number, patches: Patches, group: int) -> None:

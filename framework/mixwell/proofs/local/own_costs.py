@@ -12,7 +12,6 @@ import attrs
 import numpy as np
 
 from mixwell import rates
-from mixwell.compose.tally import ReadsOrder
 from mixwell.errors import Declined, NotApplicable
 from mixwell.numbers import Number, show, surely_positive, upper
 from mixwell.proofs.local.cases import Case, Law, Pair, Walk, expanded, gap_between
@@ -42,7 +41,8 @@ class OwnCosts:
         """An author's coupling may tell apart cases that the update cannot."""
         cases = self.groups.cases(group)
         if self.joint is not None:
-            return Walk.of(cases.values, cases.places)
+            own = self.groups.seal.cases
+            return Walk.of(cases.values, cases.places, unordered=bool(own and own.unordered))
         return attrs.evolve(cases.walk, relabel=self.groups.relabel)
 
     def seconds(self, group: int) -> float:
@@ -54,16 +54,11 @@ class OwnCosts:
         return min(2 * pairs, cases.count) * each + pairs * comparing
 
     def costs(self, group: int, tick: Callable[[], None]) -> list[Cost]:
-        shape, found = self.shapes[group].shape, list[Cost]()
+        found = list[Cost]()
         walk, law = self._walk(group), cache(partial(self._law, group))
-        try:
-            for place, *twins in walk.twins:
-                found.append(cost := self._cost(group, walk, place, law, tick))
-                found += [attrs.evolve(cost, cases=0)] * len(twins)
-        except ReadsOrder:
-            what = f"trying every order of the neighbours at degree {shape.size - 1:,}"
-            self.groups.budget.require(self.seconds(group), what)
-            return self.costs(group, tick)
+        for place, *twins in walk.twins:
+            found.append(cost := self._cost(group, walk, place, law, tick))
+            found += [attrs.evolve(cost, cases=0)] * len(twins)
         return found
 
     def _cost(

@@ -12,19 +12,26 @@ from contextlib import suppress
 from functools import cached_property, partial
 from math import lgamma
 
+import attrs
 import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.capabilities import Pairing
-from mixwell.compose.model import is_derived
-from mixwell.compose.sites import SiteChain, is_single_site
-from mixwell.compose.tally import ReadsOrder, by_tally
+from mixwell.capabilities import InfluenceFormula
+from mixwell.compose.local import plain_base
+from mixwell.engine.draws.expand import branches
+from mixwell.engine.local.coupled import CoupledSites, local_form
+from mixwell.engine.local.own_updates import arrangement_for
 from mixwell.engine.local.sites import Site
+from mixwell.engine.local.steppers import (
+    SiteStepper,
+    stepper_of,
+)
 from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, NotApplicable, OverBudget
 from mixwell.graph import Array
-from mixwell.proofs.local.cases import Case, Cases, Law, Line, Pair, expanded
+from mixwell.numbers import surely_positive
+from mixwell.proofs.local.cases import Case, Cases, Law, Line, Pair, expanded, variation, width_of
 from mixwell.proofs.local.groups import OUTSIDE, Groups, Joint
 from mixwell.proofs.local.shapes import PatchShape, ShapedRegions, require_sorting, require_studying
 from mixwell.protocols import Chain, Coupling, Draw
@@ -33,37 +40,40 @@ from mixwell.values import MANY
 
 _PROBED_BRANCHES = 2_000
 _SAMPLED_VALUES = 4
+_SHARE_FOR_ORDERS = 1 / 10
+_NO_ORDER = (
+    "the order of `site.around` makes no difference to the update, which was only sampled; add the "
+    "line `unordered = True` to its class to be sure of that"
+)
 
 
 class Patches(Groups):
     """Vertex v is in the group `group_of[v]`, whose first vertex is `firsts[group]`.
 
-    Unless `tallies`, every arrangement of the neighbours is a case of its own. Unless `choosing`, so
-    is each for an update that draws a neighbour.
+    Each arrangement of the neighbours is a case of its own, unless the law is known not to depend
+    on it. With `by_draws` that must hold for the draws too, and with `ordered` it is never enough.
     """
 
     def __init__(
-        self, chain: Chain, budget: Budget, *, tallies: bool = True, choosing: bool = True
+        self, chain: Chain, budget: Budget, *, by_draws: bool = False, ordered: bool = False
     ) -> None:
-        if not is_single_site(chain):
+        if not isinstance(stepper := stepper_of(chain), SiteStepper):
             raise NotApplicable("the chain does not update one uniformly picked vertex at a time")
-        super().__init__(chain, budget)
-        self.chain: SiteChain = chain
-        self._choosing = choosing
-        kinds, kind_of = np.unique(chain.site_kinds, return_inverse=True)
+        super().__init__(stepper, budget)
+        self.chain, self.formula = stepper, InfluenceFormula.of(plain_base(chain)).influence
+        kinds, kind_of = np.unique(stepper.site_kinds, return_inverse=True)
         codes = self.graph.degrees * np.int64(len(kinds)) + kind_of
         _, self.firsts, self.group_of, self.sizes = np.unique(codes, True, True, True)
-        self.degrees, self.kinds = self.graph.degrees[self.firsts], chain.site_kinds[self.firsts]
-        self._update, self._tallies, self._exchangeable = chain.update, tallies, False
+        self.degrees, self.kinds = self.graph.degrees[self.firsts], stepper.site_kinds[self.firsts]
+        self.unordered = bool(self.seal.cases and self.seal.cases.unordered and not ordered)
+        self._notices_symmetry = self.seal.cases is not None and not (by_draws or ordered)
         reads = 5 * rates.PYTHON * (self.degrees + len(self.values))
-        if is_derived(chain):
-            self._update, self._tallies = chain.plain_update.update, False
-            self._exchangeable = chain.stated.exchangeable
-            self.relabel = chain.stated.treats_values_alike
+        if target := self.seal.target:
+            self.unordered, self.relabel = target.exchangeable, target.treats_values_alike
             # A coupling for each edge, or a field for each vertex, is made exact as it is read.
-            coupled = isinstance(chain.stated, Pairwise) and chain.stated.weighted
+            coupled = isinstance(target, Pairwise) and target.weighted
             weighing = 2 * rates.FRACTION * (5 if coupled or len(kinds) > MANY else 1)
-            reads += weighing * chain.plain_update.reads(self.degrees, len(self.values))  # type: ignore[arg-type]
+            reads += weighing * stepper.plain_update.reads(self.degrees, len(self.values))
         self._branch_seconds = 3 * rates.BRANCH + reads
         self.known: dict[int, Cases] = {}
         """The groups whose every case has been tried."""
@@ -93,7 +103,9 @@ class Patches(Groups):
 
     def law(self, group: int, case: Case) -> Law:
         """In any one case, whether or not the group has too many to try them all."""
-        return expanded(partial(self._redraw, group, case), self._most_branches(group))
+        if self.seal.cases:
+            return self.seal.cases.law(int(self.kinds[group]), case)
+        return expanded(partial(self._derived, group, case), self._most_branches(group))
 
     def _most_branches(self, group: int) -> float:
         return max(_PROBED_BRANCHES, float(self.budget.seconds / self._branch_seconds[group]))
@@ -103,38 +115,52 @@ class Patches(Groups):
             raise Declined(f"the update returns {value!r}, which is not among the chain's values")
         return (value,)
 
-    def _redraw(self, group: int, case: Case, draw: Draw) -> Case:
-        return self._cell(self._update(self.site(group, case), draw))
-
-    def _by_tally(self, group: int, case: Case, draw: Draw) -> Case:
-        site = self.site(group, case)
-        return self._cell(by_tally(self._update, site, draw, choosing=self._choosing))
+    def _derived(self, group: int, case: Case, draw: Draw) -> Case:
+        return (self.chain.plain_update.update(self.site(group, case), draw),)
 
     def _cases_of(self, group: int) -> Cases:
-        cases = Cases(
-            self.values,
-            int(self.degrees[group]) + 1,
-            partial(self._redraw, group),
-            unordered=self._tallies or self._exchangeable,
-            tallies=partial(self._by_tally, group) if self._tallies else None,
-            most_branches=self._most_branches(group),
-            width=max(_PROBED_BRANCHES, len(self.values)),
-            shared=self._laws,
-        )
-        mixed = tuple(self.values[k % len(self.values)] for k in range(cases.places))
+        places, width = int(self.degrees[group]) + 1, max(_PROBED_BRANCHES, len(self.values))
+        mixed = tuple(self.values[k % len(self.values)] for k in range(places))
         with suppress(OverBudget):
-            cases.probe(mixed, _PROBED_BRANCHES)
-        return cases
+            if self.seal.cases is None:
+                width = sum(
+                    1 for _ in branches(partial(self._derived, group, mixed), _PROBED_BRANCHES)
+                )
+            elif len(self.values) <= _PROBED_BRANCHES:
+                width = width_of(self.seal.cases.tree(int(self.kinds[group]), mixed))
+        law_in = partial(self.law, group)
+        return Cases(self.values, places, law_in, self.unordered, width, self._laws)
 
     def joint(self, coupling: Coupling) -> Joint | None:
-        if (update_sites := Pairing.of(coupling).update_sites) is None:
+        if not isinstance(form := local_form(coupling), CoupledSites):
             return None
+        # The sites are arranged as for this chain, whichever the coupling was made with.
+        form = attrs.evolve(form, for_one=(one := arrangement_for(self.seal)), for_other=one)
 
         def joint(group: int, pair: Pair, draw: Draw) -> Pair:
-            one, other = update_sites(self.site(group, pair[0]), self.site(group, pair[1]), draw)
+            one, other = form.update_sites(
+                self.site(group, pair[0]), self.site(group, pair[1]), draw
+            )
             return self._cell(one), self._cell(other)
 
         return joint
+
+    def supposing_no_order(self) -> Patches:
+        """The patches of the same update with its neighbours in increasing order, which is this
+        chain if the order makes no difference. Declines if a sample shows one."""
+        assert self.seal.cases is not None
+        for group, (_, line) in self.sampled_lines(self.budget.seconds * _SHARE_FOR_ORDERS):
+            for case in line:
+                laws = self.law(group, case), self.law(group, (case[0], *sorted(case[1:])))
+                if surely_positive(variation(*laws)):
+                    raise OverBudget(
+                        "the update depends on the order of its neighbours, so it has too many cases "
+                        f"to try, at degrees up to {self.degrees.max():,}, in the budget of "
+                        f"{self.budget.seconds:g} s"
+                    )
+        cases = attrs.evolve(self.seal.cases, unordered=True)
+        seal = attrs.evolve(self.seal, cases=cases, condition=_NO_ORDER)
+        return Patches(attrs.evolve(self.chain, seal=seal), self.budget)
 
     @property
     def law_seconds(self) -> Array:
@@ -150,7 +176,7 @@ class Patches(Groups):
         """As `seconds`, for all groups at once, with two branches and the shortest walk."""
         count, degrees = len(self.values), self.degrees
         with np.errstate(over="ignore"):
-            if self._tallies or self._exchangeable:
+            if self.unordered:
                 # There are C(d + count − 1, d) multisets of d values.
                 distinct, which = np.unique(degrees, return_inverse=True)
                 logs = [
@@ -172,8 +198,7 @@ class Patches(Groups):
             left = seconds
             cheap = np.flatnonzero(least <= seconds)
             for group in cheap[np.argsort((least / self.sizes)[cheap], kind="stable")].tolist():
-                # A group may turn out part-way to read its neighbours' order, and then costs more.
-                while group not in self.known and least[group] <= left:
+                if group not in self.known and least[group] <= left:
                     left -= self.law_seconds[group]
                     least[group] = self.seconds(group)
                     if least[group] <= left:
@@ -185,12 +210,13 @@ class Patches(Groups):
 
     def _try(self, group: int, tick: Callable[[], None]) -> None:
         cases = self.cases(group)
-        with suppress(ReadsOrder):
-            for line in cases.walk.lines_at(0):
-                for case in line:
-                    cases.law(case)
-                tick()
-            self.known[group] = cases
+        for line in cases.walk.lines_at(0):
+            for case in line:
+                cases.law(case)
+            tick()
+        if self._notices_symmetry:
+            cases.notice_symmetry()
+        self.known[group] = cases
 
     def sampled_lines(self, seconds: float) -> Iterator[tuple[int, Line]]:
         """Some lines of the groups that were not tried in full, with their groups.

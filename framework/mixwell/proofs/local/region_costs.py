@@ -10,10 +10,11 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.compose.local import LocalChain
-from mixwell.compose.model import is_derived
-from mixwell.compose.region_chain import is_region_chain
-from mixwell.compose.sites import is_single_site
+from mixwell.engine.local.steppers import (
+    RegionStepper,
+    SiteStepper,
+    stepper_of,
+)
 from mixwell.errors import NotApplicable
 from mixwell.graph import Graph
 from mixwell.proofs.local.costs import Cost, patch_example, shortened
@@ -24,6 +25,7 @@ from mixwell.proofs.local.region_patches import RegionPatches
 from mixwell.proofs.local.shapes import ShapedRegions
 from mixwell.proofs.local.target_costs import TargetCosts
 from mixwell.protocols import Chain, Coupling
+from mixwell.sealed.seal import Sealed
 
 
 class CostRow(TypedDict):
@@ -44,10 +46,14 @@ class CostRow(TypedDict):
 class RegionCosts:
     """`patches[k]` is for `shapes[k]`, and rounds up `costs[k]`, which has a cost for each place."""
 
-    graph: Graph
+    seal: Sealed
     shapes: list[ShapedRegions]
     costs: list[list[Cost]]
     patches: list[PatchCosts]
+
+    @property
+    def graph(self) -> Graph:
+        return self.seal.graph
 
     @property
     def count(self) -> int:
@@ -94,7 +100,7 @@ def region_costs(
     chain: Chain, budget: Budget, coupling: Coupling | None = None, *, exposed: bool = False
 ) -> RegionCosts:
     """Tries every case of each shape of patch, under the optimal coupling or the one given."""
-    graph, source = _source(chain, budget, coupling, exposed)
+    seal, source = _source(chain, budget, coupling, exposed)
     shapes, seconds = source.shapes, 0.0
     largest_first = sorted(range(len(shapes)), key=lambda k: -shapes[k].shape.size)
     what = f"trying every case of patches with up to {shapes[largest_first[0]].shape.size} vertices"
@@ -113,20 +119,24 @@ def region_costs(
         patches.append(
             PatchCosts(shaped.shape.cells, shaped.regions, shaped.vertices, totals, each)
         )
-    return RegionCosts(graph, shapes, costs, patches)
+    return RegionCosts(seal, shapes, costs, patches)
 
 
 def _source(
     chain: Chain, budget: Budget, coupling: Coupling | None, exposed: bool
-) -> tuple[Graph, OwnCosts | TargetCosts]:
-    if type(chain) is LocalChain and chain.scan == "random":
-        if chain.region is not None and is_derived(chain.base):
-            if coupling is not None:
-                raise NotApplicable("a coupling of derived regions cannot be written on patches")
-            return chain.base.graph, TargetCosts(chain, chain.base, budget)
-        chain = chain.base
-    if is_single_site(chain):
-        return chain.graph, OwnCosts(Patches(chain, budget), coupling)
-    if is_region_chain(chain):
-        return chain.graph, OwnCosts(RegionPatches(chain, budget, exposed=exposed), coupling)
-    raise NotApplicable("the chain does not redraw one uniformly picked region at a time")
+) -> tuple[Sealed, OwnCosts | TargetCosts]:
+    stepper = stepper_of(chain)
+    if isinstance(stepper, SiteStepper):
+        patches = Patches(chain, budget)
+        if stepper.own and coupling is None:
+            needed = patches.try_within(budget.seconds / 2)
+            if not (budget.allows(needed) or patches.unordered):
+                patches = patches.supposing_no_order()
+        return patches.seal, OwnCosts(patches, coupling)
+    if not isinstance(stepper, RegionStepper):
+        raise NotApplicable("the chain does not redraw one uniformly picked region at a time")
+    if stepper.own:
+        return stepper.seal, OwnCosts(RegionPatches(stepper, budget, exposed=exposed), coupling)
+    if coupling is not None:
+        raise NotApplicable("a coupling of derived regions cannot be written on patches")
+    return stepper.seal, TargetCosts(stepper, budget)

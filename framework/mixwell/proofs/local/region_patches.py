@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-from functools import cache, cached_property, partial
-from types import SimpleNamespace
-from typing import NoReturn, cast
+from functools import cache, cached_property
 
 import numpy as np
 
 from mixwell.budget import Budget
-from mixwell.capabilities import Pairing
-from mixwell.compose.region_chain import RegionChain
-from mixwell.engine.local.patches import Patch, RegionLayout
-from mixwell.errors import Declined
-from mixwell.proofs.local.cases import Case, Cases, Pair
+from mixwell.engine.local.coupled import CoupledRegions, local_form
+from mixwell.engine.local.patches import LonePatch
+from mixwell.engine.local.steppers import (
+    RegionStepper,
+)
+from mixwell.proofs.local.cases import Case, Cases, Law, Pair, width_of
 from mixwell.proofs.local.groups import EXPOSED, INSIDE, OUTSIDE, Groups, Joint
 from mixwell.proofs.local.shapes import FURTHER, ShapedRegions, require_sorting, shapes_of
 from mixwell.protocols import Coupling, Draw
-
-_MOST_BRANCHES = 10_000
+from mixwell.sealed.trees import Tree, law_of
 
 
 class RegionPatches(Groups):
     """With `exposed`, only the first cell of a region is taken to have all its neighbours in it."""
 
-    def __init__(self, chain: RegionChain, budget: Budget, *, exposed: bool = False) -> None:
+    def __init__(self, chain: RegionStepper, budget: Budget, *, exposed: bool = False) -> None:
         super().__init__(chain, budget)
-        self.chain, self._exposed, self._hidden = chain, exposed, not chain.reads_boundary
+        assert chain.own is not None
+        self._exposed, self._hidden = exposed, chain.own.code.layout.hidden
+        self._read = cache(self._places_read)
 
     @cached_property
     def shapes(self) -> list[ShapedRegions]:
-        regions = self.chain.regions
+        regions = self.seal.regions
+        assert regions is not None
         require_sorting(int(self.graph.degrees[regions.members].sum(dtype=np.int64)), self.budget)
         places, neighbors, inside = regions.links()
         pairs = np.zeros(len(places), bool) if self._hidden else inside < 0
@@ -52,52 +53,46 @@ class RegionPatches(Groups):
             self.budget,
         )
 
-    def _cases_of(self, group: int) -> Cases:
-        places = self.shapes[group].shape.size
-        redraw = partial(self._redraw, self._layout(group))
-        cases = Cases(self.values, places, redraw, shared=self._laws)
-        cases.probe((self.values[0],) * places, _MOST_BRANCHES)
-        return cases
-
-    def joint(self, coupling: Coupling) -> Joint | None:
-        if (redraw_patches := Pairing.of(coupling).redraw_patches) is None:
-            return None
-        layout_of = cache(self._layout)
-
-        def joint(group: int, pair: Pair, draw: Draw) -> Pair:
-            layout, (x, y) = layout_of(group), map(list, pair)
-            redraw_patches(_patch(layout, x), _patch(layout, y), draw)
-            return tuple(x[: len(layout.cells)]), tuple(y[: len(layout.cells)])
-
-        return joint
-
-    def _redraw(self, layout: RegionLayout, case: Case, draw: Draw) -> Case:
-        self.chain.redraw(_patch(layout, x := list(case)), draw)
-        return tuple(x[: len(layout.cells)])
-
-    def _layout(self, group: int) -> RegionLayout:
-        """For a state that is just the patch."""
+    def _places_read(self, group: int) -> tuple[list[int], list[int]]:
+        """The places in the order of the seal's cases, and how many each cell has outside."""
         shape = self.shapes[group].shape
         links = [places for label, places in shape.terms if label == OUTSIDE]
         cells, outside = np.array(links, int).reshape(-1, 2).T
-        firsts = np.searchsorted(cells, np.arange(shape.cells + 1)).tolist()
-        return RegionLayout(
-            [0, shape.cells],
-            range(shape.cells),
-            firsts,
-            outside.tolist(),
-            self._hidden,
-            self.values,
-        )
+        counts = np.bincount(cells, minlength=shape.cells).tolist()
+        return [*range(shape.cells), *outside.tolist()], counts
 
+    def _as_sealed(self, group: int, case: Case) -> Case:
+        return tuple(case[place] for place in self._read(group)[0])
 
-class _Offered(SimpleNamespace):
-    """A patch without the engine's own fields. In a run they say where it is, and hold the state."""
+    def _tree(self, group: int, case: Case) -> Tree:
+        assert self.seal.cases is not None
+        kind = int(self.seal.cases.kinds[self.shapes[group].regions[0]])
+        return self.seal.cases.tree(kind, self._as_sealed(group, case))
 
-    def __getattr__(self, name: str) -> NoReturn:
-        raise Declined(f"the update reads patch.{name}; a proof allows size, value, set and around")
+    def _cases_of(self, group: int) -> Cases:
+        places = self.shapes[group].shape.size
+        width = width_of(self._tree(group, (self.values[0],) * places))
 
+        def law_in(case: Case) -> Law:
+            return law_of(self._tree(group, case))
 
-def _patch(layout: RegionLayout, x: list[int]) -> Patch:
-    full = layout.patch(x, 0)
-    return cast(Patch, _Offered(size=full.size, value=full.value, set=full.set, around=full.around))
+        return Cases(self.values, places, law_in, width=width, shared=self._laws)
+
+    def joint(self, coupling: Coupling) -> Joint | None:
+        if not isinstance(form := local_form(coupling), CoupledRegions):
+            return None
+
+        def joint(group: int, pair: Pair, draw: Draw) -> Pair:
+            one, other = (
+                LonePatch.of(
+                    self._as_sealed(group, case),
+                    self._read(group)[1],
+                    self.values,
+                    hidden=self._hidden,
+                )
+                for case in pair
+            )
+            form.author.redraw_patches(one, other, draw)
+            return one.cells(), other.cells()
+
+        return joint

@@ -15,12 +15,12 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from mixwell.compose.model import Model
 from mixwell.graph import Array
 from mixwell.numbers import Ball, Logarithm, Number, exp, lower, to_arb, to_ball, upper
 from mixwell.proofs.local.cases import gap_between, variation
 from mixwell.proofs.local.patches import Patches
 from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.seal import Sealed
 from mixwell.sealed.targets import Target
 from mixwell.values import MANY
 
@@ -78,41 +78,42 @@ def _contrasts(target: Target) -> tuple[Sequence[Fraction | Ball | None], Array,
     return contrasts, np.array(levels, np.int32), hard
 
 
-def general_bounds(model: Model) -> tuple[list[Number], Array, Array]:
+def general_bounds(seal: Sealed) -> tuple[list[Number], Array, Array]:
     """Numbers, the position of each vertex's influence on itself, and that of each neighbour's."""
-    contrasts, levels, hard = _contrasts(model.stated)
-    if model.rule == "metropolis":
+    assert seal.target is not None
+    contrasts, levels, hard = _contrasts(seal.target)
+    if seal.rule == "metropolis":
         # Whatever the present value, a proposal of the heaviest one is accepted.
-        own = Fraction(1) if model.flips else 1 - Fraction(1, len(model.values))
+        own = Fraction(1) if seal.flips else 1 - Fraction(1, len(seal.values))
         across = [1 if k is None else 1 - 1 / k**2 for k in contrasts]
     else:
         own, across = Fraction(0), [1 if k is None else 1 - 2 / (k + 1) for k in contrasts]
     # Where every weight may be zero the vertex may hold, and then anything may change its law.
     edges = np.add(levels, 2, dtype=np.int32)
-    edges[np.repeat(hard, model.graph.degrees)] = 1
+    edges[np.repeat(hard, seal.graph.degrees)] = 1
     return [own, 1, *across], hard.astype(np.int32), edges
 
 
-def has_sharp_bounds(model: Model) -> bool:
-    target = model.stated
+def has_sharp_bounds(seal: Sealed) -> bool:
+    target = seal.target
     if not (isinstance(target, Pairwise) and target.exchangeable):
         return False
     if len(target.values) == 2:
         return True
-    plain_rule = model.rule != "metropolis" or not (target.is_soft or model.flips)
+    plain_rule = seal.rule != "metropolis" or not (target.is_soft or seal.flips)
     return target.alike is not None and plain_rule
 
 
-def sharp_bounds(model: Model, patches: Patches, group: int) -> list[Number] | None:
+def sharp_bounds(seal: Sealed, patches: Patches, group: int) -> list[Number] | None:
     """The influence of the vertex itself and of any one neighbour, given `has_sharp_bounds`."""
-    target, degree, count = model.stated, int(patches.degrees[group]), len(model.values)
+    target, degree, count = seal.target, int(patches.degrees[group]), len(seal.values)
     assert isinstance(target, Pairwise)
     if count == 2:
-        return _two_valued(model, target, patches, group)
+        return _two_valued(seal, target, patches, group)
     assert target.alike is not None
     if not degree or count == 1:
         return [0, 0]
-    if model.rule == "metropolis":
+    if seal.rule == "metropolis":
         return [Fraction(min(degree, count), count), Fraction(1, count)]
     return _alike(target.alike, count, degree)
 
@@ -134,12 +135,12 @@ def _alike(gain: Number, count: int, degree: int) -> list[Number] | None:
 
 
 def _two_valued(
-    model: Model, target: Pairwise, patches: Patches, group: int
+    seal: Sealed, target: Pairwise, patches: Patches, group: int
 ) -> list[Number] | None:
     """The log-odds are linear in the number of high neighbours. So the law moves most where they
     change sign, or at an end, and the update is run at just those counts."""
     (low, high), degree = target.values, int(patches.degrees[group])
-    simple, counts = target.is_soft and model.rule != "metropolis", set[int]()
+    simple, counts = target.is_soft and seal.rule != "metropolis", set[int]()
     if target.is_soft:
         if (even := _even_counts(target, int(patches.kinds[group]), degree)) is None:
             return None

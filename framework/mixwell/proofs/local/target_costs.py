@@ -15,9 +15,10 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.compose.local import LocalChain
-from mixwell.compose.model import Model
 from mixwell.engine.local.region_updates import RegionHeatBath
+from mixwell.engine.local.steppers import (
+    RegionStepper,
+)
 from mixwell.graph import Array
 from mixwell.numbers import identity_of, lower, upper
 from mixwell.proofs.local.cases import Pair, Walk
@@ -38,9 +39,12 @@ _BATCH_ENTRIES = 2**18
 
 
 class TargetCosts:
-    def __init__(self, chain: LocalChain, model: Model, budget: Budget) -> None:
-        self.chain, self.regions, self.budget, target = chain, chain.regions, budget, model.stated
-        self.values, self.metropolis = np.array(target.values), model.rule == "metropolis"
+    def __init__(self, chain: RegionStepper, budget: Budget) -> None:
+        regions, target = chain.seal.regions, chain.seal.target
+        assert regions is not None
+        assert target is not None
+        self.chain, self.regions, self.budget = chain, regions, budget
+        self.values, self.metropolis = np.array(target.values), chain.seal.rule == "metropolis"
         # A term's label counts only the tables that some term has.
         self.tables = [table for scopes, table in target.factors if len(scopes)]
         self.relabel = target.treats_values_alike

@@ -129,7 +129,7 @@ def windows_of(patches: Patches, radius: int) -> Windows:
     states = _fillings(patches, ball, most)
     patches.try_within(budget.seconds / 4)
     if not (patches.complete and patches.known[0].unordered):
-        raise Declined("lengths by window need an update that only counts its neighbours")
+        raise Declined("lengths by window need an update that treats all its neighbours alike")
     changes = _Changes(patches, sides, ball, window)
     for pair in pairs:
         changes.add(states, *pair)
@@ -145,8 +145,8 @@ class _Ball(Assignments):
     def compatible(self, first: Array, second: Array) -> Array:
         return self.table[first, second]
 
-    def allowed(self, rows: Array, vertex: int, placed: Array) -> Array:
-        allowed = super().allowed(rows, vertex, placed)
+    def _joining(self, rows: Array, vertex: int, placed: Array) -> Array:
+        allowed = super()._joining(rows, vertex, placed)
         if vertex == 0:
             allowed &= np.equal(self.values, self.table.sum(axis=1).argmin())
         return allowed

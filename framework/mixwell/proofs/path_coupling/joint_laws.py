@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any, NoReturn
@@ -12,10 +12,9 @@ from typing import Any, NoReturn
 import attrs
 
 from mixwell.budget import Budget
-from mixwell.capabilities import Pairing
-from mixwell.compose.sites import SiteChain, is_single_site
 from mixwell.engine.draws.expand import Row, branches, joint_transitions, law, transitions
-from mixwell.engine.local.sites import Site
+from mixwell.engine.local.coupled import CoupledSites, local_form
+from mixwell.engine.local.sites import site_at
 from mixwell.finite.enumeration import branch_seconds, heft
 from mixwell.finite.states import States
 from mixwell.numbers import Ball, Number, show_apart, surely_positive, upper
@@ -24,7 +23,6 @@ from mixwell.protocols import Chain, Coupling, Draw, State, StateSpace
 from mixwell.spaces import describe, state_text
 
 Pair = tuple[int, int]
-_Update = Callable[[Site, Site, Draw], tuple[int, int]]
 
 
 def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
@@ -35,10 +33,8 @@ def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
     return width * each * (8 if irrational else 1)
 
 
-def _at_vertex(
-    update: _Update, chain: SiteChain, x: State, y: State, vertex: int, draw: Draw
-) -> tuple[int, int]:
-    return update(chain.site(x, vertex), chain.site(y, vertex), draw)
+def _at_vertex(form: CoupledSites, x: State, y: State, vertex: int, draw: Draw) -> tuple[int, int]:
+    return form.update_sites(site_at(form.chain, x, vertex), site_at(form.chain, y, vertex), draw)
 
 
 @attrs.define(eq=False)
@@ -54,8 +50,8 @@ class JointLaws:
     _at_sites: dict[Hashable, Row] = attrs.field(factory=dict, init=False)
 
     @cached_property
-    def _update(self) -> _Update | None:
-        return Pairing.of(self.coupling).update_sites
+    def _form(self) -> object:
+        return local_form(self.coupling)
 
     def law(self, pair: Pair) -> Row:
         """Declines unless it couples the pair's rows."""
@@ -71,15 +67,14 @@ class JointLaws:
 
     def _moves(self, x: State, y: State) -> Row:
         """A coupling of single sites is expanded once for each pair of neighbourhoods."""
-        chain, update = self.coupling.chain, self._update
-        if update is None or x == y or not is_single_site(chain):
+        if x == y or not isinstance(form := self._form, CoupledSites):
             return joint_transitions(self.coupling, x, y)
         moves: Row = {}
         for v in range(len(x)):
-            one, other = chain.site(x, v), chain.site(y, v)
+            one, other = site_at(form.chain, x, v), site_at(form.chain, y, v)
             case = one.kind, one.value, other.value, *one.around, *other.around
             if (row := self._at_sites.get(case)) is None:
-                row = law(partial(_at_vertex, update, chain, x, y, v))
+                row = law(partial(_at_vertex, form, x, y, v))
                 row = self._at_sites[case] = {
                     new: p * Fraction(1, len(x)) for new, p in row.items()
                 }

@@ -28,7 +28,7 @@ class CouponCollector:
     """
 
     def evaluate(self, problem: Problem) -> Result:
-        if not isinstance(problem.base, mixwell.SiteChain):
+        if not ((seal := mixwell.seal_of(problem.base)) and seal.picks_a_vertex):
             raise NotApplicable("it is for single-site chains")
         if problem.enumerated is not None:
             _ = problem.mixing

@@ -12,7 +12,6 @@ from typing import cast
 
 import numpy as np
 
-import mixwell
 from mixwell import Array, Declined, Number, Pairwise, rates, ratio
 from mixwell.numbers import lower, surely_positive, upper
 from mixwell.proofs import TOLERANCE, Cases, Influences, Patches, in_balance, influences_of
@@ -32,7 +31,7 @@ class UpdateChances:
     def __init__(self, patches: Patches) -> None:
         self.patches, self.chain, self.budget = patches, patches.chain, patches.budget
         self.count, self.group_of, graph = len(patches.values), patches.group_of, self.chain.graph
-        self.target = self.chain.stated if mixwell.is_derived(self.chain) else None
+        self.target = patches.seal.target
         memory, seconds = 32 * len(patches) * self.count, patches.law_seconds
         least = rates.SORT * (4 * graph.n + graph.m) + rates.CELL * memory
         self.budget.require(
@@ -78,7 +77,7 @@ class UpdateChances:
 
     def monotone(self) -> bool:
         """Whether raising any value raises the update's law, and the first value is the least."""
-        heat_bath = mixwell.is_derived(self.chain) and self.chain.rule != "metropolis"
+        heat_bath = self.patches.seal.rule == "heat-bath"
         if heat_bath and isinstance(self.target, Pairwise) and self.target.attraction > 0:
             return True
         rising = all(a < b for a, b in pairwise(self.chain.values))

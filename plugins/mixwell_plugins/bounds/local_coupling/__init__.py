@@ -64,7 +64,7 @@ class LocalCoupling:
                     "lengths by window go with the optimal coupling, and with no --metric"
                 )
             return self._by_windows(problem)
-        if own or not mixwell.is_single_site(problem.base):
+        if own or not ((seal := mixwell.seal_of(problem.base)) and seal.picks_a_vertex):
             return _by_weights(problem, coupling)
         return self._at_single_sites(problem)
 
@@ -162,6 +162,7 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
         spread=Fraction(int(weights.sum()), int(weights.min())),
         support=proofs.LocalSupport(found, weights, _name_of(coupling, problem)),
         how=f"{kind} distance contracts by β = {show(rate, up=True)}, in all {cases:,} cases",
+        condition=found.seal.condition,
         details=details,
     )
 
@@ -184,5 +185,6 @@ def _for_all_graphs(problem: Problem, most: int, coupling: mixwell.Coupling | No
         support=proofs.LocalSupport(found, None, _name_of(coupling, problem)),
         how=f"Hamming distance contracts by 1 − k/n, with k = {show(1 - rate)}",
         details={"gain": 1 - rate},
+        condition=found.found.seal.condition,
         for_all_graphs=True,
     )

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 
 import attrs
+import numpy as np
 
 from mixwell import (
     Array,
     Budget,
     Chain,
     Draw,
-    LocalChain,
     NotApplicable,
     Order,
-    is_single_site,
     sampling,
+    seal_of,
+    unscheduled,
 )
 from mixwell.sampling import Envelope, Runner
 
@@ -55,24 +56,25 @@ class _SweptEnvelope(Envelope):
 
 def scheduled_envelope(chain: Chain, budget: Budget) -> Envelope:
     """One whose steps are those of the chain: sweeps, if it scans."""
-    if type(chain) is not LocalChain:
+    seal, base = seal_of(chain), unscheduled(chain)
+    if seal is None or base is chain:
         return sampling.envelope_of(chain, budget)
-    if chain.region is not None or not is_single_site(chain.base):
+    if not seal.is_by_vertex:
         raise NotApplicable("it is for updates of one vertex, not of regions")
-    if chain.scan == "random":
-        return sampling.envelope_of(chain.base, budget)
-    if Order.of(chain.base).precedes:
+    if seal.visits is None:
+        return sampling.envelope_of(base, budget)
+    if Order.of(base).precedes:
         raise NotApplicable("a declared order is checked for random picks, and not for sweeps")
-    by_site = sampling.envelope_of(chain.base, budget)
+    by_site, graph = sampling.envelope_of(base, budget), seal.graph
     inner = by_site.runner
     runner = Runner(
-        _Sweeps(inner.mover, chain.visits),
+        _Sweeps(inner.mover, seal.visits.astype(np.int32).data),
         chain,
         inner.like,
         inner.numeric,
         inner.effort,
         inner.compiled,
-        compared=chain.reads > _MOST_READS_COMPARED,
+        compared=(graph.n + graph.m) * (4 + len(seal.values)) > _MOST_READS_COMPARED,
     )
     parts = by_site.everything, by_site.kind, by_site.how, by_site.condition, by_site.values
     return _SweptEnvelope(runner, *parts, by_site=by_site)
