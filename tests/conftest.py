@@ -40,3 +40,9 @@ def children_heed_signals():
     yield
     for one in ignored:
         signal.signal(one, signal.SIG_IGN)
+
+
+@pytest.fixture
+def by_authors_code(monkeypatch):
+    """An update then runs as its author wrote it, as one does that has too many cases to seal."""
+    monkeypatch.setattr("mixwell.compose.asking._CASES_AT_ONCE", 0)

@@ -137,6 +137,7 @@ class Stubborn(mixwell.SiteChain):
         return draw.weighted([Fraction(5 - sum(site.around), 9), Fraction(4, 9)])
 
 
+@pytest.mark.usefixtures("by_authors_code")
 def test_an_update_that_cannot_be_compiled_may_stay_in_python():
     with pytest.raises(mixwell.StepError, match=r"test_compiled.py:\d+.*compiles = False"):
         mixwell.simulate(Stubborn(), 60_000, seed=0)
@@ -161,6 +162,7 @@ class Reader(mixwell.SiteChain):
         return (total + max(around) - min(around)) % 5
 
 
+@pytest.mark.usefixtures("by_authors_code")
 def test_all_that_the_neighbours_offer_compiles():
     quick, slow = (simulate(Reader(), 500, seed=1, compiled=way) for way in (True, False))
     assert quick == slow

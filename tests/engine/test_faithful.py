@@ -212,6 +212,8 @@ def test_a_damaged_or_unwritable_cache_is_only_a_delay(tmp_path):
 import os, pathlib
 from mixwell.engine.jit.cache import cached
 
+pytestmark = pytest.mark.usefixtures("by_authors_code")
+
 def double(x):
     return 2 * x
 

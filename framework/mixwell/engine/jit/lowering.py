@@ -28,6 +28,7 @@ from mixwell.engine.jit import native
 from mixwell.engine.jit.audit import AuditTypedCode
 from mixwell.engine.jit.comprehensions import with_whole_handlers
 from mixwell.engine.jit.floats import as_floats
+from mixwell.engine.jit.forwarding import forwarded, is_delegated
 from mixwell.engine.jit.inlining import inlined
 from mixwell.engine.jit.list_semantics import AsForLists
 from mixwell.engine.jit.methods import expose
@@ -239,11 +240,11 @@ class Lowering:
                             function = keeping_to_values(function)
                             fields["value_slots"] = value_slots(owner.values)
                         methods[name] = self._value(function)[0]
-                    elif isinstance(member, MethodType):
+                    elif is_delegated(member):
                         fields[f"{name}_owner"], key = self._other_owner(
                             owner, name, member, frozen
                         )
-                        methods[name] = self._function(_forwarded(member, f"{name}_owner"))[0]
+                        methods[name] = self._function(forwarded(member, f"{name}_owner"))[0]
                         keys.append(key)
                     elif isinstance(member, Fixed):
                         methods[name] = self._value(member.as_method())[0]
@@ -322,17 +323,6 @@ def _as_method(function: Callable[..., Any]) -> Any:
         return function(*arguments)
 
     return call
-
-
-def _forwarded(method: MethodType, field: str) -> FunctionType:
-    """A method that calls this one, on the record in that field."""
-    function = method.__func__
-
-    def call(self: Any, *arguments: Any) -> Any:
-        return function(self.owner, *arguments)
-
-    call.__code__ = call.__code__.replace(co_names=(field,))
-    return call  # type: ignore[return-value]
 
 
 def _digest(*parts: object) -> str:
