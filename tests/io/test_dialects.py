@@ -135,6 +135,7 @@ TREES = ["oak", "ash", "elm"]
         ("", "{0},{1}", TREES, [*TREES, "R1"]),
         (f"site,{TOP},remarks", "{1},{0},{2}", TREES, [*TREES, "moth"]),
         (f"site,remarks,{TOP}", "{1},{2},{0}", TREES, [*TREES, "moth"]),
+        (f"remarks,site,{TOP}", "{2},{1},{0}", TREES, [*TREES, "moth"]),
         (f"{TOP},site,remarks", "{0},{1},{2}", TREES, [*TREES, "moth"]),
         (f"plot,{TOP},remarks", "{1},{0},by {1}", [11, 25, 40], [11, 25, 40, "moth"]),
     ],

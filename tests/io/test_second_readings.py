@@ -80,6 +80,14 @@ def test_columns_by_role(write, edges_of):
     assert as_graph(path + ":columns=time,source,target").names == ["ann", "bo", "cy"]
 
 
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [("NaN,ann,bo\n2,bo,cy\n", ":columns=time,source,target"), ("ann,bo,NaN\nbo,cy,2\n", "")],
+)
+def test_a_damaged_first_link_is_not_dropped_as_a_header(write, text, hint):
+    assert "may be a header or a link" in question(write(text) + hint)
+
+
 def test_a_header_that_names_two_things(write):
     path = write(table(PAIRS, "user_id,item_id\n"))
     assert re.search(":bipartite.*:columns=source,target ", question(path))

@@ -44,10 +44,9 @@ def read_edges(file: InputFile) -> Graph:
         if len(np.union1d(links.tails, links.heads)) < len(links.names):
             raise InputError("its count line adds vertices that are on neither side; remove it")
         links = links.on_two_sides()
-    if links.maybe_sides and not (snap or count):
-        raise InputError(links.maybe_sides)
     links = attrs.evolve(
         links,
+        maybe_sides="" if konect or snap or count else links.maybe_sides,
         maybe_times=links.maybe_times and not re.search("(?<!un)weight", top, re.I),
         unread=tuple(x for x in links.unread if directed is None or "'type'" not in x.lower()),
     )
@@ -82,8 +81,8 @@ def _read_konect(file: InputFile, kind: re.Match[str]) -> Links:
     if first is None or not 2 <= (width := len(first.cells)) <= 4:
         raise at_line(first.line if first else line, "expected links, as FROM TO [WEIGHT [TIME]]")
     roles = ("source", "target", "weight", "time") if width == 4 else ()
-    hints = Hints(header=False, columns=roles, words=("weights",))
-    links = attrs.evolve(InputFile(file.path, text, hints).links(), maybe_sides="")
+    hints = Hints(header=False, columns=roles, words=("weights", *file.hints.words))
+    links = InputFile(file.path, text, hints).links()
     if counts and int(counts[1]) != len(links.tails):
         raise miscounted(line + 1, int(counts[1]), len(links.tails), "link")
     if kind[1].lower() == "bip":

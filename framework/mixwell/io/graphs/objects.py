@@ -151,8 +151,6 @@ def _from_edge_frame(frame: DataFrame, headings: list[str], bipartite: bool) -> 
     )
     roles = [taken.get(k, "-") for k in range(len(headings))]
     links = with_doubts(links, headings, roles, ends_known=bipartite, frame=True)
-    if links.maybe_sides and not bipartite:
-        raise InputError(links.maybe_sides)
     return (links.on_two_sides() if bipartite else links).graph()
 
 

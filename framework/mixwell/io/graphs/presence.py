@@ -13,20 +13,20 @@ from mixwell.errors import InputError
 from mixwell.graph import Graph, check_size
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.labels import without_totals
-from mixwell.io.matrices.tables import is_numbering, read_rectangle, word_columns
+from mixwell.io.matrices.tables import is_numbering, naming_column, read_rectangle, word_columns
 from mixwell.io.text.cells import as_names, is_number, whole_number
 from mixwell.io.text.link_layout import named_ends
 from mixwell.io.text.rows import SAMPLE_ROWS, Delimited
 
 _TRUTH = re.compile(r'(?<![^,;\t\n])"?(?:(true)|false)"?(?![^,;\t\n])', re.IGNORECASE)
-_ONES_AND_ZEROS = {"0", "1", "0.0", "1.0", "0.00", "1.00", "", "true", "false"}
+_ONES_AND_ZEROS = {"0", "1", ""}
 _EITHER = "add :adjacency or :edges to the file's name, or :biadjacency if it is a presence matrix"
 
 
 def is_presence_matrix(text: str) -> bool:
     """Whether a file with no hint is a table, and not a list of links. A square one is refused."""
     rows = [row for row in islice(Delimited.of(text).rows(), SAMPLE_ROWS) if len(row.cells) > 1]
-    cells = [row.cells for row in rows]
+    cells = [list(map(_as_digit, row.cells)) for row in rows]
     firsts = [row[0] for row in cells]
     labelled_alike = len(rows) > 2 and cells[0][1:] == firsts[1:] and not is_number(firsts[0])
     three = len(rows) == 3 and all(len(row) == 3 and all(map(is_number, row)) for row in cells)
@@ -39,11 +39,11 @@ def is_presence_matrix(text: str) -> bool:
     width = max(row.width for row in rows)
     if (plain := _without_words(body)) is not None:
         body, width = plain, max(map(len, plain))
-    body = [row for row in body if is_number(row[-1]) or row[-1].lower() in _ONES_AND_ZEROS]
+    body = [row for row in body if is_number(row[-1]) or not row[-1]]
     if not body or width < 3:
         return False
-    names = [row[0] for row in body if row[0].lower() not in _ONES_AND_ZEROS]
-    values = {cell.lower() for row in body for cell in row[1:]}
+    names = [row[0] for row in body if row[0] not in _ONES_AND_ZEROS]
+    values = {cell for row in body for cell in row[1:]}
     if len(set(names)) < len(names) or not all(map(is_number, values - _ONES_AND_ZEROS)):
         return False
     unnamed = len(body) > 2 and [row[0] for row in body].count("") == 1
@@ -52,24 +52,28 @@ def is_presence_matrix(text: str) -> bool:
         # Three columns of 0s and 1s can list the links of two vertices, each once and of weight 1.
         links = len({tuple(row) for row in body if row[2:] == ["1"]}) == len(body) != 3
         return width > 3 or worded or not (names or links)
-    return worded and ("" in firsts or (width > 3 and not values.isdisjoint(("0", "0.0", ""))))
+    return worded and ("" in firsts or (width > 3 and not values.isdisjoint(("0", ""))))
+
+
+def _as_digit(cell: str) -> str:
+    """One spelling for each of 0 and 1."""
+    value = {"true": 1, "false": 0}.get(cell.lower(), whole_number(cell))
+    return str(value) if value in (0, 1) else cell
 
 
 def _without_words(body: list[list[str]]) -> list[list[str]] | None:
     """If there are 0s and 1s, or named counts, beside remarks: the rows with a name and no more."""
-    words = word_columns(
-        [["0" if x.lower() in _ONES_AND_ZEROS - {""} else x for x in row] for row in body]
-    )
-    if not any(words):
+    if not any(words := word_columns(body)):
         return None
     numbers = [[cell for k, cell in enumerate(row) if k not in words] for row in body]
-    binary = all(cell.lower() in _ONES_AND_ZEROS for row in numbers for cell in row[1:])
+    binary = all(cell in _ONES_AND_ZEROS for row in numbers for cell in row[1:])
     # Two columns of names and then two of numbers are a list of links.
     if max(map(len, numbers)) < 2 + (1 in words) + (not binary):
         return None
     if words[0] == 0:
-        return [[row[0], *rest] for row, rest in zip(body, numbers, strict=True)]
-    if all(row[0].lower() in _ONES_AND_ZEROS for row in numbers):
+        k = naming_column(body, words)
+        return [["".join(row[k : k + 1]), *rest] for row, rest in zip(body, numbers, strict=True)]
+    if all(set(row[:1]) <= _ONES_AND_ZEROS for row in numbers):
         numbers = [[f"row {k}", *row] for k, row in enumerate(numbers)]
     return numbers if binary and len(numbers[0]) > 3 else None
 

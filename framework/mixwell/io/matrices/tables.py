@@ -249,6 +249,13 @@ def word_columns(body: list[list[str]]) -> list[int]:
     ]
 
 
+def naming_column(body: list[list[str]], columns: list[int]) -> int:
+    """The first of these columns in which every row differs, or else 0."""
+    return next(
+        (k for k in columns if len({tuple(row[k : k + 1]) for row in body}) == len(body)), 0
+    )
+
+
 def _without_remarks(
     header: list[str], stated: int, body: list[Row]
 ) -> tuple[list[str], list[Row], tuple[str, ...]]:
@@ -256,8 +263,10 @@ def _without_remarks(
     width = max(len(row.cells) for row in body)
     if stated >= width:
         header = header + [""] * (width - len(header))
-    if not (remarks := [k for k in word_columns([row.cells for row in body]) if k]):
+    if not any(words := word_columns([row.cells for row in body])):
         return header, body, ()
+    names = naming_column([row.cells for row in body], words)
+    remarks = [k for k in words if k or names]
     if len(header) == width - 1:
         header = ["", *header] if _is_word(body[0].cells[0]) else [*header, ""]
 
@@ -268,13 +277,10 @@ def _without_remarks(
         return [header[k] for k in columns if k < len(header)], rows
 
     kept = [k for k in range(max(width, len(header))) if k not in remarks]
-    if not _has_row_labels(*only(kept), square=False):
-        for k in remarks:
-            if len({"".join(row.cells[k : k + 1]) for row in body}) == len(body):
-                kept.insert(0, k)
-                break
-    names = [quoted(header[k]) if k < len(header) else k + 1 for k in remarks if k not in kept]
-    return *only(kept), tuple(f"left out the column of words, {name}" for name in names)
+    if names and not _has_row_labels(*only(kept), square=False):
+        kept.insert(0, names)
+    left = [quoted(header[k]) if k < len(header) else k + 1 for k in remarks if k not in kept]
+    return *only(kept), tuple(f"left out the column of words, {name}" for name in left)
 
 
 def _is_labelled_last(cells: list[str], last: int) -> bool:
@@ -290,7 +296,7 @@ def _has_row_labels(header: list[str], body: list[Row], square: bool) -> bool:
         numbered = len(set(firsts)) == len(firsts) > 2 and all(
             cell in ("0", "1") for row in body for cell in row.cells[1:]
         )
-        numbered = numbered and (bool(header) or _is_serial(firsts))
+        numbered &= all(map(is_number, firsts)) and (bool(header) or _is_serial(firsts))
         numbered |= bool(header and _ROW_NAMES.fullmatch(header[0][:80]))
         return numbered or header[:1] == [""] or len(header) == width - 1
     if not header:

@@ -56,9 +56,8 @@ def _read_below_counts(table: Delimited, layout: LinkLayout, hints: Hints) -> Li
         _check_comments(table, layout)
         # pandas heads a column that has no name with 0.
         pandas_header = not layout.header and layout.first.cells[2:] == ["0"]
-        if header is None and (
-            (layout.weight is None and not layout.header) or layout.width == 2 or pandas_header
-        ):
+        guessed = not named_ends(layout.header.cells) if layout.header else layout.weight is None
+        if header is None and (guessed or layout.width == 2 or pandas_header):
             _check_first_row(links, layout)
     if layout.counts:
         return links.with_counts(layout.counts, layout.counts_line)

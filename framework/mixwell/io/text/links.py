@@ -8,7 +8,7 @@ from typing import cast
 import attrs
 import numpy as np
 
-from mixwell.errors import located
+from mixwell.errors import InputError, located
 from mixwell.graph import Array, Graph, check_size, counted
 from mixwell.io.files import at_line, miscounted
 from mixwell.io.text.cells import Numbers
@@ -104,7 +104,9 @@ class Links:
         )
 
     def graph(self, directed: bool | None = None) -> Graph:
-        """`directed` is None if the source does not say."""
+        """`directed` is None if the source does not say. A question on the sides is raised."""
+        if self.maybe_sides:
+            raise InputError(self.maybe_sides)
         weights = self.weights.sequence() if self.weights else None
         graph = Graph.from_arcs(
             self.names, self.tails, self.heads, weights=weights, directed=directed, sides=self.sides
