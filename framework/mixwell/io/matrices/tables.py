@@ -273,7 +273,7 @@ def _without_remarks(
     def only(columns: list[int]) -> tuple[list[str], list[Row]]:
         padded = ((row, row.cells + [""] * (row.width - len(row.cells))) for row in body)
         picked = ((row, [cells[k] for k in columns if k < len(cells)]) for row, cells in padded)
-        rows = [Row(row.line, cells, len(cells)) for row, cells in picked]
+        rows = [Row(row.line, cells or [""], len(cells)) for row, cells in picked]
         return [header[k] for k in columns if k < len(header)], rows
 
     kept = [k for k in range(max(width, len(header))) if k not in remarks]
