@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
@@ -14,7 +15,6 @@ from mixwell.distributions import as_law
 from mixwell.errors import Declined, InputError
 from mixwell.finite import enumerate_chain
 from mixwell.finite.naming import Names
-from mixwell.graph import Array
 from mixwell.numbers import exact
 from mixwell.protocols import Chain, State
 from mixwell.registry import installed
@@ -127,38 +127,29 @@ def audit_sampler(
     instance = describe_instance(target, installed()) if isinstance(target, Chain) else None
     found = attrs.evolve(compare(counts, law, risk), instance=instance)
     # One sample outside the target is wrong, whatever its neighbours are.
-    spacing = 1 if independent or found.strays else _spacing(drawn)
-    if spacing is None and not found.passed:
-        raise Declined(
-            f"the samples depend on each other, or are sorted, and fewer than {_FEWEST_LEFT} are far "
-            "enough apart to audit; give a longer trace, or independent samples in the order drawn"
-        )
-    if spacing is None or spacing == 1:
+    if independent or found.strays or (spacing := _spacing(drawn, counts, law)) == 1:
         return found
-    found = compare(Counter(drawn[::spacing]), law, risk)
-    return attrs.evolve(found, instance=instance, spacing=spacing)
+    if len(drawn) >= _FEWEST_LEFT * spacing:
+        found = compare(Counter(drawn[::spacing]), law, risk)
+        return attrs.evolve(found, instance=instance, spacing=spacing)
+    if found.passed:
+        return found
+    raise Declined(
+        f"the samples depend on each other, or are sorted, and fewer than {_FEWEST_LEFT} are far "
+        "enough apart to audit; give a longer trace, or independent samples in the order drawn"
+    )
 
 
-def _spacing(drawn: list[State]) -> int | None:
-    """1 if no dependence shows, and otherwise about twice the least spacing at which none does."""
-    codes = {state: k for k, state in enumerate(dict.fromkeys(drawn))}
-    trace, spacing = np.array([codes[state] for state in drawn]), 1
-    while any(_are_alike(trace[::spacing], lag) for lag in range(1, 9)):
-        spacing = max(spacing + 1, int(1.3 * spacing))
-        if 2 * spacing * _FEWEST_LEFT > len(trace):
-            return None
-    return 2 * spacing - 1
+def _spacing(drawn: list[State], counts: Mapping[State, int], law: Mapping[State, float]) -> int:
+    """Three autocorrelation times of how oversampled each sample's state is, or 1 if chance explains
+    that time. A trace's slowest changes are those that look most like a bias."""
+    from arviz_stats.base import array_stats
 
-
-def _are_alike(trace: Array, lag: int) -> bool:
-    """Whether samples so far apart are equal more often than by chance, which is what inflates
-    Pearson's statistic."""
-    shares, before, after = np.bincount(trace) / len(trace), trace[:-lag], trace[lag:]
-    equal = shares @ shares
-    # The part of each comparison that its two samples give alone is no sign of dependence.
-    excess = ((before == after) - shares[before] - shares[after] + equal).sum()
-    variance = len(before) * (equal - 2 * (shares**3).sum() + equal**2)
-    return bool(excess > 3.5 * np.sqrt(max(0, variance)) + 2)
+    excess = np.array([[counts[state] / max(law[state], 1e-100) for state in drawn]])
+    if len(drawn) < _FEWEST_LEFT or excess.min() == excess.max():
+        return 1
+    time = len(drawn) / array_stats.ess((excess - excess.mean()) / excess.std(), method="mean")
+    return 1 if time < 1 + 10 / math.sqrt(len(drawn)) else math.ceil(3 * time)
 
 
 def _law_of(target: Target) -> dict[State, float]:
