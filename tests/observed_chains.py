@@ -89,7 +89,7 @@ def extreme_matrices(plausible, rng, count):
         pulls = [*(np.outer(way, pull) for way in ways), np.eye(size), -np.eye(size)][
             rng.integers(5)
         ]
-        goal = (shares + 1e-6) * np.exp(rng.choice([1, 5, 20]) * pulls)
+        goal = (shares + 1e-6 * plausible.possible) * np.exp(rng.choice([1, 5, 20]) * pulls)
         goal /= goal.sum(axis=1, keepdims=True)
         inside, outside = np.zeros((size, 1)), np.ones((size, 1))
         for _ in range(30):

@@ -1,6 +1,6 @@
 """How often the interval for observed runs misses, how the Markov test does, and the speed.
 
-Run `python tests/benchmarks/observed_runs.py [coverage] [memory] [speed]`. `speed` needs deeptime.
+Name any of coverage, edges, memory and speed, or none for all. `speed` needs deeptime.
 """
 
 import sys
@@ -12,10 +12,22 @@ from pathlib import Path
 import numpy as np
 
 import mixwell
+from mixwell.budget import Budget
+from mixwell.finite.observed.averages import hitting_intervals, mean_intervals
+from mixwell.finite.observed.mixing import mixing_interval
+from mixwell.finite.observed.plausible import PlausibleMatrices
 from mixwell.io import as_matrix
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from observed_chains import mixing_time, run_of, some_chain, sticky, three_wells
+from observed_chains import (
+    extreme_matrices,
+    mixing_time,
+    run_of,
+    some_chain,
+    stationary,
+    sticky,
+    three_wells,
+)
 
 
 def fit_of(run, **options):
@@ -38,6 +50,32 @@ def coverage(trials=1_300):
     print(dict(tally))
     fits = [fit_of(run_of(sticky(2, 0.8), 10_000, rng)) for _ in range(100)]
     print("two states, 10,000 moves:", Counter((fit.lower, fit.upper) for fit in fits))
+
+
+def edges(trials=300):
+    """Tries to break each bound with matrices on the edge of the confidence set."""
+    tally, rng = Counter(), np.random.default_rng(0)
+    for _ in range(trials):
+        truth, eps = some_chain(rng, most=12), rng.choice([0.01, 0.1, 0.25, 0.6])
+        counts = rng.multinomial(int(10 ** rng.uniform(1.5, 8)), truth)
+        possible = (truth > 0) | (rng.random() < 0.7)
+        found = PlausibleMatrices(counts, possible, 0.01, rng.choice([1, 0.2]))
+        lower, upper = mixing_interval(found, eps, Budget(1))
+        low, high = mean_intervals(found, np.eye(len(truth)))
+        least, most = (end[1:] for end in hitting_intervals(found, [0]))
+        for matrix in extreme_matrices(found, rng, 40):
+            if np.linalg.cond(np.eye(len(truth) - 1) - matrix[1:, 1:]) > 1e9:
+                continue  # The brute force would be the less accurate.
+            steps, law = mixing_time(matrix, eps), stationary(matrix)
+            times = np.linalg.inv(np.eye(len(truth) - 1) - matrix[1:, 1:]).sum(axis=1)
+            tally["matrices"] += 1
+            tally["τ outside"] += not lower <= steps <= (upper or steps)
+            tally["τ on an end"] += steps in (lower, upper)
+            tally["law outside"] += not ((low - 1e-9 <= law) & (law <= high + 1e-9)).all()
+            tally["hitting time outside"] += not (
+                (least <= times * (1 + 1e-6)) & (times <= most)
+            ).all()
+    print(dict(tally))
 
 
 def memory(trials=20):
@@ -85,5 +123,5 @@ def speed():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("coverage", "memory", "speed"):
-        {"coverage": coverage, "memory": memory, "speed": speed}[name]()
+    for name in sys.argv[1:] or ("coverage", "edges", "memory", "speed"):
+        {"coverage": coverage, "edges": edges, "memory": memory, "speed": speed}[name]()

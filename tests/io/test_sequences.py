@@ -54,6 +54,7 @@ LONG = "id,time,state\n1,3,b\n2,1,b\n1,1,a\n1,2,a\n2,2,b\n1,4,a\n2,3,a\n"
         ("chain1,chain2\na,b\na,b\nb,a\na,\n", ""),
         ("step,run_1,run_2\n0,b,a\n1,b,a\n2,a,b\n3,,a\n", ""),
         (",chain1,chain2\n0,a,b\n1,a,b\n2,b,a\n3,a,\n", ""),
+        ("chain1,chain2,note\na,b,x\na,b,y\nb,a,\na,,z\n", ""),
         ("# two runs\na b\na b\nb a\na\n", ":by-column"),
         (LONG.replace("id,time,state", "customer,year,rating"), ""),
         (LONG.replace("id,time,state", "wer,wann,was"), ":columns=id,time,state"),
@@ -102,6 +103,7 @@ def test_uneven_times_are_named(write):
         ("a\nb\na\n\nb\na\n", "line 4: this empty row may end a run"),
         ("sun\nrain\nSun\nsun\nrain\n", "'Sun' may be a second spelling of 'sun'"),
         ("a\nb\na\nc\n", "no run is seen to leave 'c'.*--absorbing"),
+        ("chain1,chain2\nkg,kg\n1,2\n2,1\n1,1\n", "line 2: this may be a header"),
         ("north south east\n", "no state is seen twice"),
         ("1 2\n1 3\n2 2\n3 1\n1 1\n", "5 lines can be read in several ways; add :by-column"),
         ("1 -1 1 1 -1 1\n-1 1 1 -1 1 1\n" * 3, ":vectors if each line is one whole state"),
@@ -177,6 +179,10 @@ def test_whole_states_and_digits_without_a_separator(write):
 def test_a_header_of_numbers_is_asked_about(write):
     with pytest.raises(InputError, match="line 1: this may be a header"):
         as_matrix(write("0,1\n1,1\n0,0\n1,0\n") + ":by-column")
+
+
+def test_a_matrix_may_have_states_that_are_named_like_runs(write):
+    assert as_matrix(write(",run1,run2\nrun1,0.5,0.5\nrun2,0.5,0.5\n")).departures is None
 
 
 def test_several_files_must_each_hold_runs_once(tmp_path):

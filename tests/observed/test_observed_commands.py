@@ -181,6 +181,13 @@ def test_every_other_command_is_conditional_on_the_fit(run):
         assert "the fitted matrix is exactly" in result.condition
 
 
+def test_a_sweep_over_lags_calls_the_fit_an_estimate(run):
+    matrix = as_matrix(run, sequences=True)
+    one, two = mixwell.sweep("matrix", {"lag": [1, 4]}, file=matrix, bounds="exact").rows
+    assert (one["evidence"], one["answer_evidence"]) == ("estimate", "statistical")
+    assert two["fit.upper"] == two["answer_steps"] < one["answer_steps"]
+
+
 def test_no_option_loses_a_value(cli, tmp_path):
     (one := tmp_path / "a.txt").write_text("a b b a a")
     (two := tmp_path / "b c.txt").write_text("b a b")
@@ -204,7 +211,7 @@ def test_no_option_loses_a_value(cli, tmp_path):
         assert "can be given only once" in cli(words).err
 
 
-@pytest.mark.parametrize("matrix", [sticky(8, 0.8), ring(7, 0.5, 0.5), ring(6, 0.9, 0)])
+@pytest.mark.parametrize("matrix", [sticky(8, 0.8), ring(7, 0.5, 0.5), wells(10, 0.03)])
 def test_an_audit_allows_for_a_trace(matrix):
     rng, states = np.random.default_rng(0), range(len(matrix))
     for _ in range(5):

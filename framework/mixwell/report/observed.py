@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import TYPE_CHECKING, Any
 
 import attrs
@@ -59,8 +59,10 @@ def _interval(report: Report, fit: Finding) -> Iterator[str]:
         yield f"Run {_steps(fit.upper, fit, up=True)} {goal_text(report)} {source}."
         yield from [f"{needed}."] if least > 1 else []
     else:
-        yield "The data give no upper bound on the steps that the observed chain must run."
+        yield "No upper bound was found on the steps that the observed chain must run."
         yield from [f"{needed} {goal_text(report)} {source}."] if least > 1 else []
+    if fit.details.get("cut_short"):
+        yield "With so many states, a larger --budget may narrow this."
     if (seldom := fit.details.get("seldom_left")) and not fit.details["separation"]:
         each = ", ".join(f"{name} ({counted(exits, 'time')})" for name, exits in seldom.items())
         yield f"Observe for longer, as these states were left too seldom: {each}."
@@ -88,13 +90,14 @@ def observed_inspection(view: View, facts: Mapping[str, Any]) -> View:
     return attrs.evolve(view, answer=" ".join(sentences), parts=parts)
 
 
-def _with_intervals(table: Table, entries: Entries, intervals: list[dict[str, Any]]) -> Table:
-    def end(value: float | None, rounding: str) -> str:
-        return "inf" if value is None else f"{float(Context(3, rounding).create_decimal(value)):g}"
+def _short(value: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
+    return "inf" if value is None else f"{float(Context(3, rounding).create_decimal(value)):g}"
 
+
+def _with_intervals(table: Table, entries: Entries, intervals: list[dict[str, Any]]) -> Table:
     ends = {entries.numbers.names.finite.text(k): one for k, one in enumerate(intervals)}
     rows = [
-        (value, end(ends[x]["low"], ROUND_FLOOR), end(ends[x]["high"], ROUND_CEILING), x)
+        (value, _short(ends[x]["low"], ROUND_FLOOR), _short(ends[x]["high"], ROUND_CEILING), x)
         for value, x in table.rows
     ]
     numbers = table.headers[0], "from", "to"
@@ -104,10 +107,6 @@ def _with_intervals(table: Table, entries: Entries, intervals: list[dict[str, An
 def _rounded(table: Table) -> Table:
     def short(header: str, cell: str) -> str:
         named = header in ("state", "from", "to") or cell.startswith("fails")
-        return (
-            cell
-            if named
-            else re.sub(r"\d+\.\d{2,}", lambda x: f"{float(f'{float(x[0]):.3g}'):g}", cell)
-        )
+        return cell if named else re.sub(r"\d+\.\d{2,}", lambda x: _short(float(x[0])), cell)
 
     return attrs.evolve(table, rows=[list(map(short, table.headers, row)) for row in table.rows])

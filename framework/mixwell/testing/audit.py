@@ -141,15 +141,15 @@ def audit_sampler(
 
 
 def _spacing(drawn: list[State], counts: Mapping[State, int], law: Mapping[State, float]) -> int:
-    """Three autocorrelation times of how oversampled each sample's state is, or 1 if chance explains
-    that time. A trace's slowest changes are those that look most like a bias."""
+    """About three autocorrelation times of how oversampled each sample's state is, or 1 if chance
+    explains that time. A trace's slowest changes are those that look most like a bias."""
     from arviz_stats.base import array_stats
 
     excess = np.array([[counts[state] / max(law[state], 1e-100) for state in drawn]])
     if len(drawn) < _FEWEST_LEFT or excess.min() == excess.max():
         return 1
     time = len(drawn) / array_stats.ess((excess - excess.mean()) / excess.std(), method="mean")
-    return 1 if time < 1 + 10 / math.sqrt(len(drawn)) else math.ceil(3 * time)
+    return 1 if time < 1 + 12 / math.sqrt(len(drawn)) else math.ceil(3 * time - 2)
 
 
 def _law_of(target: Target) -> dict[State, float]:

@@ -14,7 +14,6 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budgeted
-from mixwell.commands.inspect.intervals import Intervals, intervals_of
 from mixwell.commands.inspect.summary import summarise
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import condition_of
@@ -29,7 +28,6 @@ from mixwell.finite.horizon import hit_within, law_after
 from mixwell.finite.mixing.curves import Curves, curves
 from mixwell.finite.mixing.following import mixing_time_from
 from mixwell.finite.naming import ByState, Name, Names
-from mixwell.finite.observed.fit import Observations
 from mixwell.finite.reversal import Reversed
 from mixwell.graph import Array
 from mixwell.numbers import exact as fraction
@@ -278,10 +276,13 @@ class Inspection(Budgeted, Displayed):
         """For the target that `inspect` was given."""
         return None if self.asked.hitting is None else self.hitting_times(self.asked.hitting)
 
-    def intervals(self, hitting: Name = None) -> Intervals:
+    def intervals(self, hitting: Name = None) -> dict[Name, tuple[float, float]]:
         """For a matrix that is fitted to observations: the least and the most that each state's
         stationary probability, or its mean time of `hitting` a target, can be in the chain that was
         observed. They all hold together with confidence 0.99."""
+        from mixwell.commands.inspect.intervals import intervals_of
+        from mixwell.finite.observed.fit import Observations
+
         return intervals_of(self, Observations.behind(self.chain, self.budget), hitting)
 
     def return_time(self, state: Name) -> Amount:

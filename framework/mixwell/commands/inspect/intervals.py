@@ -10,7 +10,6 @@ from mixwell.errors import Declined
 from mixwell.finite.naming import Name
 from mixwell.finite.observed.averages import ROUNDS, hitting_intervals, mean_intervals
 from mixwell.finite.observed.fit import CONFIDENCE, Observations
-from mixwell.graph import Array
 from mixwell.spaces import describe
 
 if TYPE_CHECKING:
@@ -22,7 +21,6 @@ Intervals = dict[Name, tuple[float, float]]
 def intervals_of(found: Inspection, data: Observations, target: Name = None) -> Intervals:
     """For the mean times to hit the target or, with none, for the stationary law."""
     plausible, rows = data.plausible(), np.array(list(found.finite.states))
-    ends: tuple[Array, Array]
     if target is None:
         seconds = ROUNDS * plausible.seconds(2 * len(plausible))
         found.budget.require(seconds, "intervals for the stationary law")
@@ -40,7 +38,8 @@ def fit_summary(found: Inspection) -> dict[str, Any]:
     targets = {"hitting": found.asked.hitting} if found.asked.hitting is not None else {}
     try:
         data = Observations.behind(found.chain, found.budget)
-        body |= {"separation": data.separation, "assumption": data.assumption}
+        body["separation"] = data.separation
+        body["assumption"] = data.assumption
         for key, target in (targets | {"stationary": None}).items():
             ends = intervals_of(found, data, target).values()
             body[key] = [

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from mixwell.commands.inspect.intervals import fit_summary
 from mixwell.compose.conditions import is_fitted
 from mixwell.errors import Declined, OverBudget
 from mixwell.finite.chances import Amount
@@ -133,6 +132,8 @@ def summarise(found: Inspection) -> dict[str, Any]:
     if asked.cover:
         body |= attempt("cover_time", cover)
     if is_fitted(found.chain):
+        from mixwell.commands.inspect.intervals import fit_summary
+
         body["fit"] = fit_summary(found)
     return {**body, "declined": declined}
 

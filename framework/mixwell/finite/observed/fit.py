@@ -15,7 +15,7 @@ from mixwell.compose.tables import matrix_behind
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined
 from mixwell.finite.observed.memory import LEVEL, count_matrix, markov_p_value, passing_lag
-from mixwell.finite.observed.mixing import mixing_interval
+from mixwell.finite.observed.mixing import is_thorough, mixing_interval
 from mixwell.finite.observed.plausible import PlausibleMatrices
 from mixwell.graph import Array, counted
 from mixwell.io.files import quoted
@@ -64,7 +64,7 @@ class Observations:
     def p_value(self) -> float | None:
         """Of the Markov property."""
         runs = self.table.runs
-        return None if runs is None else markov_p_value(runs.thinned(runs.lag))
+        return markov_p_value(runs.thinned(runs.lag), self.counts) if runs else None
 
     def plausible(self, confidence: float = CONFIDENCE) -> PlausibleMatrices:
         """Declines if the runs are not those of a Markov chain."""
@@ -128,7 +128,7 @@ def mixing_row(chain: Chain, eps: float, budget: Budget) -> Finding:
             "lag": data.table.runs.lag if data.table.runs else 1,
         }
         with budget.clock("allowing for the data"):
-            lower, upper = mixing_interval(data.plausible(), eps, budget)
+            lower, upper = mixing_interval(plausible := data.plausible(), eps, budget)
     except Declined as reason:
         return Finding(
             name=OBSERVATIONS, declined=str(reason), details=details | {**reason.details}
@@ -136,6 +136,7 @@ def mixing_row(chain: Chain, eps: float, budget: Budget) -> Finding:
     total = int(data.counts.sum())
     details |= {"transitions": total, "assumption": data.assumption, "markov_p_value": data.p_value}
     if upper is None or upper * data.moving > total:
+        details["cut_short"] = not is_thorough(plausible, budget)
         details["seldom_left"] = data.seldom_left()
     return Finding(
         name=OBSERVATIONS,

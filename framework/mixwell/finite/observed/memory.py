@@ -36,14 +36,13 @@ def _slow_modes(fit: Array) -> Iterator[Array]:
             yield vectors[:, k].imag if values[k].imag < 0 else vectors[:, k].real
 
 
-def markov_p_value(runs: ObservedRuns) -> float | None:
+def markov_p_value(runs: ObservedRuns, counts: Array) -> float | None:
     """Small if moves k apart do not follow the k-th power of the fit. None if there are none.
 
     On a slow mode of the fit, that difference is a sum of products: where the run was before a
     step, times how far the step lands from its mean. For a Markov chain this is a martingale.
     """
     states, times, size = runs.states, runs.times, len(runs.labels)
-    counts = count_matrix(runs)
     fit, often_left = _shares(counts), counts.sum(axis=1) - counts.diagonal() >= _LEAST_EXITS
     moves = (times[1:] > 1) & (states[1:] >= 0) & (states[:-1] >= 0)
     if not len(at := np.flatnonzero(moves & often_left[states[:-1]])):
@@ -71,11 +70,13 @@ def passing_lag(runs: ObservedRuns) -> int | None:
     """The first of 2, 4, 8 … times the present lag at which the test is made and passes, as it
     does at twice that. Near the first to pass, it often only lacks the power."""
     lag, passed = runs.lag, False
-    while (p_value := markov_p_value(runs.thinned(lag := 2 * lag))) is not None:
+    while True:
+        thinned = runs.thinned(lag := 2 * lag)
+        if (p_value := markov_p_value(thinned, count_matrix(thinned))) is None:
+            return None
         if passed and p_value > LEVEL:
             return lag
         passed = p_value > LEVEL
-    return None
 
 
 def implied_time_scales(runs: ObservedRuns, lag: int, count: int) -> Array:

@@ -31,8 +31,13 @@ def mixing_interval(
     lower, upper = _by_perturbation(plausible, powers, eps)
     lower = max(lower, _by_sets(plausible, powers, eps / (1 - ROUNDING), budget.share(1 / 4)))
     if _apart(powers[-1]).max() < 1 - 1e-9:
-        upper = _by_overlap(plausible, eps_below, 2 ** len(powers), upper, budget.share(1 / 2))
+        upper = _by_overlap(plausible, eps_below, 2 ** len(powers), upper, budget)
     return lower, None if upper == math.inf else int(upper)
+
+
+def is_thorough(plausible: PlausibleMatrices, budget: Budget) -> bool:
+    """Whether the budget lets every state be followed for long."""
+    return budget.allows(4 * ROUNDS * plausible.seconds(len(plausible)))
 
 
 def _apart(rows: Array) -> Array:
@@ -143,11 +148,11 @@ def _by_overlap(
 ) -> float:
     """An upper bound, from the mass that all starts are sure to have in common. The fit has mixed
     by the time `scale`."""
-    size = len(plausible)
-    if not budget.allows(2 * ROUNDS * plausible.seconds(size)):
-        return upper
-    law, look, improved, best = least_means(plausible, np.eye(size)), 1.0, scale + size, math.inf
-    for steps, floor in zip(count(1), _floors(plausible, np.eye(size), budget)):
+    size, law = len(plausible), np.zeros(len(plausible))
+    if is_thorough(plausible, budget):
+        law = least_means(plausible, np.eye(size))
+    look, improved, best = 1.0, scale + size, math.inf
+    for steps, floor in zip(count(1), _floors(plausible, np.eye(size), budget.share(1 / 2))):
         if steps >= min(upper, 3 * improved + 8):
             break
         if 1 - np.minimum(floor, law).sum(axis=1).min() <= eps:

@@ -21,10 +21,10 @@ _RUN_NAME = re.compile(
 Grid = Sequence[Sequence[Hashable]]
 
 
-def names_runs(names: Sequence[str]) -> bool:
-    """Whether a header is like chain1, chain2 …, perhaps after a column of times."""
-    named = [bool(_RUN_NAME.fullmatch(name[:40].casefold())) for name in names]
-    return len(names) > 1 and all(named[1:]) and len(set(names)) == len(names) and sum(named) > 1
+def run_columns(names: Sequence[str]) -> list[int]:
+    """The columns with names like chain1, chain2 …, if there are several."""
+    found = [k for k, name in enumerate(names) if _RUN_NAME.fullmatch(name[:40].casefold())]
+    return found if len({names[k] for k in found}) > 1 else []
 
 
 def layout_of(rows: Grid, hints: Hints, *, named: str | None = None) -> str:

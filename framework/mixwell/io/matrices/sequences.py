@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from itertools import islice, pairwise
 from typing import Any
@@ -18,7 +18,7 @@ from mixwell.io.files import at_line, quoted
 from mixwell.io.hints import Hints
 from mixwell.io.matrices.entries import Entries
 from mixwell.io.matrices.fitting import MARKS
-from mixwell.io.matrices.run_tables import LAYOUTS, Grid, layout_of, names_runs, runs_in
+from mixwell.io.matrices.run_tables import LAYOUTS, Grid, layout_of, run_columns, runs_in
 from mixwell.io.matrices.runs import ObservedRuns
 from mixwell.io.text.cells import MISSING, as_names, is_number, parse_numbers, tidy
 from mixwell.io.text.link_columns import lookalike
@@ -44,7 +44,8 @@ def is_sequences(table: Delimited) -> bool:
     for k, row in enumerate(rows[:5]):
         # A table of two states may have the columns Start and End.
         long = len(rows) > k + 3 and all(len(other) <= len(row) for other in rows[k:])
-        if (long and _pair_columns(row)) or names_states(row):
+        labels_rows = len({below[0] for below in rows[k + 1 :]} & set(row)) > 1
+        if (long and _pair_columns(row)) or (names_states(row) and not labels_rows):
             return True
     if _are_unseparated(rows):
         return True
@@ -61,7 +62,7 @@ def names_states(names: list[str]) -> bool:
     """Whether a header can only be that of observed runs."""
     ids, times, states = _roles(names)
     plainly = bool(times and states) and len(names[states[0]]) > 1 and len(names) <= 3
-    return plainly or bool(ids and times and states) or names_runs(names)
+    return plainly or bool((ids and times and states) or run_columns(names))
 
 
 def _are_unseparated(rows: list[list[str]]) -> bool:
@@ -135,7 +136,7 @@ def _split_header(rows: list[Row], hints: Hints) -> tuple[list[str], list[Row]]:
         named = (
             named_ends(row.cells)
             or any(_roles(row.cells))
-            or names_runs(row.cells)
+            or run_columns(row.cells)
             or hints.columns
         )
         fits = len(row.cells) >= len(below.cells) and (len(row.cells) > 1 or not apart)
@@ -159,19 +160,24 @@ def _runs(
     if hints.columns:
         return _by_role([*hints.columns], names, body)
     plain = len(names) > 1 and (times or states) and len(times) <= 1 >= len(states)
-    if not (names_runs(names) or any(x in hints for x in LAYOUTS)) and (named_ends(names) or plain):
+    if not (run_columns(names) or any(x in hints for x in LAYOUTS)) and (
+        named_ends(names) or plain
+    ):
         return _by_role(_guess_roles(names), names, body)
     rows = [row.cells for row in body]
     if all(len(row) == 1 for row in rows):
         _check_no_gaps(body, table)
         return [[row[0] for row in rows]], []
-    if names_runs(names) or "by-column" in hints or "vectors" in hints:
-        if hints.header is None and not names and _numbers_columns(rows[0]):
-            raise at_line(body[0].line, f"this may be a header or observed; {HEADER_OR_NOT}")
-        layout, firsts = layout_of(rows, hints, named="by-column"), {row[0] for row in rows}
-        if times[:1] == [0] or names[:1] == [""] or len(firsts) == len(rows) > 9:
-            return runs_in([row[1:] for row in rows], layout), ["set aside the column of times"]
-        return runs_in(rows, layout), []
+    if run_columns(names) or "by-column" in hints or "vectors" in hints:
+        layout = layout_of(rows, hints, named="by-column")
+        if hints.header is None and _may_be_header(rows, headed=bool(names)):
+            advice = "remove it if it is one, or add :header" if names else HEADER_OR_NOT
+            raise at_line(body[0].line, f"this may be a header or observed; {advice}")
+        width = max(map(len, [names, *rows]))
+        clock = times[:1] == [0] or names[:1] == [""] or len({x[0] for x in rows}) == len(rows) > 9
+        kept = run_columns(names) or range(clock, width)
+        rows = [[row[k] for k in kept if k < len(row)] for row in rows]
+        return runs_in(rows, layout), _set_aside(names, set(range(width)) - set(kept))
     if ids[:1] == [0] and names[0]:
         return [row[1:] for row in rows], []
     timed = len(names) > 1 and all(
@@ -188,9 +194,17 @@ def _runs(
     return runs_in(rows, layout_of(rows, hints, named="by-row" if timed else None)), []
 
 
-def _numbers_columns(cells: list[str]) -> bool:
-    """Whether a row is like the header that pandas makes up."""
-    return [cell for cell in cells if cell] == list(map(str, range(len(cells) - (not cells[0]))))
+def _may_be_header(rows: list[list[str]], *, headed: bool) -> bool:
+    """Whether the first row has units under a header, or is the header that pandas makes up."""
+    first = [cell for cell in rows[0] if cell]
+    if headed:
+        return not any(map(is_number, first)) and all(map(is_number, rows[-1]))
+    return first == list(map(str, range(len(first))))
+
+
+def _set_aside(names: list[str], columns: Iterable[int]) -> list[str]:
+    shown = (quoted(names[k]) if any(names[k : k + 1]) else k + 1 for k in sorted(columns))
+    return [f"set aside the column {name}" for name in shown]
 
 
 def _guess_roles(names: list[str]) -> list[str]:
@@ -221,12 +235,7 @@ def _by_role(roles: list[str], names: list[str], body: list[Row]) -> tuple[Grid,
         row.cells.extend([""] * (len(roles) - len(row.cells)))
     pairs = "source" in roles
     used = ("source", "target") if pairs else ("id", "time", "state")
-    aside = [
-        quoted(names[k]) if k < len(names) else k + 1
-        for k, x in enumerate(roles)
-        if x not in used and names[k : k + 1] != [""]
-    ]
-    notes = [f"set aside the column {name}" for name in aside]
+    notes = _set_aside(names, (k for k, role in enumerate(roles) if role not in used))
     if pairs:
         tail, head = map(roles.index, used)
         return [[row.cells[tail], row.cells[head]] for row in body], notes
