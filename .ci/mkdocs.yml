@@ -48,6 +48,7 @@ nav:
   - How-to guides:
       - how-to/python.md
       - how-to/inspecting.md
+      - how-to/observed-runs.md
       - how-to/martingales.md
       - how-to/proofs.md
       - how-to/local-coupling.md
@@ -106,4 +107,5 @@ nav:
       - background/trees.md
       - background/null-models.md
       - background/means.md
+      - background/observed-runs.md
       - background/architecture.md

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mixwell.commands.inspect.inspection import Inspection
     from mixwell.results import Report
 
-_LAGS, _COLORS = 16, (BLUE, ORANGE, GREEN)
+_USUAL_LAGS, _COLORS = 12, (BLUE, ORANGE, GREEN)
 
 
 def time_scales(result: Report | Inspection) -> Figure:
@@ -27,11 +27,17 @@ def time_scales(result: Report | Inspection) -> Figure:
     data = Observations.behind(result.chain, Budget())
     if (runs := data.table.runs) is None or (longest := int(runs.lengths.max())) < 4:
         raise Declined("time scales need runs of at least four observations")
-    data.budget.require(_LAGS * 10 * len(runs.labels) ** 3 * rates.EIGENVALUES, "the time scales")
-    slowest = np.nan_to_num(implied_time_scales(runs, runs.lag, 1)).max(initial=0)
-    last = min(longest // 2, max(10, 4 * runs.lag, 2 * slowest))
-    lags = np.unique(np.geomspace(1, last, _LAGS).round().astype(int))
-    scales = np.array([implied_time_scales(runs, lag, len(_COLORS)) for lag in lags])
+    data.budget.require(
+        _USUAL_LAGS * 10 * len(runs.labels) ** 3 * rates.EIGENVALUES, "the time scales"
+    )
+    lags, found = [1], [implied_time_scales(runs, 1, len(_COLORS))]
+    # Past the slowest time scale there is only noise.
+    while lags[-1] < min(
+        longest / 4, max(8, 2 * runs.lag, np.nan_to_num(found[-1]).max(initial=0))
+    ):
+        lags.append(2 * lags[-1])
+        found.append(implied_time_scales(runs, lags[-1], len(_COLORS)))
+    scales = np.array(found)
     figure, axes = canvas()
     for k, color in zip(range(scales.shape[1]), _COLORS, strict=False):
         axes.plot(lags, scales[:, k], "o-", color=color, markersize=3)

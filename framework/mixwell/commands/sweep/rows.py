@@ -19,7 +19,7 @@ from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
 from mixwell.protocols import Bound, Chain, Metric
 from mixwell.registry import Registry, installed
-from mixwell.results import Answer
+from mixwell.results import Answer, Evidence
 from mixwell.runner import several
 
 if TYPE_CHECKING:
@@ -148,6 +148,12 @@ def _analysis(report: Report) -> Row:
     best = next(sure, None)
     row = {"states": report.states, "mixes": report.mixes, **attrs.asdict(report.mixing_time)}
     row |= {"evidence": best and best.evidence, "by": best and best.name, "note": report.reason}
+    if report.fit is not None:
+        row |= {
+            "evidence": best and Evidence.ESTIMATE,
+            "note": report.fit.declined or report.reason,
+        }
+        row |= {"fit.lower": report.fit.lower, "fit.upper": report.fit.upper}
     for field in attrs.fields(Answer):
         row[f"answer_{field.name}"] = report.answer and getattr(report.answer, field.name)
     for one in report.bounds:
