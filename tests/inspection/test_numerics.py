@@ -126,3 +126,15 @@ def test_tiny_masses_of_a_chain_that_is_not_reversible(size, odds, state):
     if size > 600:
         with pytest.raises(mixwell.Declined, match="smallest"):
             mixwell.inspect(chain, budget=0.15).return_time(state)
+
+
+def test_a_law_whose_smallest_masses_are_out_of_reach_is_given_with_its_error():
+    def step(x, draw):
+        return (x + 1) % 12_000 * draw.integer(2)
+
+    found = mixwell.inspect(mixwell.chain_from_step(step, states=range(12_000)))
+    assert 0 < found.stationary_error < 1e-6
+    assert found.stationary[3] == pytest.approx(1 / 16, abs=found.stationary_error)
+    assert found.return_time(3) == pytest.approx(16)
+    with pytest.raises(mixwell.Declined, match=r"limit of 4 GB$"):
+        found.return_time(5_000)

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import eye_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from mixwell import rates
+from mixwell import limits, rates
 from mixwell.budget import Budget
 from mixwell.errors import Declined, OverBudget
 from mixwell.finite.linalg import eliminate, krylov_seconds
@@ -30,6 +30,9 @@ _ELIMINATE_UP_TO = 600
 _POWER_ROUNDS = 300
 _SUM_ROUNDINGS = 40
 TRUSTED_LOG_ERROR = 1e-5
+# With the seconds of an operation. Most platforms have a slower float with a far wider range.
+_FLOATS = (np.float64, 0.6 * rates.CELL), (np.longdouble, 3 * rates.CELL)
+_ENTRY_BYTES = 32
 
 
 @attrs.frozen(eq=False)
@@ -48,6 +51,19 @@ class Stationary:
     @property
     def probabilities(self) -> Array:
         return np.exp(self.logs)
+
+    @property
+    def has_small_masses(self) -> bool:
+        """Whether even the smallest mass has a small relative error."""
+        return self.log_error <= (1e-3 if self.reversible else TRUSTED_LOG_ERROR)
+
+
+def advice_on_small_masses(size: int, budget: Budget) -> str:
+    """Only elimination is sure to find them, and that needs a dense matrix."""
+    if _ENTRY_BYTES * size**2 > limits.ARRAY_BYTES:
+        return f", as a dense matrix would pass the limit of {limits.ARRAY_BYTES // 2**30} GB"
+    seconds = size**3 * _FLOATS[-1][1]
+    return "" if budget.allows(seconds) else f"; raise --budget to {math.ceil(seconds):,}"
 
 
 def stationary_law(
@@ -111,9 +127,10 @@ def _by_detailed_balance(matrix: Sparse, reverse: Sparse, error: float) -> Stati
 def _by_elimination(matrix: Sparse, error: float, budget: Budget) -> Stationary | None:
     """Remove every state but the last, and then put them back, each with the mass that enters it."""
     size = matrix.shape[0]
-    # Most platforms have a slower float with a far wider range.
-    for kind, seconds in (np.float64, 0.6 * rates.CELL), (np.longdouble, 3 * rates.CELL):
-        budget.require(size**3 * seconds, "finding the stationary law", memory=32 * size**2)
+    for kind, seconds in _FLOATS:
+        budget.require(
+            size**3 * seconds, "finding the stationary law", memory=_ENTRY_BYTES * size**2
+        )
         moves: Array = matrix.toarray().astype(kind)
         weights: Array = np.ones(size, kind)
         with (

@@ -130,12 +130,26 @@ class Inspection(Budgeted, Displayed):
 
     @property
     def stationary(self) -> ByState | None:
-        """None unless it is unique."""
-        return ByState(self.names, self._masses) if len(self.finite.structure.closed) == 1 else None
+        """None unless it is unique. See `stationary_error` for its smallest masses."""
+        if len(self.finite.structure.closed) > 1:
+            return None
+        roughly = self.stationary_error is not None
+        return ByState(
+            self.names, self.finite.stationary.probabilities if roughly else self._masses
+        )
+
+    @property
+    def stationary_error(self) -> float | None:
+        """How far `stationary` may be off in total variation, if only that much is known of it.
+        None if each mass has a small relative error."""
+        if self.exact or len(self.finite.structure.closed) > 1 or self.finite.error > 1:
+            return None
+        law = self.finite.stationary
+        return None if law.has_small_masses or law.distance_error > 1e-5 else law.distance_error
 
     @property
     def _law(self) -> Array:
-        if self.stationary is None:
+        if len(self.finite.structure.closed) > 1:
             raise Declined("the chain has several stationary laws")
         return self._masses
 
@@ -289,6 +303,9 @@ class Inspection(Budgeted, Displayed):
         position = self.names.locate(state)
         if not any(position in members for members in self.finite.structure.closed):
             return math.inf
+        error = self.stationary_error
+        if error is not None and error < 1e-5 * self.finite.stationary.probabilities[position]:
+            return _scalar(1 / self.finite.stationary.probabilities[position])
         if (mass := self._masses.item(position)) < 1e-300 and not self.exact:
             raise Declined("the return time is too large for floating point; try --exact")
         return _scalar(1 / mass)

@@ -94,6 +94,8 @@ def summarise(found: Inspection) -> dict[str, Any]:
     body |= attempt("eigenvalues", lambda: _pairs(brief.eigenvalues), unasked=True)
     body |= attempt("conductance", bottleneck, unasked=True)
     body |= attempt("stationary", lambda: entries(found.stationary, "probability"))
+    if body["stationary"] is not None and found.stationary_error is not None:
+        body["stationary_error"] = found.stationary_error
     body["hitting"] = None
     if several:
         body |= attempt("stationary_laws", lambda: laws(found.stationary_laws))

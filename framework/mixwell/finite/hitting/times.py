@@ -11,7 +11,7 @@ from mixwell.errors import Declined
 from mixwell.finite.chances import Chances
 from mixwell.finite.hitting.first_passage import Passage
 from mixwell.finite.mixing.exact_ties import exact_stationary_law
-from mixwell.finite.stationary import TRUSTED_LOG_ERROR, stationary_law
+from mixwell.finite.stationary import advice_on_small_masses, stationary_law
 from mixwell.graph import Array
 
 
@@ -60,10 +60,9 @@ def class_law(chances: Chances, closed: Array) -> Array:
         else:
             inner = finite.matrix[closed][:, closed]
             law = stationary_law(inner, np.arange(len(closed)), finite.error, finite.budget)
-        if law.log_error > (1e-3 if law.reversible else TRUSTED_LOG_ERROR):
-            raise Declined(
-                "the smallest stationary masses cannot be found accurately; raise --budget"
-            )
+        if not law.has_small_masses:
+            advice = advice_on_small_masses(len(closed), finite.budget)
+            raise Declined(f"the smallest stationary masses cannot be found accurately{advice}")
         return law.probabilities[closed] if single else law.probabilities
     if single:
         return np.array(exact_stationary_law(finite), object)[closed]

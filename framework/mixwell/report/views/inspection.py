@@ -111,7 +111,9 @@ def _by_class(facts: Facts) -> Iterator[Table]:
 
 def _tables(facts: Facts) -> Iterator[Table]:
     yield from _by_class(facts)
-    named = [("the stationary law", facts["stationary"])]
+    error = facts.get("stationary_error")
+    within = "" if error is None else f", within {show(error, up=True)} in total variation"
+    named = [(f"the stationary law{within}", facts["stationary"])]
     target = ", ".join(map(value_text, facts.get("target", [])[:4]))
     named += [(f"the mean time to hit {target}", facts["hitting"])]
     named += [("the mean visits from the start until then", facts.get("visits"))]
