@@ -9,11 +9,16 @@ import numpy as np
 
 from mixwell.budget import check_clock
 from mixwell.capabilities import Advice, Listing
+from mixwell.compose.local import unscheduled
+from mixwell.compose.model import target_of
+from mixwell.compose.statistics import float_logarithms
 from mixwell.engine.draws.sampler import Seed
 from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.batches import as_numbers
 from mixwell.graph import Array, Graph
 from mixwell.protocols import Chain, State
+from mixwell.sealed.pairwise import Pairwise
+from mixwell.sealed.targets import Target
 from mixwell.spaces import Assignments, Listed
 from mixwell.spaces.listed import at_rest
 
@@ -39,6 +44,8 @@ def _candidates(chain: Chain, rng: np.random.Generator) -> _Named:
     yield "the default start", (member := space.member())
     for state in advice.extremes():
         yield "an extreme state", state
+    if (target := target_of(unscheduled(chain))) is not None:
+        yield from _turned_ends(target)
     listing = Listing.of(space)
     if not listing.possible:
         # Such a space may admit states that the chain never reaches.
@@ -68,6 +75,43 @@ def _assignments(space: Assignments, member: State, rng: np.random.Generator) ->
     held = np.unique(member, return_inverse=True)[1]
     for _ in range(_TRIES):
         yield "the default start with its values renamed", rng.permutation(values)[held]
+
+
+def _turned_ends(target: Target) -> _Named:
+    """For two values, some of which repel: the two states that satisfy the strongest couplings.
+
+    Where none is frustrated, these are the ends of the order once the signs are turned.
+    """
+    from scipy.sparse import bmat, csr_array
+    from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+
+    if len(target.values) != 2:
+        return
+    (pairs, couplings), n = _couplings(target), target.graph.n
+    if not (couplings < 0).any():
+        return
+    signed = csr_array((couplings, tuple(np.sort(pairs).T)), (n, n))
+    forest = signed.multiply(minimum_spanning_tree(-abs(signed)) != 0)
+    # Each vertex has a turned copy, and an edge that repels joins a vertex to the other's copy.
+    alike, unlike = forest > 0, forest < 0
+    labels = connected_components(bmat([[alike, unlike], [unlike, alike]]), directed=False)[1]
+    for turned in labels[:n] > labels[n:], labels[:n] < labels[n:]:
+        yield "a state that satisfies the couplings", np.array(target.values)[turned.astype(int)]
+
+
+def _couplings(target: Target) -> tuple[Array, Array]:
+    """Pairs of vertices, and by how much each favours equal values. Hard ones are left out."""
+
+    def coupling(table: Array) -> float:
+        logs = float_logarithms(table)
+        return float(logs.trace() - logs[::-1].trace()) if np.isfinite(logs).all() else 0
+
+    if isinstance(target, Pairwise):
+        powers = np.asarray(target.strengths.levels, float) if target.weighted else np.ones(1)
+        return target.graph.edges(), coupling(target.edge_table) * powers[target.edge_levels]
+    joint = [(scopes, table) for scopes, table in target.factors if table.shape == (2, 2)]
+    pairs = np.concatenate([np.zeros((0, 2), int), *(scopes for scopes, _ in joint)])
+    return pairs, np.repeat([coupling(table) for _, table in joint], [len(s) for s, _ in joint])
 
 
 def _odd_layers(graph: Graph) -> Array:
