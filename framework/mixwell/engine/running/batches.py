@@ -43,6 +43,8 @@ INDEXES_SAFELY = True
 COMPILE_FROM = 50_000
 # So does less than this many seconds of slower ones.
 _COMPILE_FROM_SECONDS = 2.0
+# Python takes this long for each cell of a run, to copy it out, check it and put it back.
+_CELL_SECONDS = 2 * rates.PYTHON
 # Work is cut into pieces of about this many seconds, between which it can be interrupted.
 PIECE_SECONDS = 0.05
 # The first piece is this much shorter, in case the estimate is far too low.
@@ -114,6 +116,8 @@ class Runner:
     compiled: bool | None = None
     """None to decide by the amount of work."""
     spent: int = 0
+    copied: int = attrs.field(default=0, init=False)
+    """The cells of the runs so far, counted at each call."""
     compared: bool = False
     """True leaves out the comparison of compiled code with Python."""
     agreeing: set[type] = attrs.field(factory=set, init=False)
@@ -208,8 +212,12 @@ class Runner:
         by_site = isinstance(stepper_of(self.chain), SiteStepper)
         grain, seconds, first = len(sites) if by_site else 1, self.seconds, 0
 
+        # In Python, a piece must be long enough to be worth copying the state for.
+        copying = 0 if compiled or not self.numeric else runs[:1].size * _CELL_SECONDS
+        fewest = 2 * copying / self._seconds(compiled=False)
+
         def piece() -> int:
-            return grain * max(1, int(self.piece_in_steps(compiled) / grain))
+            return grain * max(1, int(max(fewest, self.piece_in_steps(compiled)) / grain))
 
         while first < len(runs):
             groups = piece() // max(1, steps) // together
@@ -237,10 +245,11 @@ class Runner:
         if self.spent >= COMPILE_FROM:
             return True
         each = self._seconds(compiled=False)
-        return self.spent * each >= _COMPILE_FROM_SECONDS
+        return self.spent * each + self.copied * _CELL_SECONDS >= _COMPILE_FROM_SECONDS
 
     def _ready(self, runs: Array, streams: Array, steps: int) -> tuple[Any, bool, Array, Array]:
         self.spent += len(runs) * steps
+        self.copied += runs.size
         wanted = self._pays() if self.compiled is None else self.compiled
         compiled = self.numeric and wanted and not self.unfaithful
         sites = np.zeros(SITES if runs.shape[2] >= PREFETCH_FROM else NEAR_SITES, np.uint32)
