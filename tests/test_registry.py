@@ -141,3 +141,15 @@ def test_the_framework_names_no_bundled_component():
                 case ast.Call(ast.Name(name) | ast.Attribute(_, name)) if name in finders:
                     parts = (one for one in ast.walk(node) if isinstance(one, ast.Constant))
                     assert names.isdisjoint(part.value for part in parts), (path, node.lineno)
+
+
+def test_each_addition_knows_its_methods_from_its_values():
+    import attrs
+
+    from mixwell import capabilities
+
+    for addition in capabilities._Addition.__subclasses__():
+        for member in attrs.fields(addition) if attrs.has(addition) else ():
+            assert capabilities._is_method(member) == member.type.startswith("Callable"), (
+                member.name
+            )

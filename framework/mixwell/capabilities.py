@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from mixwell.protocols import Chain, State, StateSpace
     from mixwell.results import Result
 
+# A member whose default is None is a method, unless it has this mark.
+_VALUE = {"is_value": True}
+
 
 class _Addition:
     __slots__ = ()
@@ -47,7 +50,13 @@ class _Addition:
 @cache
 def _members(addition: type, kind: type) -> list[tuple[str, bool]]:
     members = (member for member in attrs.fields(addition) if member.name not in _options(kind))
-    return [(member.name, "Callable" in member.type) for member in members]
+    return [(member.name, _is_method(member)) for member in members]
+
+
+def _is_method(member: attrs.Attribute[object]) -> bool:
+    if member.default is None:
+        return member.metadata != _VALUE
+    return callable(member.default)
 
 
 def _options(kind: type) -> frozenset[str]:
@@ -68,7 +77,7 @@ class Listing(_Addition):
     """The same as whole numbers, a state to a row. A long search yields empty blocks as it goes."""
     least_log_size: Callable[[], float] = lambda: 0.0
     """A lower bound on ln(number of states), so that hopeless work is refused at once."""
-    dtype: DTypeLike | None = None
+    dtype: DTypeLike | None = attrs.field(default=None, metadata=_VALUE)
     """A type of integer that holds every entry of every state."""
 
     @property
@@ -155,8 +164,8 @@ class Advice(_Addition):
     """What to do if it turns out reducible."""
     fit_interval: Callable[[Problem], Result | None] = lambda problem: None
     """If it is fitted to observations, an estimate of τ for the chain that was observed."""
-    default_coupling: str | None = None
-    default_metric: str | None = None
+    default_coupling: str | None = attrs.field(default=None, metadata=_VALUE)
+    default_metric: str | None = attrs.field(default=None, metadata=_VALUE)
     canonical_path: Callable[[State, State], Iterable[State]] | None = None
     """The states on a way from x to y, both included."""
     extremes: Callable[[], Iterable[State]] = tuple

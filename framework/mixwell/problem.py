@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import traceback
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import attrs
 
-from mixwell.budget import Budget, Budgeted
+from mixwell.budget import Budget
 from mixwell.capabilities import Advice, Pairing
 from mixwell.components import fields_of
 from mixwell.compose.local import plain_base
@@ -53,8 +54,19 @@ def tolerance(value: Numeral) -> Fraction:
     return eps
 
 
+@attrs.define(eq=False)
+class _Work:
+    """What has been computed for a problem, under whatever budget."""
+
+    finite: FiniteChain | None = None
+    refusal: Declined | None = None
+    """Why the chain was not listed, within `refused_within` seconds."""
+    refused_within: float = 0
+    slowness: float | None = None
+
+
 @attrs.define(eq=False, slots=False)
-class Problem(Budgeted):
+class Problem:
     """A chain and ε, with the coupling and metric that the user chose, if any.
 
     The states and matrix are computed on first use, once for all bounds. `under(budget)` gives
@@ -80,9 +92,20 @@ class Problem(Budgeted):
     """The start that the user gave, if any. A result that is only about it has `start="given"`."""
     known_from_start: Bracket = attrs.field(factory=Bracket)
     """As `known`, for that start."""
-    enumerated: FiniteChain | None = attrs.field(default=None, init=False)
-    _refusal: Declined | None = attrs.field(default=None, init=False)
-    _refused_within: float = attrs.field(default=0, init=False)
+    shared: dict[object, Any] = attrs.field(factory=dict, init=False)
+    """Where bounds that do the same work keep it for each other, under a key of their own."""
+    _work: _Work = attrs.field(factory=_Work, init=False)
+
+    def under(self, budget: Budget) -> Self:
+        """A copy with another budget. What either of them computes is known to both."""
+        problem = copy.copy(self)
+        problem.budget = budget
+        return problem
+
+    @property
+    def enumerated(self) -> FiniteChain | None:
+        """The listed chain, if some bound has asked for it already."""
+        return self._work.finite
 
     @cached_property
     def base(self) -> Chain:
@@ -92,13 +115,11 @@ class Problem(Budgeted):
     @property
     def budget_for_runs(self) -> Budget:
         """The budget, cut in proportion if the step is far slower than its estimate."""
-        return self.budget.share(1 / self._slowness)
-
-    @cached_property
-    def _slowness(self) -> float:
         from mixwell.engine.running.probe import probe
 
-        return probe(self.base, self.chain.space.member()).slowness
+        if self._work.slowness is None:
+            self._work.slowness = probe(self.base, self.chain.space.member()).slowness
+        return self.budget.share(1 / self._work.slowness)
 
     def build(self, kind: str, name: str, options: Mapping[str, object] | None = None) -> Any:
         """An installed coupling, metric or bound, made for this problem.
@@ -250,20 +271,21 @@ class Problem(Budgeted):
     @property
     def finite(self) -> FiniteChain:
         """The enumerated chain. Declines if that is over the budget."""
-        if self.enumerated is None and self.budget.seconds > self._refused_within:
+        work = self._work
+        if work.finite is None and self.budget.seconds > work.refused_within:
             from mixwell.finite import enumerate_chain
 
             try:
                 with self.budget.clock("listing the chain"):
-                    self.enumerated = enumerate_chain(self.chain, self.budget)
+                    work.finite = enumerate_chain(self.chain, self.budget)
             except Declined as refusal:
-                self._refusal, self._refused_within = refusal, self.budget.seconds
+                work.refusal, work.refused_within = refusal, self.budget.seconds
                 # Its frames would keep all that had been listed.
                 traceback.clear_frames(refusal.__traceback__)
-        if self.enumerated is None:
-            assert self._refusal is not None
-            raise self._refusal
-        return self.enumerated.under(self.budget)
+        if work.finite is None:
+            assert work.refusal is not None
+            raise work.refusal
+        return work.finite.under(self.budget)
 
     def skip_if_settled(self, instead: str) -> None:
         """Decline, naming what the user can do `instead`, if τ is known and nobody asked for more."""

@@ -125,7 +125,7 @@ def linear_algebra():
 
     def ours():
         problem = mixwell.Problem(finite.chain, budget=mixwell.Budget(100))
-        problem.enumerated = afresh(finite)
+        problem._work.finite = afresh(finite)
         found = Inspection(problem, False, Questions(finite.states[0]))
         return found.stationary, found.absolute_gap, found.hitting
 

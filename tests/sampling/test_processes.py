@@ -14,9 +14,10 @@ import pytest
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 SCRIPT = """
 import mixwell
+import ring_moves
 
 def step(x, draw):
-    return (x + draw.choice([-1, 0, 1])) % 7
+    return (x + ring_moves.move(draw)) % 7
 
 ring = mixwell.chain_from_step(step, states=range(7))
 """
@@ -45,6 +46,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(cli, tmp_path):
     assert cli(f"{line} --out", tmp_path / "local.npy").status == 0
     (script := tmp_path / "own" / "ring.py").parent.mkdir()
     script.write_text(SCRIPT)
+    script.with_name("ring_moves.py").write_text("def move(draw): return draw.choice([-1, 0, 1])")
     with ExitStack() as stack:
         file, private = tmp_path / "scheduler.json", ["--host", "127.0.0.1", "--no-dashboard"]
         private += ["--dashboard-address", "127.0.0.1:0", "--scheduler-file", file]

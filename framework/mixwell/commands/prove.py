@@ -23,7 +23,6 @@ from mixwell.problem import Problem
 from mixwell.proofs.certificates.arguments import Argument
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry
-from mixwell.results import Finding
 from mixwell.runner import Named, pose
 from mixwell.spaces import describe
 
@@ -129,9 +128,7 @@ def best_argument(
         raise InputError(f"no installed way to prove takes --{' with --'.join(options)} here")
 
     def argue(name: str) -> Argument:
-        problem.findings.append(Finding(name=name))
         argument: Argument = problem.build("bound", name, options).argue(problem)
-        problem.findings[-1] = Finding(name=name, evidence=argument.evidence)
         return argument
 
     refusals: dict[str, Declined] = {}

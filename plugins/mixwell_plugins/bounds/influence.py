@@ -37,6 +37,8 @@ class Influence:
     def argue(self, problem: Problem) -> Argument:
         from mixwell.proofs import Argument, Patches, best_weights, influences_of
 
+        # Whether influences gave a proof, for the bounds that would find the same ones.
+        problem.shared[Influence] = False
         influences = influences_of(Patches(problem.base, problem.budget))
         found, graph = best_weights(influences, problem.eps, problem.budget), influences.graph
         rate = problem.slowed(1 - (1 - found.load) / graph.n)
@@ -54,6 +56,7 @@ class Influence:
                 f"{cause}; those of vertex {example['vertex']} add up to {total}, not less than 1",
                 {**details, "counterexample": example},
             )
+        problem.shared[Influence] = influences.condition is None
         kind = "Hamming" if found.spread == graph.n else "weighted Hamming"
         return Argument(
             rate=rate,

@@ -69,6 +69,6 @@ class Sketched:
             confidence=float(self.confidence),
             upper=found.upper,
             how=f"{found.vectors} random vectors test every start at once",
-            details={"vectors": found.vectors},
+            details={"vectors": found.vectors, "nearly_sharp": True},
             also={"slowest": followed} if found.lower else {},
         )

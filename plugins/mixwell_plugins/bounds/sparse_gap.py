@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,8 @@ class SparseGap:
             lower=lower,
             upper=finite.spectrum.steps_at_rate(rate, problem.eps),
             how=f"a gap of at least {show(gap)}, {how}",
-            details={"least_gap": gap},
+            details={"least_gap": gap}
+            | ({"most_gap": math.nextafter(1 - floor, 2)} if lower else {}),
         )
 
 

@@ -23,12 +23,13 @@ class Spectral:
     """
 
     def evaluate(self, problem: Problem) -> Result:
-        sparse = [row for row in problem.findings if row.name == "sparse-gap" and row.lower]
-        if sparse and not problem.asked:
-            raise NotApplicable("not needed: sparse-gap has found the gap")
+        earlier = [] if problem.asked else problem.findings
+        for row in earlier:
+            if "most_gap" in row.details:
+                raise NotApplicable(f"not needed: {row.name} has found the gap")
         finite = problem.mixing
         spectrum = finite.spectrum
-        if not problem.asked and any(row.name == "sketch/slowest" for row in problem.findings):
+        if any("slowest_start" in row.details and row.upper is None for row in earlier):
             # Its lower bound could add nothing, so it declines at once if it has no upper one.
             _ = spectrum.ceiling
         rate, allowance = map(Fraction, spectrum.floor)

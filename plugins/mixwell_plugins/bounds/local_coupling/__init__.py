@@ -70,11 +70,10 @@ class LocalCoupling:
 
     def _at_single_sites(self, problem: Problem) -> Argument:
         """With one cell and the optimal coupling, the costs are the influences."""
-        earlier = next((row for row in problem.findings if row.name == "influence"), None)
-        if earlier is not None and earlier.guaranteed:
+        if problem.shared.get(Influence):
             raise NotApplicable("not needed: for one vertex at a time, it is the bound influence")
         plain: Declined = NotApplicable("for one vertex at a time, it is the bound influence")
-        if earlier is None:
+        if Influence not in problem.shared:
             try:
                 return Influence().argue(problem)
             except Declined as reason:

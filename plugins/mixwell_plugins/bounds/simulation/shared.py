@@ -12,7 +12,6 @@ from mixwell import Array, InputError, NotApplicable, Problem, State, sampling
 
 _TAIL_POINTS = 200
 _HOPELESS_STEPS = 10**15
-_CLOSE = "sketch", "stationary-copy"
 
 
 @mixwell.component
@@ -30,7 +29,7 @@ class Simulated:
         if not problem.asked and (known.lower or 0) > _HOPELESS_STEPS:
             raise NotApplicable("no run could reach the lower bound; name it with --bound")
         for row in () if problem.asked else problem.findings:
-            if row.name in _CLOSE and row.evidence == "statistical":
+            if row.details.get("nearly_sharp") and row.evidence == "statistical":
                 raise NotApplicable(f"not needed beside {row.name}; name it with --bound")
         if problem.enumerated is not None:
             _ = problem.mixing

@@ -115,5 +115,5 @@ class StationaryCopy(Confident):
             upper=int(steps),
             start="given",
             how=f"{rank:,} of {runs:,} runs had met a copy that began at a {plan.method} sample",
-            details={"runs": runs, "rank": rank, "survival": survival(times)},
+            details={"runs": runs, "rank": rank, "survival": survival(times), "nearly_sharp": True},
         )

@@ -118,7 +118,7 @@ def watched(
     if (chance := 1 / 2 + float(problem.eps)) < 1:
         # So many right guesses in a row pass at any one look, with its own share of the risk.
         fewest = max(fewest, int(math.log(risk / 1000) / math.log(chance)))
-    known = vars(problem).setdefault("watched", {})
+    known = problem.shared.setdefault(Watched, {})
     if (key := (statistic, most, fewest)) not in known:
         try:
             known[key] = _watch(problem, statistic, range(fewest, most + 1), seconds, workers)
