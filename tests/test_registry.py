@@ -153,3 +153,28 @@ def test_each_addition_knows_its_methods_from_its_values():
             assert capabilities._is_method(member) == member.type.startswith("Callable"), (
                 member.name
             )
+
+
+def test_an_outside_plugin_is_named_in_the_first_sentence():
+    @attrs.frozen
+    class Hunch:
+        """It says so."""
+
+        method = "exact"
+
+        def evaluate(self, problem):
+            return mixwell.Result(evidence="proved", upper=9)
+
+        def count(self, request):
+            return mixwell.Total.exactly(5, "by looking")
+
+    offered = {
+        "mixwell_bounds": lambda: {"hunch": Hunch},
+        "mixwell_counters": lambda: {"hunch": Hunch},
+    }
+    registry = Registry.of([plugin("acme", **offered)])
+    for result in (
+        command(Ring(), registry=registry) for command in (mixwell.analyze, mixwell.count)
+    ):
+        assert "package acme" in str(result).splitlines()[0].split(". ")[0]
+    assert "package" not in str(mixwell.analyze(Ring(), bounds="exact"))

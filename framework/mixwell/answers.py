@@ -90,7 +90,7 @@ def _about_the_observed_chain(report: Report, problem: Problem) -> Report:
 
 def _is_partial(problem: Problem) -> bool:
     """Whether results cover only the states that the space's one member reaches."""
-    finite, space, seal = problem.enumerated, problem.chain.space, seal_of(problem.base)
+    finite, space = problem.enumerated, problem.chain.space
     unlisted_factor = isinstance(space, Tuples) and not Listing.of(space).states
     return (
         isinstance(space, Reachable) or unlisted_factor or (finite is not None and not finite.whole)
@@ -258,6 +258,7 @@ def _best(rows: Sequence[Finding], side: Side, confidence: float | None = None) 
     for row in rows:
         if (steps := row.lower if side == "lower" else row.upper) is not None and row.evidence:
             sureness = None if row.confidence is None else confidence
-            answers.append(Answer(steps, row.evidence, sureness, row.name, row.condition))
+            package = row.details.get("package")
+            answers.append(Answer(steps, row.evidence, sureness, row.name, row.condition, package))
     sign = -1 if side == "lower" else 1
     return min(answers, key=lambda answer: sign * answer.steps, default=None)

@@ -20,10 +20,10 @@ from mixwell.components import (
     on_largest_component,
     options_of,
     schedule_options,
+    take_schedule,
 )
 from mixwell.components.scripts import is_script, load_named
 from mixwell.compose.all_graphs import all_graphs
-from mixwell.compose.local import LocalChain
 from mixwell.discovery import Fault, Plugin, find_plugins, hooks_of, installed_plugins
 from mixwell.errors import InputError
 
@@ -90,21 +90,15 @@ class Entry:
         return {name: known[name].convert(value) for name, value in options.items()}
 
     def build(self, options: Mapping[str, object], chain: object = None) -> Any:
-        values, schedule = self.converted(options), {}
-        for option in schedule_options(self.component):
-            if (value := values.pop(option.name, option.default)) != option.default:
-                schedule[option.name] = value
-        if "region" in schedule and any(
-            o.name == "rule" and "heat-bath" in o.choices for o in self.options
-        ):
-            values.setdefault("rule", "heat-bath")
+        values = self.converted(options)
+        schedule = take_schedule(self.component, values)
         if LARGEST in values and graph_options(self.component) and values.pop(LARGEST):
             values = on_largest_component(self.component, values)
         made = self.ready
         if made is None:
             supplied = {SUPPLIED: chain} if SUPPLIED in attrs.fields_dict(self.component) else {}
             made = self.component(**values, **supplied)
-        return LocalChain(made, **schedule) if schedule else made
+        return schedule(made)
 
 
 @attrs.frozen
@@ -176,6 +170,14 @@ class Registry:
                 raise InputError(f"{name} is a plain class; mark it with @mixwell.component")
             return Entry(kind, name, found, source, found())
         return Entry(kind, name, found, source)
+
+    def outside_package(self, component: object) -> str | None:
+        """The package that the object's class is installed from, unless that is mixwell itself.
+
+        What such a component claims is only passed on, so results name it.
+        """
+        packages = {e.plugin.distribution for e in self.entries if e.component is type(component)}
+        return None if "mixwell" in packages else min(packages, default=None)
 
     def name_of(self, component: object) -> str:
         """The name under which the object's class is registered, or else the class's own."""

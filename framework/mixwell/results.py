@@ -171,6 +171,8 @@ class Answer:
     confidence: float | None
     bound: str
     condition: str | None = None
+    package: str | None = None
+    """Where the bound is from, if it is an outside plugin."""
 
 
 @attrs.frozen(kw_only=True)

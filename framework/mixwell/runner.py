@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
 from mixwell.compose.conditions import supposing
 from mixwell.compose.product import sole_factor
+from mixwell.compose.supports import supported_target
 from mixwell.engine.lazy import Lazy
 from mixwell.errors import (
     CompileError,
@@ -32,6 +34,7 @@ from mixwell.errors import (
     Declined,
     InputError,
     MixwellError,
+    StepError,
     located,
 )
 from mixwell.numbers import Numeral, exact
@@ -110,6 +113,8 @@ def analyze(
     problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
     registry, problem.executor, problem.asked = problem.registry, executor, bool(bounds)
     problem.start = None if start is None else as_start(chain.space, start)
+    if supported_target(chain.space):
+        _require_member(chain.space)
     if bounds:
         chosen = [resolve("bound", bound, problem) for bound in bounds]
         named = [(registry.name_of(bound), bound) for bound in chosen]
@@ -186,10 +191,23 @@ def pose(
         raise InputError(f"--budget must be a positive number of seconds up to 1e9, not {budget}")
     if seed < 0:
         raise InputError(f"--seed must be at least 0, not {seed}")
+    # To find a state of a model may take a long search, which most commands can do without.
+    if supported_target(chain.space) is None and max_degree_of(chain) is None:
+        _require_member(chain.space)
     problem = Problem(chain, eps, None, None, Budget(float(seconds), progress), seed, registry)
     problem.metric = None if metric is None else resolve("metric", metric, problem)
     problem.coupling = None if coupling is None else resolve("coupling", coupling, problem)
     return problem
+
+
+def _require_member(space: StateSpace) -> None:
+    """Lower bounds start from it, and one from outside the space says nothing of the chain."""
+    with suppress(Declined):
+        if (member := space.member()) not in space:
+            raise StepError(
+                f"the space's member() gives {reprlib.repr(member)}, which is not in the space; "
+                "give the space a member() that is"
+            )
 
 
 def lacking(kind: str, component: object) -> list[str]:
@@ -249,6 +267,11 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
         details = {"traceback": traceback.format_exc()}
         return [Finding(name=name, declined=reason_text, details=details)]
     results = {name: result} | {f"{name}/{word}": more for word, more in result.also.items()}
+    if package := problem.registry.outside_package(bound):
+        results = {
+            key: attrs.evolve(found, details={**found.details, "package": package})
+            for key, found in results.items()
+        }
     return [
         Finding.of(key, supposing(found, problem.chain, about_fit=True))
         for key, found in results.items()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+
+import attrs
 
 from mixwell.budget import BUDGETS_FOR_A_COMMAND, Budget
 from mixwell.components import did_you_mean
@@ -67,6 +69,14 @@ def passed_on(algorithms: Sequence[str], entry: Entry) -> tuple[str, ...]:
     return tuple(
         name for name in algorithms if not (entry.planning.delegates and name == entry.name)
     )
+
+
+def credited(found: Found, component: object, registry: Registry) -> Found:
+    """A plan or a total, whose `how` names the component's package if that is an outside one."""
+    result: Any = found
+    if package := registry.outside_package(component):
+        result = attrs.evolve(result, how=f"{result.how}, on the word of the package {package}")
+    return result  # type: ignore[no-any-return]
 
 
 def first_answer(

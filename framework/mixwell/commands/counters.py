@@ -9,7 +9,7 @@ from typing import Protocol
 import attrs
 
 from mixwell.budget import Budget
-from mixwell.commands.choice import candidates, first_answer, passed_on
+from mixwell.commands.choice import candidates, credited, first_answer, passed_on
 from mixwell.errors import Declined
 from mixwell.numbers import Ball, Number, lower, to_arb, upper
 from mixwell.protocols import Chain
@@ -86,9 +86,10 @@ class CountRequest:
 
         def attempt(entry: Entry, budget: Budget) -> Total:
             counter: Counter = entry.build({})
-            return counter.count(
+            total = counter.count(
                 attrs.evolve(self, budget=budget, algorithms=passed_on(self.algorithms, entry))
             )
+            return credited(total, counter, self.registry)
 
         entries = candidates(self.registry, "counter", self.method, self.algorithms)
         rounds = [_QUICK_SECONDS, self.budget.seconds / 10, self.budget.seconds]

@@ -13,7 +13,7 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
-from mixwell.commands.choice import candidates, first_answer, passed_on
+from mixwell.commands.choice import candidates, credited, first_answer, passed_on
 from mixwell.compose.conditions import joined, supposing
 from mixwell.engine.draws.sampler import Seed, streams_of
 from mixwell.engine.running.batches import Runner, Tick
@@ -130,7 +130,7 @@ class SampleRequest:
             if plan.steps is not None or entry.planning.simulates:
                 seconds *= probe(self.chain, self.chain.space.member()).slowness
             self.budget.require(seconds, f"{self.count:,} such samples")
-            return plan
+            return credited(plan, sampler, self.registry)
 
         return first_answer(
             entries, attempt, self.budget, [_QUICK_SECONDS, self.budget.seconds / 4]

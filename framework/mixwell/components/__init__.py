@@ -20,6 +20,7 @@ from mixwell.components.options import (
     on_largest_component,
     options_of,
     schedule_options,
+    take_schedule,
     within,
 )
 
@@ -41,5 +42,6 @@ __all__ = [
     "on_largest_component",
     "options_of",
     "schedule_options",
+    "take_schedule",
     "within",
 ]

@@ -10,7 +10,7 @@ import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from operator import gt, le, lt
 from pathlib import Path
@@ -121,6 +121,19 @@ def schedule_options(component: type) -> list[Option]:
     own = attrs.fields_dict(component) if attrs.has(component) else {}
     options = Option("scan", Scan, "random"), Option("region", str, None)
     return [option for option in options if option.name not in own]
+
+
+def take_schedule(component: type, values: dict[str, Any]) -> Callable[[Any], Any]:
+    """Takes the `schedule_options` out of the values, and returns what applies them to a chain."""
+    schedule = {}
+    for option in schedule_options(component):
+        if (value := values.pop(option.name, option.default)) != option.default:
+            schedule[option.name] = value
+    # Metropolis seldom accepts a whole region, so it is used for one only if it was asked for.
+    rules = [option.choices for option in options_of(component) if option.name == "rule"]
+    if "region" in schedule and rules and "heat-bath" in rules[0]:
+        values.setdefault("rule", "heat-bath")
+    return partial(LocalChain, **schedule) if schedule else lambda chain: chain
 
 
 def graph_options(component: type) -> list[Option]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -23,6 +23,7 @@ from mixwell.wrappers import chains_within
 
 Author = TypeVar("Author")
 Made = TypeVar("Made", bound=Stepper)
+_CALLS_RANDOM = "calls a random generator; take all randomness from `draw`"
 # So many cases are asked twice, for randomness that leaves no trace.
 _ASKED_TWICE = 24
 # A seal with at most so many cases and branches is filled as soon as it is made.
@@ -73,7 +74,7 @@ class Asker:
         if written or len(self.trees) < _ASKED_TWICE or randomness != global_randomness():
             randomness, again = global_randomness(), self._tree(kind, case)
             if randomness != global_randomness():
-                self._refuse("calls a random generator; take all randomness from `draw`")
+                self._refuse(_CALLS_RANDOM)
             if changing := self._readings.changed():
                 self._refuse(f"changes `{changing[0]}` each time that it runs; keep no such state")
             if again != tree:
@@ -140,3 +141,14 @@ def require_pure(chain: Chain) -> None:
     for seal in filter(None, map(seal_of, chains_within(chain))):
         if seal.cases and isinstance(ask := seal.cases.ask, Asker) and ask.impure:
             raise Impure(ask.impure)
+
+
+@contextmanager
+def held_to_its_draws(chain: Chain) -> Iterator[None]:
+    """For expanding any step: raises `Impure` if it took randomness from elsewhere meanwhile."""
+    require_pure(chain)
+    before = global_randomness()
+    yield
+    # Another thread may use the generators too.
+    if before != global_randomness() and Readings(chain.step).reach_a_generator():
+        raise Impure(f"the step {_CALLS_RANDOM}")

@@ -48,6 +48,12 @@ class Readings:
         self._kept |= {key: _copied(self._getters[key]()) for key in keys}
         return [name for _, name in keys]
 
+    def reach_a_generator(self) -> bool:
+        """Whether the code mentions `random` or `numpy.random`, or a function from either."""
+        owners = (getattr(value, "__self__", value) for value, _ in self._kept.values())
+        kinds = random.Random | np.random.RandomState
+        return "random" in self._names or any(o is random or isinstance(o, kinds) for o in owners)
+
     def ignore(self, names: list[str]) -> None:
         self._getters = {key: read for key, read in self._getters.items() if key[1] not in names}
 
@@ -69,11 +75,13 @@ class Readings:
             self._visit_function(value, seen)
         elif hasattr(value, "__wrapped__"):
             self._visit(value.__wrapped__, seen)
-        elif _home(value) not in _LIBRARIES and value is not sys.modules["mixwell"]:
+        elif not (
+            isinstance(value, ModuleType) and _home(value.__name__) in {*_LIBRARIES, "mixwell"}
+        ):
             self._visit_attributes(value, seen)
 
     def _visit_function(self, function: FunctionType, seen: set[int]) -> None:
-        if (home := _home(function)) in _LIBRARIES:
+        if (home := _home(function.__module__)) in _LIBRARIES:
             return
         mentioned = set(names_in(function.__code__))
         self._names |= mentioned
@@ -110,11 +118,8 @@ def names_in(code: CodeType) -> Iterator[str]:
             yield from names_in(constant)
 
 
-def _home(value: object) -> str:
-    if isinstance(value, ModuleType):
-        return value.__name__.partition(".")[0]
-    named = value if isinstance(value, type | FunctionType) else type(value)
-    return str(named.__module__).partition(".")[0]
+def _home(module: str | None) -> str:
+    return str(module).partition(".")[0]
 
 
 def _itself(value: object) -> object:

@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from mixwell import limits, rates
 from mixwell.budget import NAMED_SECONDS, Budget, slowness
 from mixwell.capabilities import Listing
-from mixwell.compose.asking import require_pure
+from mixwell.compose.asking import held_to_its_draws
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, branches, transitions
 from mixwell.engine.local.steppers import (
     reads_per_step,
@@ -127,9 +127,12 @@ def enumerate_chain(
 
     A kernel is compiled if the job is large, or as `compiled` says.
     """
-    budget = budget or Budget(NAMED_SECONDS)
+    with held_to_its_draws(chain):
+        return _enumerated(chain, budget or Budget(NAMED_SECONDS), compiled)
+
+
+def _enumerated(chain: Chain, budget: Budget, compiled: bool | None) -> FiniteChain:
     space = chain.space
-    require_pure(chain)
     require_listable(space)
     if compiled is None and (finite := from_table(chain, budget)):
         return finite

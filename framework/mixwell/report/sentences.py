@@ -96,7 +96,8 @@ def goal_text(report: Report) -> str:
 
 def _source(answer: Answer) -> str:
     sureness = "" if answer.confidence is None else f" at {confidence_text(answer.confidence)}"
-    return f"({answer.evidence}{sureness}, by {answer.bound})"
+    package = f", on the word of the package {answer.package}" if answer.package else ""
+    return f"({answer.evidence}{sureness}, by {answer.bound}{package})"
 
 
 def _answered(report: Report, answer: Answer) -> Iterator[str]:

@@ -68,11 +68,12 @@ class Certified:
         best, chain = _quick_bound(request) or _best_bound(request, quickly=False), request.chain
         assert best.upper is not None
         assert best.evidence is not None
+        package = f" of the package {best.details['package']}" if "package" in best.details else ""
         return attrs.evolve(
             mixwell.SamplingPlan.of_runs(chain, best.upper, chain.space.member()),
             evidence=best.evidence,
             condition=best.condition,
-            how=f"after {best.upper:,} steps each, by the bound {best.name}",
+            how=f"after {best.upper:,} steps each, by the bound {best.name}{package}",
             eps=request.eps,
         )
 
