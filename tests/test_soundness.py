@@ -154,7 +154,7 @@ TRIALS = {
     "spectral": Trial(cases.SMALL, lower=54, upper=72),
     "spectral-probe": Trial(cases.TORI, upper=3, budget=1),
     "stationary-copy": attrs.evolve(
-        simulated([cases.SITES[2], cases.CUBES[2]], runs=100, upper=4), from_member=True
+        simulated(cases.SITES[2:4], runs=100, upper=4), from_member=True
     ),
     "swendsen-wang-coupling": Trial(cases.FERRO_CLUSTERS, upper=12),
     "swendsen-wang-entropy": Trial(cases.SIGNED_CLUSTERS, upper=6, formula=cluster_entropy_formula),
@@ -171,8 +171,7 @@ TRIALS = {
 
 def is_wrong(row, case, eps, formula):
     truth = case.mixing_time(eps)
-    # A cube's oracle is lumped, and all its starts are alike.
-    if row.start == "given" and case not in cases.CUBES:
+    if row.start == "given":
         start = np.eye(len(case.states))[case.states.index(case.chain.space.member())]
         truth = oracle.mixing_time_from(case.matrix, start, eps)
     if row.upper is not None:
