@@ -63,6 +63,7 @@ nav:
       - how-to/writing-metrics.md
       - how-to/writing-bounds.md
       - how-to/writing-samplers.md
+      - how-to/writing-readers.md
       - how-to/testing.md
   - Reference:
       - reference/guarantees.md

@@ -27,7 +27,7 @@ from mixwell.runner import create
 _METAVARS: dict[object, str] = {int: "INTEGER", Fraction: "NUMBER", float: "NUMBER", Graph: "GRAPH"}
 _GRAPH_HELP = (
     "A file, or path:N, cycle:N, complete:N, star:N, empty:N, grid:AxB[xC], torus:AxB[xC], "
-    "petersen, regular:D,N or barabasi:N,M."
+    "triangular:AxB, hexagonal:AxB, petersen, regular:D,N or barabasi:N,M."
 )
 _COMPONENTS = ("coupling", "metric", "bound")
 Options = dict[str, object]
