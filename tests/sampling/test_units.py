@@ -155,3 +155,18 @@ def test_tables_whose_differences_cancel_beyond_floats_are_refused():
     tables = [((0,), [1, exp(10**17)]), ((0,), [1, exp(2 - 10**17)])]
     with pytest.raises(mixwell.InputError, match="give it the weight 0"):
         mixwell.sample(mixwell.chain_from_target(Factors([2], tables)), 1)
+
+
+@pytest.mark.parametrize("options", [{"scan": "systematic"}, {"rule": "swendsen-wang"}])
+def test_sweeps_and_clusters_on_many_couplings_take_the_same_path(options):
+    def end(scale):
+        graph, rng = (
+            nx.convert_node_labels_to_integers(nx.grid_2d_graph(30, 30)),
+            np.random.default_rng(0),
+        )
+        for _, _, data in graph.edges(data=True):
+            data["weight"] = int(rng.integers(-(10**6), 10**6)) * scale
+        chain = mixwell.create("ising", graph=graph, beta=Fraction(1, 10**6 * scale), **options)
+        return mixwell.simulate(chain, 20, seed=1, compiled=True)
+
+    assert end(10**20) == end(1)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
@@ -105,3 +106,10 @@ def test_a_script_takes_its_neighbours_to_a_cluster():
     rows = sweep([5, 6], executor=WithoutOurFiles()).rows
     assert "worker died" in rows[0]["note"]
     assert rows[1]["absolute_gap"] == pytest.approx(1 / 4)
+
+
+def test_code_that_no_other_process_can_import_runs_in_this_one(monkeypatch):
+    monkeypatch.setitem(sys.modules, "only_here", module := ModuleType("only_here"))
+    exec("def ones(x): return sum(x)", vars(module))
+    found = mixwell.sweep("hypercube", {"dimension": [2]}, run="expect", statistic=module.ones)
+    assert found.rows[0]["mean"] == pytest.approx(1)

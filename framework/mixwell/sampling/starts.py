@@ -91,7 +91,7 @@ def _turned_ends(target: Target) -> _Named:
     if not (couplings < 0).any():
         return
     signed = csr_array((couplings, tuple(np.sort(pairs).T)), (n, n))
-    forest = signed.multiply(minimum_spanning_tree(-abs(signed)) != 0)
+    forest = signed.multiply(minimum_spanning_tree(-abs(signed)) < 0)
     # Each vertex has a turned copy, and an edge that repels joins a vertex to the other's copy.
     alike, unlike = forest > 0, forest < 0
     labels = connected_components(bmat([[alike, unlike], [unlike, alike]]), directed=False)[1]

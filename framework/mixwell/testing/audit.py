@@ -38,7 +38,9 @@ class Share:
 
 @attrs.frozen(kw_only=True)
 class Audit(Displayed):
-    """A right sampler fails with about the probability `risk`. To pass shows only that so many
+    """What `audit` returns: whether some samples fit a law.
+
+    A right sampler fails with about the probability `risk`. To pass shows only that so many
     samples reveal no bias. `strays` counts the samples that the target never gives. If the target
     is a chain, `instance` describes it. If neighbouring samples were alike, only one in every
     `spacing` was tested, and `samples` counts those."""
@@ -56,7 +58,9 @@ class Audit(Displayed):
 
 
 def compare(counts: Mapping[State, int], law: Mapping[State, float], risk: float) -> Audit:
-    """Pearson's test finds a bias that is spread out, and binomial tests one at a single state."""
+    """Test the counts against the law.
+
+    Pearson's test finds a bias that is spread out, and binomial tests one at a single state."""
     from scipy.special import bdtr, bdtrc, chdtrc
 
     total, states = sum(counts.values()), list(law)

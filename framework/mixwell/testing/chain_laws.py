@@ -45,7 +45,7 @@ def _chain(subject: Subject) -> Chain:
 
 
 def _rows(subject: Subject, states: list[State]) -> dict[State, Row]:
-    """For laws that come after those of the step itself."""
+    """The states' rows, for the laws that are tried after those of the step itself."""
     try:
         rows = {x: subject.row(x) for x in states}
     except Violation:
@@ -210,7 +210,7 @@ def order_is_kept(subject: Subject) -> None:
 
 
 def _unconditionally(check: Callable[[], str | None]) -> None:
-    """`check` returns its condition, if it has one, and declines with any counterexample."""
+    """Require that `check` holds. It returns any condition, and declines with a counterexample."""
     try:
         condition = check()
     except Declined as reason:

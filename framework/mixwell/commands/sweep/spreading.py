@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
-from concurrent.futures import Executor, Future
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, suppress
 from itertools import islice
 from pickle import PicklingError
@@ -86,8 +86,13 @@ def _locally(
         for k in list(waiting)[: cores()]:
             try:
                 yield from _on_new_processes(task, {k: waiting[k]}, report)
-            except WorkersLost:
-                yield k, failed_row(WorkersLost(_KILLED))
+            except WorkersLost as loss:
+                # If the worker lived, it could not load what it was sent.
+                killed = isinstance(loss.__cause__, BrokenExecutor)
+                yield (
+                    k,
+                    failed_row(WorkersLost(_KILLED)) if killed else task.row(waiting[k], report),
+                )
 
 
 def _on_new_processes(
