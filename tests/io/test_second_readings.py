@@ -41,7 +41,8 @@ def test_times_among_the_ends(write, edges_of, header, position, time):
     advice = re.search(r"if so, add (:\S+)", question(path))[1]
     assert edges_of(graph := as_graph(path + advice)) == EDGES
     assert graph.arcs.weights is None
-    assert "may be the ends" in question(pd.DataFrame(rows))
+    names = re.search(r"if so, name the columns (.*?) \(", question(pd.DataFrame(rows)))[1]
+    assert edges_of(as_graph(pd.DataFrame(rows, columns=names.split(", ")))) == EDGES
 
 
 @pytest.mark.parametrize("header", ["t,i,j\n", "time,person1,person2\n", "time,source,target\n"])

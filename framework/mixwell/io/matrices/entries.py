@@ -26,8 +26,9 @@ def is_matrix(value: object) -> TypeGuard[Matrix]:
 
 @attrs.frozen(eq=False)
 class Entries:
-    """`values` at (`rows`, `columns`), which are positions in `labels`. The rest is zero.
+    """A matrix as a reader gives it, before its rows are checked or rescaled.
 
+    It has `values` at (`rows`, `columns`), which are positions in `labels`. The rest is zero.
     `lines` gives the file's line for a row, and `undefined` lists the rows that are all NaN.
     A format in which repeated entries add up is `additive`. A source of runs has no values, and
     gives what was `observed`. If the source says that the values are rates, `rates` tells how it does.

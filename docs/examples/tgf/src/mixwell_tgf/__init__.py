@@ -1,6 +1,5 @@
-import networkx as nx
-
 import mixwell
+import networkx as nx
 from mixwell.io import InputFile, Reader, at_line
 
 
