@@ -148,6 +148,10 @@ def model(rng, graph, p):
             members["weight"] = lambda self, state: 1 + sum(state)
         case 3:
             members["space"] = Assignments(graph, (0, 1))
+        case 5:
+            members["space"] = mixwell.compose.PairwiseSupport(
+                graph, (0, 1), Pairwise(graph, (0, 1))
+            )
         case 4 if edge(1, 1):
             bases = rng.choice([(Model, RegionChain), (RegionChain, Model)])
             members |= {"region": "edge", "redraw": redraw_by(p)}

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+import attrs
 import numpy as np
 
 from mixwell.capabilities import Advice
@@ -73,8 +74,9 @@ def _seal_sites(chain: SiteChain) -> SiteStepper:
     update, space, graph = chain.update, chain.space, stars_for(chain.graph)
     derived = owner_of(update)
     # A target's own update, on that target's states, needs no cases.
-    if isinstance(derived, SiteStepper) and derived.space == space and supported_target(space):
-        return derived
+    target = supported_target(space)
+    if target and isinstance(derived, SiteStepper) and derived.seal.target is target:
+        return attrs.evolve(derived, space=space) if derived.space is not space else derived
     kinds = np.zeros(graph.n, np.int8) if chain.kinds is chain.graph else np.array(chain.kinds)  # type: ignore[comparison-overlap]
     if kinds.shape != (graph.n,):
         raise StepError("kinds must hold one whole number for each vertex")
