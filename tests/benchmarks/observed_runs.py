@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -98,27 +99,25 @@ def memory(trials=20):
             print(f"three wells, τ = {truth:,}, {moves:,} moves:", dict(tally))
 
 
-def seconds(work, repeats):
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
+def seconds(work):
+    began = time.process_time()
+    work()
+    return time.process_time() - began
 
 
 def speed():
     from deeptime.markov import TransitionCountEstimator
 
     run = run_of(sticky(200, 0.5), 10**6 - 1, np.random.default_rng(0))
-    peer = seconds(lambda: TransitionCountEstimator(1, "sliding").fit(run), 9)
-    ours = seconds(lambda: as_matrix(run, sequences=True), 9)
+    jobs = (
+        partial(TransitionCountEstimator(1, "sliding").fit, run),
+        partial(as_matrix, run, sequences=True),
+    )
+    peer, ours = np.min([[seconds(job) for job in jobs] for _ in range(30)], axis=0)
     print(f"counting: {ours:.4f} s, and deeptime {peer:.4f} s, which is {peer / ours:.1f} times")
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "run.txt"), run, "%d")
-        took = seconds(
-            lambda: print(mixwell.analyze(mixwell.create("matrix", file=path)).answer), 1
-        )
+        took = seconds(lambda: print(mixwell.analyze(mixwell.create("matrix", file=path)).answer))
     print(f"from a file to the answer: {took:.1f} s")
 
 

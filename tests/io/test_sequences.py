@@ -2,6 +2,7 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -158,6 +159,13 @@ def test_every_form_of_the_same_runs_gives_the_counts_of_a_plain_loop(lag, state
         assert matrix.notes[1] == "read 3 runs of 60 observations, over 4 states"
     with pytest.raises(InputError, match="several ways"):
         as_matrix(table, sequences=True)
+
+
+@pytest.mark.parametrize("size", [127, 128, 3_000])
+def test_long_runs_over_many_states(size):
+    runs = np.random.default_rng(0).integers(size, size=(2, 20_000))
+    pairs = [pair for run in runs.tolist() for pair in pairwise(run)]
+    assert counts_of(as_matrix(runs, sequences=True)) == Counter(pairs)
 
 
 def test_a_mark_is_a_state_where_the_others_or_the_user_say_so(write):

@@ -24,9 +24,10 @@ def fitted(runs: ObservedRuns, *, absorbing: bool) -> TransitionMatrix:
     """Each row of counts over its sum."""
     tails, heads, counts = runs.counts()
     size, total = len(runs.labels), int(counts.sum())
+    gaps = int(np.count_nonzero(runs.states < 0))
     if runs.lag > 1 and not total:
         raise InputError(f"no two observations in a run are {runs.lag:,} apart; lower --lag")
-    if not total or np.count_nonzero(runs.states >= 0) == size:
+    if not total or len(runs.states) - gaps == size:
         raise InputError(
             "no state is seen twice, so nothing can be fitted; separate the states of a run by "
             "commas, spaces or line ends"
@@ -35,7 +36,7 @@ def fitted(runs: ObservedRuns, *, absorbing: bool) -> TransitionMatrix:
     notes += runs.notes
     if runs.lag > 1:
         notes.append(f"one step of the matrix is {runs.lag:,} observations")
-    if gaps := int(np.count_nonzero(runs.states < 0)):
+    if gaps:
         notes.append(f"counted no transition to or from {counted(gaps, 'missing observation')}")
     departures = np.bincount(tails, counts, size).astype(np.int64)
     if len(stuck := np.flatnonzero(departures == 0)):

@@ -33,14 +33,16 @@ class ObservedRuns:
 
     @classmethod
     def of_integers(cls, runs: Sequence[Array]) -> ObservedRuns:
-        states = np.asarray(runs[0] if len(runs) == 1 else np.concatenate(runs), np.int64)
-        if int(states.max()) - (low := int(states.min())) < _DENSE_KEYS:
-            seen = np.bincount(states := states - low if low else states) > 0
-            labels = np.flatnonzero(seen) + low
-            states = states.astype(np.int32) if seen.all() else (np.cumsum(seen) - 1)[states]
-        else:
-            labels, states = np.unique(states, return_inverse=True)
-        return cls(labels.tolist(), states, np.array(list(map(len, runs))))
+        low, high = (int(end([end(run) for run in runs if len(run)])) for end in (np.min, np.max))
+        if low < -1 or high >= _DENSE_KEYS:
+            return (found := cls.of([run.tolist() for run in runs])).renamed(found.labels)
+        states = np.concatenate(runs, dtype=np.min_scalar_type(-high - 3), casting="unsafe")
+        states -= low
+        # A few of the observations usually show that the numbers have no gaps.
+        seen = np.bincount(states[::31], minlength=high - low + 1) > 0
+        if not seen.all() and not (seen := np.bincount(states) > 0).all():
+            states = (np.cumsum(seen) - 1)[states]
+        return cls((np.flatnonzero(seen) + low).tolist(), states, np.array(list(map(len, runs))))
 
     @classmethod
     def joined(cls, parts: Sequence[ObservedRuns]) -> ObservedRuns:
@@ -78,19 +80,26 @@ class ObservedRuns:
 
     def counts(self) -> tuple[Array, Array, Array]:
         """The distinct moves in order, as tails and heads, and how often each was seen."""
-        side = len(self.labels) + 1
-        # A move to or from the missing state, which is 0 here, is counted and then left out.
-        kind = np.int32 if side**2 <= _DENSE_KEYS else np.int64
-        keys = np.multiply(self.states[: -self.lag], side, dtype=kind)
-        keys += self.states[self.lag :]
-        keys += side + 1
-        if len(self.lengths) > 1:
-            keys[self.times[self.lag :] < self.lag] = 0
+        side, tails, heads = len(self.labels) + 1, self.states[: -self.lag], self.states[self.lag :]
+
+        def keys_at(part: slice | Array) -> Array:
+            """The missing state is 0 here. Moves to or from it are counted, and then left out."""
+            keys = np.multiply(tails[part], side, dtype=np.int32 if side < 2**15 else np.int64)
+            keys += heads[part]
+            return np.asarray(np.add(keys, side + 1, out=keys))
+
+        # A run's first observations are paired with those of the run before.
+        early = np.minimum(self.lengths, self.lag)
+        skipped = np.repeat(np.cumsum(self.lengths - early) - (self.lengths - early), early)
+        across = (skipped + np.arange(len(skipped)))[self.lag :] - self.lag
         if side**2 <= _DENSE_KEYS:
-            keys = np.flatnonzero(tally := np.bincount(keys))
-            tally = tally[keys]
+            # In pieces, as fresh memory for all the keys takes longer than counting them.
+            tally, piece = -np.bincount(keys_at(across), minlength=side**2), max(2**16, side**2)
+            for first in range(0, len(heads), piece):
+                tally += np.bincount(keys_at(slice(first, first + piece)), minlength=side**2)
+            tally = tally[keys := np.flatnonzero(tally)]
         else:
-            keys, tally = np.unique(keys, return_counts=True)
+            keys, tally = np.unique(np.delete(keys_at(slice(None)), across), return_counts=True)
         tails, heads = np.divmod(keys, side)
         kept = (tails > 0) & (heads > 0)
         return tails[kept] - 1, heads[kept] - 1, tally[kept]
