@@ -108,13 +108,12 @@ def seconds(work):
 def speed():
     from deeptime.markov import TransitionCountEstimator
 
-    run = run_of(sticky(200, 0.5), 10**6 - 1, np.random.default_rng(0))
-    jobs = (
-        partial(TransitionCountEstimator(1, "sliding").fit, run),
-        partial(as_matrix, run, sequences=True),
-    )
-    peer, ours = np.min([[seconds(job) for job in jobs] for _ in range(30)], axis=0)
-    print(f"counting: {ours:.4f} s, and deeptime {peer:.4f} s, which is {peer / ours:.1f} times")
+    for hold in 0, 0.95, 0.5:
+        run = run_of(sticky(200, hold), 10**6 - 1, np.random.default_rng(0))
+        counter = TransitionCountEstimator(1, "sliding")
+        jobs = partial(counter.fit, run), partial(as_matrix, run, sequences=True)
+        peer, ours = np.min([[seconds(job) for job in jobs] for _ in range(30)], axis=0)
+        print(f"counting, h = {hold}: {ours:.4f} s; deeptime takes {peer / ours:.1f} times as long")
     with tempfile.TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder, "run.txt"), run, "%d")
         took = seconds(lambda: print(mixwell.analyze(mixwell.create("matrix", file=path)).answer))

@@ -168,6 +168,13 @@ def test_long_runs_over_many_states(size):
     assert counts_of(as_matrix(runs, sequences=True)) == Counter(pairs)
 
 
+def test_no_move_is_counted_across_runs_that_are_shorter_than_the_lag():
+    rng = np.random.default_rng(0)
+    runs = [rng.integers(3, size=length) for length in (2, 0, 30, 1, 5, 4, 30, 3)]
+    pairs = [pair for run in runs for pair in zip(run.tolist(), run[4:].tolist(), strict=False)]
+    assert counts_of(as_matrix(runs, sequences=True, lag=4)) == Counter(pairs)
+
+
 def test_a_mark_is_a_state_where_the_others_or_the_user_say_so(write):
     assert as_matrix(write("1 -1 -1 1 1")).labels == [-1, 1]
     assert as_matrix(write("+ - - + +")).labels == ["+", "-"]

@@ -67,9 +67,7 @@ def as_matrix(
         with naming(file):
             read.append(read_file(file, hints, "matrix")[0])
             if len(files) > 1 and read[-1].observed is None:
-                raise InputError(
-                    "this holds a matrix, and only observed runs come in several files"
-                )
+                raise InputError("this holds a matrix; only runs come in several files")
     with naming(files[0][0]) if len(files) == 1 else nullcontext():
         if parts := [entries.observed for entries in read if entries.observed]:
             if transpose or counts is False:
@@ -99,8 +97,7 @@ def _paths(value: Any, words: list[str]) -> list[PathName]:
     kinds = os.PathLike if words else (str, os.PathLike)
     if not (isinstance(value, list | tuple) and all(isinstance(one, kinds) for one in value)):
         return []
-    if len({(os.path.realpath(file), *hints) for file, hints in map(split_hints, value)}) < len(
-        value
-    ):
+    distinct = {(os.path.realpath(file), *hints) for file, hints in map(split_hints, value)}
+    if len(distinct) < len(value):
         raise InputError("a file is given twice, so its moves would count twice; give each once")
     return list(value)
