@@ -122,3 +122,51 @@ def test_a_vertex_goes_by_its_name_and_not_its_position():
 def test_a_bad_start_is_refused(start, complaint):
     with pytest.raises(mixwell.InputError, match=complaint):
         mixwell.analyze(mixwell.create("matrix", file=WEATHER), start=start)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "bound"),
+    [
+        ("ising", {"graph": "complete:4", "beta": 0.2, "field": 1}, "entropy-factorization"),
+        ("ising", {"graph": "path:4", "beta": 0.5, "field": 1}, "spectral"),
+        ("independent-sets", {"graph": "cycle:6", "fugacity": 0.1}, "least-eigenvalue"),
+        ("independent-sets", {"graph": "cycle:6", "fugacity": 0.1}, "sparse-gap"),
+    ],
+)
+def test_a_likely_start_gets_a_better_bound_from_its_own_weight(name, options, bound):
+    chain = mixwell.create(name, **options)
+    found = mixwell.inspect(chain)
+    rare, *_, next_likeliest, likeliest = sorted(found.stationary, key=found.stationary.get)
+    for start in {likeliest: 1}, {likeliest: 0.99, next_likeliest: 0.01}:
+        report = mixwell.analyze(chain, 0.01, start=start, bounds=bound)
+        row = report.bound(f"{bound}/start")
+        assert found.mixing_time(0.01, start).lower <= row.upper < report.mixing_time.upper
+        assert (report.answer.steps, row.start) == (row.upper, "given")
+        truth = np.log(sum(p * p / found.stationary[x] for x, p in start.items()))
+        assert truth <= float(row.how.split("= ")[1]) < truth + 2
+    assert mixwell.analyze(chain, 0.01, start=rare, bounds=bound).answer.steps >= row.upper
+
+
+def test_certified_samples_use_the_bound_for_their_own_start():
+    chain = mixwell.create("ising", graph="path:4", beta=0.3, field=-1)
+    drawn = mixwell.sample(chain, method="certified", seed=1)
+    found = mixwell.inspect(chain, eps=0.001)
+    assert drawn.steps == found.mixing_time(start="default").upper < found.mixing_time().lower
+
+
+def test_a_chosen_coupling_is_not_taken_on_trust():
+    chain = mixwell.create("ising", graph="path:3", beta=0.3)
+    report = mixwell.analyze(
+        chain, start="all:1", bounds=[("stationary-copy", {"runs": 20})], coupling="optimal"
+    )
+    assert report.answer.evidence == "conditional"
+
+
+def test_the_picture_is_of_the_given_start():
+    walk = mixwell.create("walk", graph="path:9", lazy=HALF)
+    truth = mixwell.inspect(walk).curves(20, start=4).distance
+    for result in mixwell.inspect(walk, start=4), mixwell.analyze(walk, start=4, bounds="exact"):
+        figure = mixwell.plots.distance(result)
+        assert figure.axes[0].get_ylabel() == "d(t) from 4"
+        assert figure.axes[0].lines[0].get_ydata()[:9] == pytest.approx(truth[:9])
+    assert figure._repr_png_().startswith(b"\x89PNG")

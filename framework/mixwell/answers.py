@@ -17,7 +17,8 @@ from mixwell.engine.local.steppers import seal_of
 from mixwell.errors import ContradictionError, Declined
 from mixwell.problem import Problem
 from mixwell.results import GIVEN, WORST, Answer, Bracket, Evidence, Finding, Report
-from mixwell.spaces import Reachable, state_text
+from mixwell.spaces import Reachable
+from mixwell.spaces.listed import brief_text
 
 if TYPE_CHECKING:
     from mixwell.finite import FiniteChain
@@ -69,7 +70,8 @@ def report_of(problem: Problem) -> Report:
         remedy=remedy,
         asked=tuple(finding.name for finding in findings if problem.asked),
         chain=problem.chain,
-        reachable_from=state_text(space, space.member()) if _is_partial(problem) else None,
+        given_start=problem.start,
+        reachable_from=brief_text(space, space.member()) if _is_partial(problem) else None,
     )
     return _about_the_observed_chain(report, problem) if is_fitted(problem.chain) else report
 

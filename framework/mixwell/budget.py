@@ -19,6 +19,7 @@ import attrs
 
 from mixwell import limits
 from mixwell.errors import OverBudget
+from mixwell.notebook import heard
 
 DEFAULT_SECONDS = 5.0
 PROOF_SECONDS = 10.0
@@ -85,7 +86,7 @@ class Budget:
     """The seconds that any one piece of work may be expected to take."""
 
     seconds: float = DEFAULT_SECONDS
-    listener: Listener | None = None
+    listener: Listener | None = attrs.field(default=None, converter=heard)
 
     def share(self, part: float) -> Budget:
         """This budget, with only that part of its seconds."""

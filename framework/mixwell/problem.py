@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 import math
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
@@ -34,7 +35,7 @@ from mixwell.numbers import (
 )
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry, installed
-from mixwell.results import Bracket, Evidence, Finding, Result
+from mixwell.results import GIVEN, Bracket, Evidence, Finding, Result
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -189,12 +190,16 @@ class Problem:
         if rarity and rate >= 1:
             cause = "no gap was proved" if least <= 0 else "an eigenvalue may be −1; add --lazy 1/2"
             raise Declined(f"{why}, but {cause}")
-        steps = min(1, math.ceil(rarity))
-        if rate and rarity:
-            steps = steps_to_shrink(rate, exp(rarity / 2) / 2, self.eps)
+
+        def steps(rarity: Fraction) -> int:
+            if rate and rarity:
+                return steps_to_shrink(rate, exp(rarity / 2) / 2, self.eps)
+            return min(1, math.ceil(rarity))
+
         return Result(
             evidence=Evidence.PROVED,
-            upper=steps,
+            upper=steps(rarity),
+            also=self.by_start_weight(steps, rarity),
             how=f"{why}, so d(t) ≤ ½ e^({show(rarity / 2, up=True)}) × ({show(rate, up=True)})ᵗ",
             details={
                 **(details or {}),
@@ -219,9 +224,14 @@ class Problem:
         rarity, rate = upper(log_rarity), self.slowed(1 - min(lower(share), Fraction(1)))
         if rarity and rate >= 1:
             raise Declined(f"{why}, but no loss of entropy was proved")
+
+        def steps(rarity: Fraction) -> int:
+            return steps_to_shrink(rate, rarity / 2, self.eps**2)
+
         return Result(
             evidence=Evidence.PROVED,
-            upper=steps_to_shrink(rate, rarity / 2, self.eps**2),
+            upper=steps(rarity),
+            also=self.by_start_weight(steps, rarity),
             how=f"{why}, so d(t)² ≤ {show(rarity / 2, up=True)} × ({show(rate, up=True)})ᵗ",
             details={
                 **(details or {}),
@@ -229,6 +239,39 @@ class Problem:
                 "log_rarity": float(rarity),
             },
         )
+
+    def by_start_weight(
+        self, steps: Callable[[Fraction], int], log_rarity: Fraction
+    ) -> dict[str, Result]:
+        """For a result's `also`. `steps` bounds τ given a Λ ≥ ln(1/π_min), such as `log_rarity`.
+
+        From a law ν, ln Σ ν²/π does as well: it bounds both the L² distance and the entropy.
+        """
+        if self.start is None or (found := self._start_rarity()) is None:
+            return {}
+        if (rarity := max(Fraction(0), Fraction(found[0]))) >= log_rarity:
+            return {}
+        how = f"the same, with the start's own weight: Λ = {show(float(rarity), up=True)}"
+        return {"start": Result(evidence=found[1], upper=steps(rarity), start=GIVEN, how=how)}
+
+    def _start_rarity(self) -> tuple[float, Evidence] | None:
+        from mixwell.proofs import stationary_target
+
+        assert self.start is not None
+        with suppress(Declined):
+            if self.enumerated is not None:
+                return self.start.rarity_in(self.finite), Evidence.NUMERICAL
+            target, condition = stationary_target(self.chain, self.budget.share(1 / 4))
+            return None if condition else (self.start.rarity_under(target), Evidence.PROVED)
+        return None
+
+    def from_listed_rate(self, rate: float | Fraction) -> dict[str, Result]:
+        """`by_start_weight`, given at least the second singular value of the listed chain."""
+
+        def steps(rarity: Fraction) -> int:
+            return steps_to_shrink(Fraction(rate), exp(rarity / 2) / 2, self.eps)
+
+        return self.by_start_weight(steps, Fraction(-self.finite.stationary.logs.min()))
 
     def from_gap(self, gap: float, how: str, details: Mapping[str, object] | None = None) -> Result:
         """For a proof that the listed chain's gap is at least this. Negative eigenvalues, and a

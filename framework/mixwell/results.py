@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from mixwell.protocols import Chain
+    from mixwell.start import Start
 
 WORST, GIVEN = "worst", "given"
 OBSERVATIONS = "observations"
@@ -209,6 +210,7 @@ class Report(Displayed):
     asked: tuple[str, ...] = ()
     """The bounds that were named."""
     chain: Chain = attrs.field(default=None, repr=False, eq=False)
+    given_start: Start | None = attrs.field(default=None, repr=False, eq=False)
 
     def to_frame(self) -> DataFrame:
         """The `bounds` that apply as a DataFrame, by name, with whole numbers of any size."""

@@ -266,7 +266,11 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
         reason_text = f"it failed with {type(error).__name__}: {error}"
         details = {"traceback": traceback.format_exc()}
         return [Finding(name=name, declined=reason_text, details=details)]
-    results = {name: result} | {f"{name}/{word}": more for word, more in result.also.items()}
+    results = {name: result}
+    for word, more in result.also.items() if result.evidence is not Evidence.ESTIMATE else ():
+        if result.condition:
+            more = attrs.evolve(more, evidence=Evidence.CONDITIONAL, condition=result.condition)
+        results[f"{name}/{word}"] = more
     if package := problem.registry.outside_package(bound):
         results = {
             key: attrs.evolve(found, details={**found.details, "package": package})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -17,18 +18,23 @@ import numpy as np
 
 from mixwell.capabilities import Listing, Wording
 from mixwell.components import did_you_mean
+from mixwell.compose.statistics import log_weights_of
 from mixwell.distributions import as_law
-from mixwell.errors import InputError, located
+from mixwell.errors import Declined, InputError, located
 from mixwell.io.files import decode, extension, naming, quoted, read_bytes
 from mixwell.io.text.cells import is_number, parse_numbers, tidy, whole_number
 from mixwell.io.text.rows import Delimited, Row
 from mixwell.io.writing import spreadsheet_text
+from mixwell.numbers import log
 from mixwell.protocols import State, StateSpace
+from mixwell.sealed.pairwise import Pairwise
 from mixwell.spaces import Assignments
 from mixwell.spaces.listed import at_rest, brief_text, describe, each_state, name_of
 
 if TYPE_CHECKING:
     from mixwell.finite import FiniteChain
+    from mixwell.graph import Array
+    from mixwell.sealed.targets import Target
 
 _WHOLE = re.compile(r"[+-]?\d{1,18}")
 _ALL = re.compile(r"all[ :=]([+-]?\d{1,18})")
@@ -41,6 +47,11 @@ class Start:
 
     law: Mapping[State, Fraction] = attrs.field(repr=False)
     text: str
+
+    @classmethod
+    def default(cls, space: StateSpace) -> Start:
+        """The space's `member()`, from which runs begin unless they are given a start."""
+        return cls({space.member(): Fraction(1)}, "the default start")
 
     def positions(self, finite: FiniteChain) -> dict[int, Fraction]:
         """The law, by position in a listed chain."""
@@ -57,9 +68,33 @@ class Start:
             raise InputError(f"the chain never reaches {state} from {finite.text(0)}")
         return dict(zip(positions, self.law.values(), strict=True))
 
+    def rarity_in(self, finite: FiniteChain) -> float:
+        """At least ln Σ ν²/π, which for one state x is ln(1/π(x))."""
+        law = finite.stationary
+        return self._rarity(law.log_error - law.logs[list(self.positions(finite))])
+
+    def rarity_under(self, target: Target) -> float:
+        """The same for a target, whose total is at most its greatest weight for each assignment."""
+        logs = log_weights_of(target, with_constant=False)
+        total = logs.most + target.graph.n * math.log(len(target.values))
+        if isinstance(target, Pairwise):
+            own = target.rough_vertex_logs[target.vertex_tables[1]]
+            total = logs.most + float((np.logaddexp.reduce(own, axis=1) - own.max(axis=1)).sum())
+        return self._rarity(
+            total - logs(np.array(list(self.law))) + 4 * logs.error + 1e-9 * abs(total)
+        )
+
+    def _rarity(self, rarities: Array) -> float:
+        terms = rarities + 2 * np.array([log(chance) for chance in self.law.values()])
+        if not np.isfinite(terms).all():
+            raise Declined("the start has no weight that floats can tell from 0")
+        return float(np.logaddexp.reduce(terms) + 1e-7 * (1 + np.abs(terms).max()))
+
 
 def as_start(space: StateSpace, given: Any) -> Start:
     """From a state, a mapping or Series from states to probabilities, or a file of either."""
+    if isinstance(given, Start):
+        return given
     names = StateNames(space)
     with located("--start"):
         if isinstance(given, os.PathLike) or names.is_file(given):

@@ -114,3 +114,19 @@ def test_a_refusal_quotes_a_budget_that_is_enough():
         sketch(finite.under(mixwell.Budget(0.02)), QUARTER, 0.01, 0)
     quoted = mixwell.Budget(refusal.value.details["estimated_seconds"])
     assert sketch(finite.under(quoted), QUARTER, 0.01, 0).upper is not None
+
+
+@pytest.mark.parametrize(("sites", "values"), [(4, (0, 1)), (3, (-1, 2, 5))])
+def test_a_gibbs_sampler_is_listed_from_its_weights_as_from_its_step(sites, values, monkeypatch):
+    def weight(x):
+        return 0 if x[0] == x[1] == values[0] else 1.5 ** (x[0] * x[-1]) + abs(sum(x))
+
+    chain = mixwell.Lazy(mixwell.chain_from_weight(weight, sites=sites, values=values), QUARTER)
+    stepped = enumerate_chain(chain)
+    monkeypatch.setattr("mixwell.finite.tabulated._DIRECT_FROM", 1)
+    weighed = enumerate_chain(chain)
+    order = [stepped.states.positions[state] for state in weighed.states]
+    assert (len(weighed), weighed.matrix.nnz) == (len(stepped), stepped.matrix.nnz)
+    assert weighed.error > stepped.error
+    truth = stepped.matrix.toarray()[np.ix_(order, order)]
+    assert weighed.matrix.toarray() == pytest.approx(truth, rel=1e-13, abs=0)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mixwell import rates
-from mixwell.errors import Declined
+from mixwell.errors import Declined, InputError
 from mixwell.finite.chances import Chances
 from mixwell.finite.linalg import flint_matrix
 from mixwell.graph import Array
@@ -17,7 +17,7 @@ from mixwell.results import Evidence
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain
 
-_EXACT_UP_TO = 128
+_EXACT_UP_TO, _DENSE_UP_TO = 128, 1_000
 
 
 def all_eigenvalues(finite: FiniteChain) -> tuple[Array, Evidence]:
@@ -34,6 +34,33 @@ def all_eigenvalues(finite: FiniteChain) -> tuple[Array, Evidence]:
         12 * rates.EIGENVALUES * size**3, "finding every eigenvalue", memory=32 * size**2
     )
     return _ordered(np.linalg.eigvals(finite.matrix.toarray())), Evidence.ESTIMATE
+
+
+def leading_eigenvectors(finite: FiniteChain, count: int, *, left: bool) -> tuple[Array, Array]:
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigs
+
+    size, matrix, label = (
+        len(finite),
+        finite.matrix.T if left else finite.matrix,
+        "finding eigenvectors",
+    )
+    if count < 1:
+        raise InputError(f"the number of eigenvectors must be at least 1, not {count}")
+    with finite.budget.task(label) as progress:
+        if size <= _DENSE_UP_TO or 4 * count > size:
+            finite.budget.require(24 * rates.EIGENVALUES * size**3, label, memory=48 * size**2)
+            values, vectors = np.linalg.eig(matrix.toarray())
+        else:
+            operator = LinearOperator(
+                matrix.shape, lambda f: progress(0) or matrix @ f, dtype=float
+            )
+            try:
+                values, vectors = eigs(operator, count, which="LR", v0=np.cos(np.arange(size)))
+            except ArpackError:
+                raise Declined("the solver for eigenvectors did not converge") from None
+    order = np.argsort(-values.real, kind="stable")[:count]
+    vectors = vectors[:, order] / vectors[np.abs(vectors[:, order]).argmax(axis=0), order]
+    return np.real_if_close(values[order]), np.real_if_close(vectors)
 
 
 def _roots(finite: FiniteChain) -> Array:

@@ -1,4 +1,4 @@
-"""Chains that are given by their matrix, and so need no expanding."""
+"""Chains that are given by their matrix or their weights, and so need no expanding."""
 
 from __future__ import annotations
 
@@ -7,9 +7,11 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
+from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.capabilities import Listing
 from mixwell.compose.tables import matrix_behind
+from mixwell.compose.weight_functions import WeightChain, relative_logarithms
 from mixwell.engine.lazy import split_laziness
 from mixwell.finite.chain import TINY, FiniteChain, held
 from mixwell.finite.states import States
@@ -18,11 +20,15 @@ from mixwell.protocols import Chain
 
 # Smaller matrices are expanded from their step, like any other chain.
 _DIRECT_FROM = 2_000
+# Covers the logarithms of two weights, which are floats only below 10⁴.
+_WEIGHT_ERROR = 4e5 * ROUNDOFF
 
 
 def from_table(chain: Chain, budget: Budget) -> FiniteChain | None:
     """The enumerated chain, if its step draws from a large matrix, whose rows are its space."""
     base, moving = split_laziness(chain)
+    if type(base) is WeightChain:
+        return _from_weights(chain, base, budget)
     table, blocks = matrix_behind(base.step), Listing.of(base.space).blocks
     if table is None or blocks is None or len(table.indices) < _DIRECT_FROM:
         return None
@@ -32,3 +38,37 @@ def from_table(chain: Chain, budget: Budget) -> FiniteChain | None:
     matrix = held(csr_array((table.floats, *layout), shape=(n, n)), moving)
     error = 12 * ROUNDOFF if matrix.data.min() > TINY else math.inf
     return FiniteChain(chain, States(np.arange(n)), matrix, error, budget, whole=True)
+
+
+def _from_weights(chain: Chain, base: WeightChain, budget: Budget) -> FiniteChain | None:
+    """A Gibbs sampler's step weighs a state again at each of its sites. Here each is weighed once."""
+    sites, values = base.graph.n, np.array(base.values)
+    size = len(values) ** sites
+    if base.rule != "heat-bath" or size < _DIRECT_FROM or not base.space.is_listable:
+        return None
+    entries, label = size * sites * len(values), f"weighing {size:,} states"
+    budget.require(2 * rates.CALL * size + rates.SORT * entries, label, memory=40 * entries)
+    rows, logs = values[np.indices((len(values),) * sites, np.int16).reshape(sites, -1).T], []
+    with budget.task(label) as progress:
+        for part in np.array_split(rows, 1 + size // 64):
+            logs += map(base.weigh.logarithm, map(tuple, part.tolist()))
+            progress(len(logs) / size)
+    table = relative_logarithms(logs).reshape((len(values),) * sites)
+    numbers, possible = (
+        np.arange(size, dtype=np.int32).reshape(table.shape),
+        np.flatnonzero(table > -math.inf),
+    )
+    if np.ptp(table.flat[possible]) > -math.log(TINY) / 2:
+        return None
+    matrix = csr_array((size, size))
+    for site in range(sites):
+        # A line holds the states that differ only at this site.
+        weights, lines = (
+            np.moveaxis(x, site, -1).reshape(-1, len(values)) for x in (np.exp(table), numbers)
+        )
+        chances = weights / weights.sum(axis=1, keepdims=True).clip(min=TINY) / sites
+        tails, heads = np.repeat(lines, len(values)), np.tile(lines, len(values)).ravel()
+        matrix += csr_array((np.tile(chances, len(values)).ravel(), (tails, heads)), (size, size))
+    matrix = held(matrix[possible][:, possible], split_laziness(chain)[1]).sorted_indices()
+    error = _WEIGHT_ERROR if matrix.data.min() > TINY else math.inf
+    return FiniteChain(chain, States(rows[possible]), matrix, error, budget, whole=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mixwell.errors import InputError
@@ -22,10 +23,17 @@ def canvas(height: float = 3.6, **layout: Any) -> tuple[Figure, Any]:
             "pictures need matplotlib; install mixwell with its extra [report]"
         ) from None
     figure = Figure((5.6, height), layout="constrained")
+    # A notebook shows figures only once pyplot is loaded, or if they have this.
+    figure._repr_png_ = partial(_as_png, figure)  # type: ignore[attr-defined]
     axes = figure.subplots(**layout)
     for each in figure.axes:
         each.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def _as_png(figure: Figure) -> bytes:
+    figure.savefig(stream := io.BytesIO(), format="png", dpi=110)
+    return stream.getvalue()
 
 
 def literal(name: object, most: int = 24) -> str:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import attrs
 import numpy as np
+from scipy.sparse import csc_array, eye_array
 
 from mixwell import rates
 from mixwell.budget import Budget
@@ -17,6 +19,7 @@ from mixwell.finite.eigenvalues import all_eigenvalues
 from mixwell.finite.orbits import true_symmetries
 from mixwell.graph import Array
 from mixwell.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, canvas, literal
+from mixwell.results import GIVEN
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from mixwell.commands.proof import Proof
     from mixwell.commands.sweep.command import Sweep
     from mixwell.results import Report
+    from mixwell.start import Start
 
 _SECONDS = 3.0
 _DENSE_UP_TO, _POINTS_PER_DOUBLING = 1_200, 32
@@ -51,13 +55,27 @@ def _finite(result: Report | Inspection) -> FiniteChain:
     return enumerate_chain(result.chain, Budget(_SECONDS))
 
 
-def distances_of(finite: FiniteChain, floor: float) -> tuple[list[int], list[float], str]:
+def distances_of(
+    finite: FiniteChain, floor: float, start: Start | None = None
+) -> tuple[list[int], list[float], str]:
     """d(t) until it is below the floor, at ever longer intervals, and the curve's label."""
     law, times, found = finite.stationary.probabilities, [], []
-    starts = np.arange(len(law)) if len(law) <= 100 else np.unique(true_symmetries(finite)[0])
     follow, label = _by_squaring if len(law) <= _DENSE_UP_TO else _by_stepping, "d(t)"
-    # The rarest states come first, as they are the likeliest to be the worst.
-    for t, distances in follow(finite, starts[np.argsort(law[starts], kind="stable")]):
+    if start is None:
+        starts = np.arange(len(law)) if len(law) <= 100 else np.unique(true_symmetries(finite)[0])
+        # The rarest states come first, as they are the likeliest to be the worst.
+        starts = starts[np.argsort(law[starts], kind="stable")]
+        laws = csc_array(eye_array(len(law)))[:, starts]
+    else:
+        starts, label, given = (
+            np.zeros(1),
+            f"d(t) from {literal(start.text)}",
+            start.positions(finite),
+        )
+        laws = csc_array(
+            (list(map(float, given.values())), list(given), [0, len(given)]), (len(law), 1)
+        )
+    for t, distances in follow(finite, laws):
         times.append(t)
         found.append(float(distances.max()))
         if len(distances) < len(starts):
@@ -67,22 +85,16 @@ def distances_of(finite: FiniteChain, floor: float) -> tuple[list[int], list[flo
     return times, found, f"{label}, cut short"
 
 
-def _point_masses(size: int, starts: Array) -> Array:
-    laws = np.zeros((size, len(starts)))
-    laws[starts, np.arange(len(starts))] = 1
-    return laws
-
-
 def _apart(finite: FiniteChain, laws: Array) -> Array:
     # Arithmetic on numbers near the smallest float is very slow.
     laws[laws < 1e-100] = 0
     return np.asarray(np.abs(laws - finite.stationary.probabilities[:, None]).sum(axis=0) / 2)
 
 
-def _by_squaring(finite: FiniteChain, starts: Array) -> Iterator[tuple[int, Array]]:
+def _by_squaring(finite: FiniteChain, starts: csc_array[Any]) -> Iterator[tuple[int, Array]]:
     """The stride doubles whenever the time has, until rounding would show."""
     size, forward, t, stride = len(finite), finite.matrix.T.toarray(), 0, 1
-    laws, each = _point_masses(size, starts), 2 * rates.DENSE * size**2 * len(starts)
+    laws, each = starts.toarray(), 2 * rates.DENSE * size**2 * starts.shape[1]
     points = min(_POINTS_PER_DOUBLING, max(4, int(_SECONDS / 16 / each)))
     while t < 1e13:
         yield t, _apart(finite, laws)
@@ -92,12 +104,11 @@ def _by_squaring(finite: FiniteChain, starts: Array) -> Iterator[tuple[int, Arra
         laws, t = forward @ laws, t + stride
 
 
-def _by_stepping(finite: FiniteChain, starts: Array) -> Iterator[tuple[int, Array]]:
+def _by_stepping(finite: FiniteChain, starts: csc_array[Any]) -> Iterator[tuple[int, Array]]:
     """Whenever a share of the time is spent, the nearer half of the starts is dropped."""
     each = rates.SPARSE / 2 * (finite.matrix.nnz + 4 * len(finite))
-    starts = starts[: max(4, min(64, int(_SECONDS / 200 / each)))]
-    laws, t, spent = _point_masses(len(finite), starts), 0, 0.0
-    share = _SECONDS / len(starts).bit_length()
+    laws = starts[:, : max(4, min(64, int(_SECONDS / 200 / each)))].toarray(order="C")
+    t, spent, share = 0, 0.0, _SECONDS / laws.shape[1].bit_length()
     while True:
         yield t, (distances := _apart(finite, laws))
         if spent > share:
@@ -111,13 +122,18 @@ def _by_stepping(finite: FiniteChain, starts: Array) -> Iterator[tuple[int, Arra
 
 
 def distance(result: Report | Inspection) -> Figure:
-    """d(t) for a report or an inspection, with every bound marked beneath it."""
-    rows = [row for row in getattr(result, "bounds", ()) if (row.lower, row.upper) != (None, None)]
+    """d(t) for a report or an inspection, from its start if it has one, with every bound marked
+    beneath it."""
+    rows, start = getattr(result, "bounds", ()), result.given_start
+    if start is not None:
+        # Of the worst start's bounds, only the upper ones say anything of this start.
+        rows = [row if row.start == GIVEN else attrs.evolve(row, lower=None) for row in rows]
+    rows = [row for row in rows if (row.lower, row.upper) != (None, None)]
     eps, curve = float(result.eps), None
     with suppress(Declined):
-        curve = distances_of(_finite(result), eps / 30)
+        curve = distances_of(_finite(result), eps / 30, start)
     for row in rows:
-        if curve is None and "curve" in row.details:
+        if curve is None and start is None and "curve" in row.details:
             times, values = zip(*row.details["curve"], strict=True)
             label = "d(t)" if row.lower == row.upper else "d(t), from some starts"
             curve = list(times), list(values), label

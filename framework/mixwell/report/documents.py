@@ -15,7 +15,7 @@ from mixwell.errors import InputError
 from mixwell.io.plain import plain
 
 FORMAT_VERSION = 1
-_LEFT_OUT = {"asked", "block_of_states", "certificate", "chain", "curves"}
+_LEFT_OUT = {"asked", "block_of_states", "certificate", "chain", "curves", "given_start"}
 _LONGEST_INDENTED = 200
 
 

@@ -35,14 +35,15 @@ def _template() -> Template:
     return environment.from_string(files("mixwell.report").joinpath("page.html").read_text("utf-8"))
 
 
-def to_html(result: Displayed, *, fragment: bool = False) -> str:
+def to_html(result: Displayed, *, fragment: bool = False, **style: bool) -> str:
     """A whole page, with pictures; or a `fragment` to put inside another."""
     require_report_extra()
     from mixwell.plots import pictures
     from mixwell.plots.canvas import as_svg
 
     command = command_of(result)
-    style = {"explain": bool(result.asked)} if isinstance(result, Report) else {}
+    if isinstance(result, Report):
+        style = {"explain": bool(result.asked), "all": not fragment, **style}
     view = view_of(result, **style)
     # As images, pictures cannot run or style anything, whatever names are in them.
     images = [

@@ -17,7 +17,7 @@ from mixwell.results import Answer, Evidence, Finding, Report
 if TYPE_CHECKING:
     from mixwell import Count, Expectation, Samples, Significance
 
-_LONGEST_ARGUMENT = 1_000
+_LONGEST_ARGUMENT, _CLOSE = 1_000, 12
 
 
 def printable(text: object) -> str:
@@ -100,8 +100,29 @@ def _source(answer: Answer) -> str:
     return f"({answer.evidence}{sureness}, by {answer.bound}{package})"
 
 
+def is_close(report: Report) -> bool:
+    """Whether the answer is known to be within a factor of about ten of τ."""
+    least = report.at_least.steps if report.at_least else 0
+    return report.answer is not None and report.answer.steps <= _CLOSE * max(1, least)
+
+
+def estimate_of(report: Report) -> Finding | None:
+    """The largest estimate that stands, unless the answer is as good."""
+    guesses = [row for row in report.bounds if row.evidence is Evidence.ESTIMATE and row.upper]
+    guess = max(guesses, key=lambda row: row.upper or 0, default=None)
+    if guess and report.answer and report.answer.steps <= _CLOSE * (guess.upper or 0):
+        return None
+    return guess
+
+
+def _estimated(report: Report) -> Iterator[str]:
+    if (guess := estimate_of(report)) and guess.upper:
+        yield f"An estimate, with no guarantee, is {_steps(guess.upper, report, up=True)}."
+
+
 def _answered(report: Report, answer: Answer) -> Iterator[str]:
-    run = f"Run {_steps(answer.steps, report, up=True)} {goal_text(report)}"
+    steps = _steps(answer.steps, report, up=True)
+    run = f"{f'Run {steps}' if is_close(report) else f'{steps} are enough'} {goal_text(report)}"
     bracket = report.from_start or report.mixing_time
     lower, upper = bracket.lower, bracket.upper
     if lower == upper == answer.steps:
@@ -109,14 +130,13 @@ def _answered(report: Report, answer: Answer) -> Iterator[str]:
         return
     condition = "" if answer.condition is None else f", if {answer.condition}"
     yield f"{run}{condition} {_source(answer)}."
+    yield from _estimated(report)
     if upper is not None and upper != answer.steps:
         sure = next(row for row in report.bounds if row.confidence is None and row.upper == upper)
         yield f"{_steps(upper, report, up=True)} are guaranteed ({sure.evidence}, by {sure.name})."
-    if lower and lower > 1:
-        yield f"At least {_steps(lower, report, up=False)} are needed."
-    if (least := report.at_least) and least.confidence and least.steps > 1:
-        steps = _steps(least.steps, report, up=False)
-        yield f"With {confidence_text(least.confidence)}, at least {steps} are needed."
+    if (least := report.at_least) and least.steps > 1:
+        opening = f"With {confidence_text(least.confidence)}, at" if least.confidence else "At"
+        yield f"{opening} least {_steps(least.steps, report, up=False)} are needed."
 
 
 def _unanswered(report: Report) -> Iterator[str]:
@@ -127,10 +147,8 @@ def _unanswered(report: Report) -> Iterator[str]:
     else:
         opening = "The chain mixes, but no" if report.mixes else "Unknown: no"
         yield f"{opening} bound guarantees a number of steps {goal_text(report)}."
-    guesses = [f.upper for f in report.bounds if f.evidence is Evidence.ESTIMATE and f.upper]
-    if guesses:
-        yield f"An estimate, with no guarantee, is {_steps(max(guesses), report, up=True)}."
-    elif any(row.still_apart for row in report.bounds):
+    yield from _estimated(report)
+    if not estimate_of(report) and any(row.still_apart for row in report.bounds):
         yield "Runs from different starts were still apart when they stopped, so there is no estimate."
 
 
@@ -144,7 +162,16 @@ def confidence_text(confidence: float) -> str:
 
 def instance_text(instance: Mapping[str, Any]) -> str:
     """As it would be typed."""
-    words = [instance["chain"]]
+    if instance["chain"] == "WeightChain":
+        options = dict(instance["options"])
+        sites = options["sites"] if type(options["sites"]) is int else len(options["sites"])
+        words = [f"your weight function on {counted(sites, 'site')}, by the {options['rule']} rule"]
+        instance = {
+            **instance,
+            "options": {"scan": options.get("scan"), "region": options.get("region")},
+        }
+    else:
+        words = ["your step function" if instance["chain"] == "<lambda>" else instance["chain"]]
     for name, value in {**instance["options"], "lazy": instance["lazy"] or None}.items():
         if isinstance(value, Mapping) and "max_degree" in value:
             name, value = "max_degree", value["max_degree"]

@@ -68,9 +68,9 @@ def _paragraphs(view: View, console: Console) -> Iterator[str]:
             yield "\n".join(map(printable, part))
 
 
-def to_text(result: Displayed) -> str:
-    """What the command line prints."""
-    view = view_of(result)
+def to_text(result: Displayed, **style: bool) -> str:
+    """What the command line prints. For a report, `all=True` shows every bound."""
+    view = view_of(result, **style)
     opening = "\n".join(map(printable, [view.answer, *view.about]))
     return "\n\n".join([opening, *_paragraphs(view, _unattended())])
 

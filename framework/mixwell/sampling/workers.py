@@ -21,6 +21,7 @@ from mixwell.components.scripts import script_modules
 from mixwell.engine.draws.sampler import Seed
 from mixwell.engine.running.batches import Tick, unheard
 from mixwell.graph import Array
+from mixwell.notebook import heard
 from mixwell.sampling.jobs import next_done, outcome_from_afar, submit
 
 Outcome = TypeVar("Outcome")
@@ -63,7 +64,7 @@ class Workers:
     """Where jobs run, and who hears of their progress. By default, a thread on each core."""
 
     executor: Executor | None = None
-    listener: Listener | None = None
+    listener: Listener | None = attrs.field(default=None, converter=heard)
 
     @contextmanager
     def watching(self, label: str, seconds: float) -> Iterator[Tick]:

@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Array, Declined, Evidence, Problem, Result, rates, show
+from mixwell import Array, Declined, Evidence, Problem, Result, rates
 from mixwell.numbers import ROUNDOFF, steps_to_shrink, upper
 from mixwell_plugins.bounds.geometric import AFTER_THE_SHARP_ONES, briefly
 
@@ -50,11 +50,10 @@ class Doeblin:
         scale = math.nextafter(float(1 / rest), math.inf)
         logarithm = Fraction(math.log1p(-shared) * (1 - 8 * ROUNDOFF))
         alpha = math.nextafter(float(upper(mixwell.exp(logarithm / power))), 1)
-        how = f"d(t) ≤ {show(scale, up=True)} × {show(alpha, up=True)}ᵗ, "
         return Result(
             evidence=Evidence.NUMERICAL,
             upper=power * steps_to_shrink(rest, 1, problem.eps),
-            how=how + f"from δ = {show(shared)} at r = {power:,}",
+            how=f"every {power:,} steps, the chain forgets its start with a chance of {shared:.3g}",
             details={"power": power, "delta": shared, "C": scale, "alpha": alpha},
         )
 

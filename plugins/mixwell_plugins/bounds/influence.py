@@ -62,7 +62,7 @@ class Influence:
             rate=rate,
             spread=found.spread,
             support=(influences, found),
-            how=f"{kind} distance contracts by β = {show(rate, up=True)} at each step",
+            how=f"{kind} distance shrinks by the factor {show(rate, up=True)} at each step",
             details={
                 **details,
                 "diameter_over_least_distance": found.spread,

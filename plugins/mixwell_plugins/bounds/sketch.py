@@ -7,8 +7,22 @@ from fractions import Fraction
 import attrs
 
 import mixwell
-from mixwell import Evidence, InputError, Problem, Result
+from mixwell import Evidence, InputError, OverBudget, Problem, Result, limits, rates
 from mixwell_plugins.bounds.geometric import described
+
+
+def _needs(problem: Problem) -> dict[str, float]:
+    """The budget for each step of τ and, if the states are still to be listed, for that."""
+    if problem.enumerated is not None:
+        return {"budget_a_step": 2 * problem.enumerated.product().seconds(1)}
+    seal, space = mixwell.seal_of(problem.chain), problem.chain.space
+    if not (seal and seal.picks_a_vertex and isinstance(space, mixwell.Assignments)):
+        return {}
+    sites, values = space.graph.n, len(space.values)
+    if sites > 64 or (moves := values**sites * sites * values) > limits.STATES * 5:
+        return {}
+    listing = moves * 5 * rates.COMPILED_STEP
+    return {"budget_a_step": 3 * rates.SPARSE * moves, "estimated_seconds": listing}
 
 
 @mixwell.component
@@ -42,6 +56,12 @@ class Sketched:
 
     def evaluate(self, problem: Problem) -> Result:
         problem.skip_if_settled("name it with --bound")
+        try:
+            return self._sketched(problem)
+        except OverBudget as reason:
+            raise OverBudget(str(reason), {**reason.details, **_needs(problem)}) from None
+
+    def _sketched(self, problem: Problem) -> Result:
         finite = problem.mixing
         from mixwell.finite import sketch
 
@@ -68,7 +88,7 @@ class Sketched:
             evidence=Evidence.STATISTICAL,
             confidence=float(self.confidence),
             upper=found.upper,
-            how=f"{found.vectors} random vectors test every start at once",
+            how=f"every start passed a test with {found.vectors} random vectors",
             details={"vectors": found.vectors, "nearly_sharp": True},
             also={"slowest": followed} if found.lower else {},
         )

@@ -66,6 +66,7 @@ class SparseGap:
             evidence=Evidence.NUMERICAL,
             lower=lower,
             upper=finite.spectrum.steps_at_rate(rate, problem.eps),
+            also=problem.from_listed_rate(rate),
             how=f"a gap of at least {show(gap)}, {how}",
             details={"least_gap": gap}
             | ({"most_gap": math.nextafter(1 - floor, 2)} if lower else {}),

@@ -52,6 +52,12 @@ class Spectral:
         details["rate"] = spectrum.ceiling
         if not spectrum.symmetric:
             how = f"not reversible; second singular value {show(spectrum.ceiling)}"
+        also = problem.from_listed_rate(spectrum.ceiling)
         return Result(
-            evidence=Evidence.NUMERICAL, lower=lower, upper=upper, how=how, details=details
+            evidence=Evidence.NUMERICAL,
+            lower=lower,
+            upper=upper,
+            how=how,
+            details=details,
+            also=also,
         )

@@ -27,6 +27,8 @@ class SpectralProbe:
     """
 
     def evaluate(self, problem: Problem) -> Result:
+        if not problem.asked and any(row.details.get("nearly_sharp") for row in problem.findings):
+            raise NotApplicable("not needed beside a closer bound; name it with --bound")
         finite = problem.mixing
         try:
             _ = finite.spectrum.ceiling

@@ -22,7 +22,7 @@ _QUICK_TRIAL_SECONDS = 0.02
 
 
 def _best_bound(request: SampleRequest, *, quickly: bool) -> Finding:
-    """`quickly` tries only the proof that needs no states listed."""
+    """For runs from the default start. `quickly` tries only the proof that lists no states."""
     entries = [
         entry
         for entry in request.registry.entries
@@ -33,14 +33,15 @@ def _best_bound(request: SampleRequest, *, quickly: bool) -> Finding:
     report = mixwell.analyze(
         request.chain,
         request.eps,
+        start=None if quickly else mixwell.Start.default(request.chain.space),
         budget=seconds if seconds < _ANALYSIS_SECONDS else None,
         registry=Registry(tuple(entries)),
         progress=request.budget.listener,
     )
     if report.mixes is False:
         raise Declined(f"the chain never mixes, as {report.reason}")
-    rows = [row for row in report.bounds if row.upper is not None and row.start == "worst"]
-    sure = [row for row in rows if row.guaranteed]
+    rows = [row for row in report.bounds if row.upper is not None and row.confidence is None]
+    sure = [row for row in rows if row.evidence in (Evidence.PROVED, Evidence.NUMERICAL)]
     if not (rows := sure or [row for row in rows if row.condition and not quickly]):
         raise Declined("no bound guarantees a number of steps")
     return min(rows, key=lambda row: row.upper or 0)

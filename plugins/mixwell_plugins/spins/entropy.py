@@ -80,5 +80,7 @@ def _by_sides(problem: Problem, found: Factorization) -> Result:
     if kept < 1e-100:
         return result
     twice = problem.from_entropy(1 - kept**2, found.log_rarity / kept, why, found.details)
-    twice = attrs.evolve(twice, details={**twice.details, "log_rarity": float(found.log_rarity)})
+    details = {**twice.details, "log_rarity": float(found.log_rarity)}
+    # A start's own weight would lack the allowance for the first half sweep.
+    twice = attrs.evolve(twice, details=details, also={})
     return min(twice, result, key=lambda one: one.upper or 0)

@@ -22,6 +22,7 @@ from mixwell.graph import Array
 from mixwell.registry import Registry
 from mixwell.runner import analyze
 from mixwell.sampling.workers import branch
+from mixwell.start import Start
 
 LEAST_SAMPLES = 100
 _LOOKS_ALONG_A_RUN = 16
@@ -100,7 +101,7 @@ def _along_runs(
     tick: Tick,
 ) -> Array:
     block = plan.job(branch(seed, 0), count, tick)
-    total, runs = statistic(block).copy(), runner.rows(*states_in(block))[:, None]
+    total, runs = statistic(block).astype(float), runner.rows(*states_in(block))[:, None]
     streams = streams_of(branch(seed, 1), count)
     for _ in range(_LOOKS_ALONG_A_RUN):
         runner.advance(runs, streams, steps, tick)
@@ -143,13 +144,14 @@ def from_gap(request: MeanRequest, bias: float, risk: float) -> Source:
     report = analyze(
         request.chain,
         Fraction(risk),
+        start=Start.default(request.chain.space),
         budget=seconds if seconds < _ANALYSIS_SECONDS else None,
         registry=Registry(tuple(entries)),
         progress=request.budget.listener,
     )
     sure = [row for row in report.bounds if row.guaranteed and row.upper is not None]
     gaps = {row.name: gap for row in sure if (gap := row.details.get("reversible_gap"))}
-    if not gaps or (burn := report.mixing_time.upper) is None:
+    if not gaps or not report.from_start or (burn := report.from_start.upper) is None:
         raise Declined("no bound proves a gap")
     name = max(gaps, key=gaps.__getitem__)
     # (1 − gap)ᵗ ≤ e^(−gap t). The step more allows for rounding.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
@@ -19,9 +19,9 @@ from mixwell.components import describe_instance
 from mixwell.compose.conditions import condition_of
 from mixwell.errors import Declined, InputError
 from mixwell.finite import cuts, mixing_time
-from mixwell.finite.chain import FiniteChain
+from mixwell.finite.chain import FiniteChain, Sparse
 from mixwell.finite.chances import Amount, Chances
-from mixwell.finite.eigenvalues import all_eigenvalues
+from mixwell.finite.eigenvalues import all_eigenvalues, leading_eigenvectors
 from mixwell.finite.hitting.cover import Cover, cover_time
 from mixwell.finite.hitting.times import Approach, absorption, class_law
 from mixwell.finite.horizon import hit_within, law_after
@@ -33,6 +33,11 @@ from mixwell.graph import Array
 from mixwell.numbers import exact as fraction
 from mixwell.problem import Problem, tolerance
 from mixwell.results import Bracket, Displayed, Evidence, Instance
+from mixwell.start import Start, as_start
+from mixwell.values import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MOST_CURVE_STEPS = 1_000_000
 _EXACT_BALANCE_UP_TO = 5_000
@@ -89,6 +94,31 @@ class Inspection(Budgeted, Displayed):
     @property
     def chances(self) -> Chances:
         return self._chances.under(self.budget)
+
+    @cached_property
+    def given_start(self) -> Start | None:
+        """The `start` that `inspect` was given."""
+        return None if self.asked.start is None else as_start(self.chain.space, self.asked.start)
+
+    @property
+    def matrix(self) -> Sparse:
+        """The transition matrix, sparse and in floats, with its states in the order of `to_frame`."""
+        return self.finite.matrix.copy()
+
+    def to_frame(self) -> DataFrame:
+        """A row for each state: its class, and its stationary probability within that class. Also the
+        time to hit the target, and the law at the `time`, if `inspect` was asked for those."""
+        columns = {"class": self.finite.structure.labels, "stationary": self._masses}
+        if self.hitting is not None:
+            columns["hitting"] = self.hitting.array
+        if self.asked.time is not None and self.asked.start is not None:
+            columns["law"] = self.law_at(self.asked.time, self.asked.start).array
+        return data_frame(columns, index=np.fromiter(self.names.all, object)).rename_axis("state")
+
+    def eigenvectors(self, count: int = 6, *, left: bool = False) -> tuple[Array, Array]:
+        """The eigenvalues of largest real part, and their vectors as columns, in the order of
+        `to_frame`. Each is scaled so that its largest entry is 1. They have no error bound."""
+        return leading_eigenvectors(self.finite, count, left=left)
 
     def _listed(self, positions: Array) -> list[Name]:
         return [self.names[position] for position in positions.tolist()]

@@ -69,9 +69,9 @@ def summarise(found: Inspection) -> dict[str, Any]:
 
     if found.exact:
         _ = found.chances.data
-    for given in asked.hitting, asked.start:
-        if isinstance(given, str | set):
-            names.locate_set(given)
+    if isinstance(asked.hitting, str | set):
+        names.locate_set(asked.hitting)
+    _ = found.given_start
     several = len(structure.closed) > 1
     body = {
         "instance": found.instance,

@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import attrs
 
+from mixwell.graph import counted
+from mixwell.report.next_step import next_step
 from mixwell.report.observed import observed_headline
-from mixwell.report.sentences import confidence_text, headline, scope, steps_text
+from mixwell.report.sentences import confidence_text, estimate_of, headline, scope, steps_text
 from mixwell.report.views.obstacles import obstacle
 from mixwell.report.views.parts import Table, View
 from mixwell.results import GIVEN, OBSERVATIONS, WORST, Evidence, Finding, Report
 
+_REASONS = 3
 
-def analyze(report: Report, *, explain: bool = False) -> View:
-    """With `explain`, also show the moves that defeat a coupling."""
+
+def analyze(report: Report, *, explain: bool = False, all: bool = False) -> View:
+    """With `explain`, also show the moves that defeat a coupling. With `all`, every bound."""
     # Another family's theorem is not worth a line, unless it was asked for.
-    shown = [f for f in report.bounds if f.applies or f.name in report.asked]
+    tried = [f for f in report.bounds if f.applies or f.name in report.asked]
+    whole = all or explain or bool(report.asked)
+    shown = tried if whole else _deciding(report, tried)
     rows = [_row(finding) for finding in shown if finding.declined is None]
     reasons: dict[str, list[str]] = {}
     for finding in shown:
@@ -29,11 +35,30 @@ def analyze(report: Report, *, explain: bool = False) -> View:
     examples = (obstacle(f.details.get("counterexample")) for f in report.bounds if explain)
     drew = any(f.confidence is not None or f.evidence is Evidence.ESTIMATE for f in report.bounds)
     seed = f"; seed {report.seed}" if drew else ""
-    answer = headline(report)
+    answer = " ".join(filter(None, [headline(report), next_step(report)]))
     if report.fit and report.fit.name == OBSERVATIONS:
         answer = observed_headline(report, report.fit)
         table = attrs.evolve(table, caption="Bounds for the fitted matrix")
-    return View(answer, [scope(report) + seed], [table, *filter(None, examples)])
+    parts = [table] * bool(rows) + [example for example in examples if example]
+    if hidden := len(tried) - len(shown):
+        parts.append([f"{counted(hidden, 'more row')} can be seen with --all."])
+    return View(answer, [scope(report) + seed], parts)
+
+
+def _deciding(report: Report, rows: list[Finding]) -> list[Finding]:
+    """Those that the sentences rest on, and any fault. With no answer, the first reasons why not."""
+    names = {one.bound for one in (report.answer, report.at_least) if one and one.steps > 1}
+    if report.answer:
+        upper = (report.from_start or report.mixing_time).upper
+        sure = [
+            f.name for f in rows if upper != report.answer.steps and f.upper == upper is not None
+        ]
+        names |= {report.answer.bound, *sure[:1]}
+    elif report.mixes is not False:
+        reasons = list(dict.fromkeys(f.declined for f in rows if f.declined))[:_REASONS]
+        names |= {next(f.name for f in rows if f.declined == reason) for reason in reasons}
+    guess = estimate_of(report)
+    return [f for f in rows if f.name in names or f is guess or "traceback" in f.details]
 
 
 def _row(finding: Finding) -> tuple[str, ...]:

@@ -102,9 +102,10 @@ def _coupling(facts: Facts) -> str:
 
 def _shrinks(proof: Proof, gain: str, picks: str) -> str:
     moving = proof.facts["moving"]
+    gain = f"({gain})" if "/" in gain and gain[0] != "(" else gain
     share = gain if moving == 1 else f"{show(moving)} × {gain}"
-    beta = _up(proof.contraction)
-    return f"So the distance shrinks on average by $β = 1 − {share}/{picks} = {beta}$."
+    beta, meaning = _up(proof.contraction), ", where $R$ counts the regions" * (picks == "R")
+    return f"So the distance shrinks on average by $β = 1 − {share}/{picks} = {beta}${meaning}."
 
 
 def _by_weights(proof: Proof, facts: Facts) -> tuple[list[str], Table]:

@@ -109,7 +109,7 @@ class LocalCoupling:
             rate=rate,
             spread=Fraction(n * int(lengths.max()), int(lengths.min())),
             support=proofs.LocalSupport(found, lengths),
-            how=f"{how} contract by β = {show(rate, up=True)} at each step",
+            how=f"{how} contract by the factor {show(rate, up=True)} at each step",
             details=details,
         )
 
@@ -160,7 +160,7 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
         rate=rate,
         spread=Fraction(int(weights.sum()), int(weights.min())),
         support=proofs.LocalSupport(found, weights, _name_of(coupling, problem)),
-        how=f"{kind} distance contracts by β = {show(rate, up=True)}, in all {cases:,} cases",
+        how=f"{kind} distance contracts by the factor {show(rate, up=True)}, in all {cases:,} cases",
         condition=found.seal.condition,
         details=details,
     )

@@ -55,19 +55,19 @@ class Distinguishing(Confident):
         if (look := last_look_apart(found, problem.eps, risk)) is None:
             raise Declined(f"no statistic told the starts apart; {found.what}")
         rule, runs = found.rules[look], len(found.heads)
-        statistic, (one, other) = found.watchlist.name(rule.column), found.starts.values()
+        statistic = found.watchlist.name(rule.column)
         apart = look == len(found.rules) - 1 or found.still_apart(normal_gap(problem))
         how = (
-            f"{statistic} told {one} from {'another' if one == other else other} in "
-            f"{found.right_guesses(look):,} of {runs:,} runs"
+            f"the start could still be guessed in {found.right_guesses(look):,} of {runs:,} runs, "
+            f"from their {statistic}"
         )
         if apart:
-            how += ", which were still apart when they stopped"
+            how += "; they were still apart when they stopped"
         return Result(
             evidence=Evidence.STATISTICAL,
             confidence=float(self.confidence),
             lower=rule.time + 1,
             still_apart=apart,
-            how=f"{how}; {found.what}",
+            how=how,
             details={**found.details, "statistic": statistic, "run_length": found.times[-1]},
         )

@@ -137,7 +137,7 @@ class Lagged(Simulated):
             evidence=Evidence.ESTIMATE,
             upper=found.steps,
             start=start_text(problem, start, runs.starts[start]),
-            how=f"{len(found.times):,} runs of {name} at a lag of {found.lag:,}",
+            how=f"how soon {len(found.times):,} runs met a copy {found.lag:,} steps behind, by {name}",
             details={
                 "lag": found.lag,
                 "runs": len(found.times),

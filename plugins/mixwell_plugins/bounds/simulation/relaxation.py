@@ -85,7 +85,7 @@ class Relaxation(Simulated):
             evidence=Evidence.ESTIMATE,
             upper=max(last.steps, least_believable(found, problem)),
             start=start_text(problem, last.start, found.starts[last.start]),
-            how=f"{last.statistic} was the last to forget its start; {found.what}",
+            how=f"by then, runs from {found.tried} starts looked alike, last in their {last.statistic}",
             details={
                 **found.details,
                 "statistic": last.statistic,

@@ -11,7 +11,7 @@ import mixwell
 from mixwell import Array, InputError, NotApplicable, Problem, State, sampling
 
 _TAIL_POINTS = 200
-_HOPELESS_STEPS = 10**15
+_HOPELESS_STEPS, _LONGEST_START = 10**15, 40
 
 
 @mixwell.component
@@ -63,6 +63,5 @@ def survival(times: Array) -> list[tuple[float, float]]:
 
 def start_text(problem: Problem, start: State, name: str) -> str:
     """The state itself, unless it is long."""
-    if isinstance(start, tuple) and len(start) > 12:
-        return name
-    return mixwell.state_text(problem.chain.space, start)
+    text = mixwell.state_text(problem.chain.space, start)
+    return name if len(text) > _LONGEST_START else text

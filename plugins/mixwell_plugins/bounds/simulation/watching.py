@@ -167,7 +167,7 @@ def _watch(
     first = trials_from(list(names), 1)
     slowest = [first.watchlist.starts[k] for k in (first.pair() if len(names) > 1 else [0])]
     ends = first.scattered_ends(_ENDS if small else _ENDS // 2)
-    names |= {end: "the end of a trial run" for end in ends if end not in names}
+    names |= {end: "a state that a run had reached" for end in ends if end not in names}
     if len(names) == 1:
         raise Declined("no run left the start")
     second = trials_from([*slowest, *ends], 2)
