@@ -72,7 +72,38 @@ def test_the_answer(rows, expected):
     for order in permutations(rows):
         report = report_of(*order)
         assert (report.answer and attrs.astuple(report.answer)[:3]) == expected
-        assert str(report).startswith(f"Run {expected[0]} steps" if expected else "Unknown")
+        assert (
+            str(report).removeprefix("Run ").startswith(str(expected[0] if expected else "Unknown"))
+        )
+
+
+def test_it_says_run_only_where_the_bracket_is_close():
+    assert str(report_of(proved(lower=10, upper=100))).startswith("Run 100 steps (1 sweep) to be")
+    assert str(report_of(proved(lower=10, upper=900))).startswith("900 steps (9 sweeps) are enough")
+
+
+def test_an_estimate_far_below_the_answer_is_given_beside_it():
+    assert "is 50 steps" in str(report_of(supposed(upper=10**6), guess(upper=50)))
+    assert "An estimate" not in str(report_of(supposed(upper=100), guess(upper=50)))
+
+
+def test_the_default_table_has_the_rows_that_decide():
+    report = mixwell.analyze(from_words("walk --graph petersen"))
+    assert "exact" in str(report)
+    assert "doeblin" not in str(report)
+    assert "doeblin" in mixwell.to_text(report, all=True)
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [
+        ("ising --graph torus:12x12 --beta 1", "mixwell sample draws perfect samples"),
+        ("colorings --graph regular:6,60 --colors 12", "With --rule flip, "),
+    ],
+)
+def test_with_no_answer_there_is_a_next_step(words, advice):
+    report = attrs.evolve(mixwell.analyze(from_words(words), bounds="exact"), asked=())
+    assert advice in str(report)
 
 
 def test_the_answer_in_each_form():
@@ -82,7 +113,7 @@ def test_the_answer_in_each_form():
         *("steps", "evidence", "confidence", "bound")
     }
     for text in str(report), mixwell.to_html(report):
-        first, second, *_ = text[text.index("Run 251 steps (2.6 sweeps)") :].split("). ")
+        first, second, *_ = text[text.index("251 steps (2.6 sweeps) are enough") :].split("). ")
         assert "statistical at confidence 1 − 2e-13" in first
         assert second.startswith("7,613 steps (77 sweeps) are guaranteed")
     report = report_of(supposed(upper=50))

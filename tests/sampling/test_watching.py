@@ -55,7 +55,7 @@ def test_adjacent_swaps_of_a_full_deck():
     assert report.bound("distinguishing").lower >= 10_000
     # Wilson's bound, from the slowest eigenvalue alone.
     assert all(steps >= 38_585 for steps in estimates(report))
-    assert "all 52 sites" in report.bound("distinguishing").how
+    assert report.bound("distinguishing").details["watched"]["sites"] == 52
 
 
 def test_a_barbell():

@@ -7,7 +7,8 @@ from fractions import Fraction
 import attrs
 
 import mixwell
-from mixwell import Evidence, InputError, OverBudget, Problem, Result, limits, rates
+from mixwell import Evidence, InputError, OverBudget, Problem, Result, rates
+from mixwell.limits import STATES
 from mixwell_plugins.bounds.geometric import described
 
 
@@ -19,7 +20,7 @@ def _needs(problem: Problem) -> dict[str, float]:
     if not (seal and seal.picks_a_vertex and isinstance(space, mixwell.Assignments)):
         return {}
     sites, values = space.graph.n, len(space.values)
-    if sites > 64 or (moves := values**sites * sites * values) > limits.STATES * 5:
+    if sites > 64 or (moves := values**sites * sites * values) > STATES * 5:
         return {}
     listing = moves * 5 * rates.COMPILED_STEP
     return {"budget_a_step": 3 * rates.SPARSE * moves, "estimated_seconds": listing}
