@@ -47,6 +47,7 @@ from .commands.sweep.command import Sweep as Sweep
 from .commands.sweep.command import sweep as sweep
 from .commands.threshold import Threshold as Threshold
 from .commands.threshold import threshold as threshold
+from .commands.trace import simulate as simulate
 from .commands.trace import trace as trace
 from .commands.trace import trajectory as trajectory
 from .commands.verify import verify as verify
@@ -71,6 +72,8 @@ from .compose.sites import SiteChain as SiteChain
 from .compose.statistics import Statistic as Statistic
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight
+from .continuous import Continuous as Continuous
+from .continuous import ContinuousChain as ContinuousChain
 from .discovery import Plugin as Plugin
 from .engine.draws.expand import joint_transitions as joint_transitions
 from .engine.draws.expand import law as law
@@ -86,7 +89,6 @@ from .engine.local.patches import Patch as Patch
 from .engine.local.sites import Site as Site
 from .engine.local.steppers import seal_of as seal_of
 from .engine.running.simulate import meeting_time as meeting_time
-from .engine.running.simulate import simulate as simulate
 from .errors import ContradictionError as ContradictionError
 from .errors import Declined as Declined
 from .errors import InputError as InputError
@@ -128,6 +130,7 @@ from .results import Evidence as Evidence
 from .results import Finding as Finding
 from .results import Report as Report
 from .results import Result as Result
+from .results import TimedAnswer as TimedAnswer
 from .runner import analyze as analyze
 from .runner import create as create
 from .sealed.pairwise import Alike as Alike
@@ -144,5 +147,8 @@ from .spaces import pair_text as pair_text
 from .spaces import state_text as state_text
 from .start import Start as Start
 from .testing import check as check
+from .transfers import Decay as Decay
+from .transfers import Meetings as Meetings
+from .transfers import Ticks as Ticks
 
 __version__: str

@@ -16,7 +16,8 @@ from mixwell.engine.lazy import split_laziness
 from mixwell.engine.local.steppers import seal_of
 from mixwell.errors import ContradictionError, Declined
 from mixwell.problem import Problem
-from mixwell.results import GIVEN, WORST, Answer, Bracket, Evidence, Finding, Report
+from mixwell.protocols import Chain
+from mixwell.results import GIVEN, WORST, Answer, Bracket, Evidence, Finding, Report, TimedAnswer
 from mixwell.spaces import Reachable
 from mixwell.spaces.listed import brief_text
 
@@ -43,7 +44,7 @@ def report_of(problem: Problem) -> Report:
     mixes = True if bracket.upper is not None else None
     reason = remedy = None
     if finite is not None and not (mixes := finite.structure.mixes):
-        reason, remedy = why_it_never_mixes(finite)
+        reason, remedy = why_it_never_mixes(finite, problem.timed)
         for finding in findings:
             if finding.guaranteed and finding.upper is not None:
                 raise ContradictionError(
@@ -53,7 +54,7 @@ def report_of(problem: Problem) -> Report:
     rows = sorted(reconciled(findings, never_mixes=mixes is False), key=_merit)
     standing, tried = as_asked(problem, rows), as_asked(problem, findings)
     report = Report(
-        instance=describe_instance(problem.chain, problem.registry),
+        instance=describe_instance(problem.timed or problem.chain, problem.registry),
         eps=problem.eps,
         seed=problem.seed,
         states=None if finite is None else len(finite),
@@ -63,16 +64,22 @@ def report_of(problem: Problem) -> Report:
         at_least=None if mixes is False else least_of(standing, tried),
         start=problem.start.text if problem.start else None,
         from_start=bracket_of([] if mixes is False else tried) if problem.start else None,
-        steps_per_sweep=seal.graph.n if seal and seal.picks_a_vertex else None,
+        steps_per_sweep=seal.graph.n
+        if seal and seal.picks_a_vertex and not problem.timed
+        else None,
         bounds=tuple(rows),
         fit=None if mixes is False else _fit(problem),
         reason=reason,
         remedy=remedy,
         asked=tuple(finding.name for finding in findings if problem.asked),
-        chain=problem.chain,
+        chain=problem.timed or problem.chain,
         given_start=problem.start,
         reachable_from=brief_text(space, space.member()) if _is_partial(problem) else None,
     )
+    if problem.timed:
+        best = report.answer, report.at_least
+        answer, least = (one and TimedAnswer(*attrs.astuple(one)) for one in best)
+        return attrs.evolve(report, answer=answer, at_least=least)
     return _about_the_observed_chain(report, problem) if is_fitted(problem.chain) else report
 
 
@@ -125,7 +132,7 @@ def _merit(finding: Finding) -> tuple[bool, bool, bool, int]:
     return bool(finding.declined), not finding.guaranteed, finding.upper is None, finding.upper or 0
 
 
-def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
+def why_it_never_mixes(finite: FiniteChain, timed: Chain | None = None) -> tuple[str, str]:
     """The reason and the remedy."""
     closed, period = finite.structure.closed, finite.structure.period
     if len(closed) == 1:
@@ -137,7 +144,7 @@ def why_it_never_mixes(finite: FiniteChain) -> tuple[str, str]:
     return (
         f"it is reducible: its {len(finite):,} states have {len(closed):,} closed classes, and no "
         f"moves lead from {x} to {y}",
-        Advice.of(base).remedy(),
+        Advice.of(timed or base).remedy(),
     )
 
 

@@ -227,6 +227,8 @@ class Planning(_Addition):
     from_start: Callable[[Problem], Result] | None = None
     """A bound's result for the problem's `start`. If there is one, this is called as well as
     `evaluate`, and makes the row "NAME/start"."""
+    continuous: bool = False
+    """A bound that is tried in continuous time too. Its result must then have a `transfer`."""
     simulates: bool = False
     """It spends whatever budget it is given on runs."""
     suits: Callable[[Chain], bool] | None = None

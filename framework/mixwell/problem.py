@@ -17,6 +17,7 @@ from mixwell.budget import Budget
 from mixwell.capabilities import Advice, Pairing
 from mixwell.components import fields_of
 from mixwell.compose.local import plain_base
+from mixwell.continuous import ContinuousChain
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, NotApplicable, located
 from mixwell.numbers import (
@@ -36,6 +37,7 @@ from mixwell.numbers import (
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry, installed
 from mixwell.results import GIVEN, Bracket, Evidence, Finding, Result
+from mixwell.transfers import Decay, in_words_of_time
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -45,6 +47,7 @@ if TYPE_CHECKING:
 
 
 Family = TypeVar("Family")
+_NARROW = 1.001
 
 
 def tolerance(value: Numeral) -> Fraction:
@@ -93,6 +96,9 @@ class Problem:
     """The start that the user gave, if any. A result that is only about it has `start="given"`."""
     known_from_start: Bracket = attrs.field(factory=Bracket)
     """As `known`, for that start."""
+    timed: ContinuousChain | None = None
+    """In continuous time, the user's chain. `chain` is then what steps at its clock's rings, and
+    `known` and `findings` hold times."""
     shared: dict[object, Any] = attrs.field(factory=dict, init=False)
     """Where bounds that do the same work keep it for each other, under a key of their own."""
     _work: _Work = attrs.field(factory=_Work, init=False)
@@ -168,6 +174,7 @@ class Problem:
             upper=steps_to_shrink(rate, start, self.eps),
             how=f"{why}, so d(t) ≤ {start:,} × ({show(rate, up=True)})ᵗ",
             details={"rate": rate},
+            transfer=Decay(start, 1 - rate, why),
         )
 
     def from_spectrum(
@@ -196,10 +203,13 @@ class Problem:
                 return steps_to_shrink(rate, exp(rarity / 2) / 2, self.eps)
             return min(1, math.ceil(rarity))
 
+        def decay(rarity: Fraction) -> Decay:
+            return Decay(exp(rarity / 2) / 2, 1 - rate, why)
+
         return Result(
             evidence=Evidence.PROVED,
             upper=steps(rarity),
-            also=self.by_start_weight(steps, rarity),
+            also=self.by_start_weight(steps, rarity, decay),
             how=f"{why}, so d(t) ≤ ½ e^({show(rarity / 2, up=True)}) × ({show(rate, up=True)})ᵗ",
             details={
                 **(details or {}),
@@ -207,6 +217,7 @@ class Problem:
                 "reversible_gap": math.nextafter(max(0.0, float(1 - rate)), 0),
                 "log_rarity": float(rarity),
             },
+            transfer=decay(rarity),
         )
 
     def from_entropy(
@@ -228,31 +239,44 @@ class Problem:
         def steps(rarity: Fraction) -> int:
             return steps_to_shrink(rate, rarity / 2, self.eps**2)
 
+        def decay(rarity: Fraction) -> Decay:
+            return Decay(rarity / 2, 1 - rate, why, power=2)
+
         return Result(
             evidence=Evidence.PROVED,
             upper=steps(rarity),
-            also=self.by_start_weight(steps, rarity),
+            also=self.by_start_weight(steps, rarity, decay),
             how=f"{why}, so d(t)² ≤ {show(rarity / 2, up=True)} × ({show(rate, up=True)})ᵗ",
             details={
                 **(details or {}),
                 "entropy_share": float(1 - rate),
                 "log_rarity": float(rarity),
             },
+            transfer=decay(rarity),
         )
 
     def by_start_weight(
-        self, steps: Callable[[Fraction], int], log_rarity: Fraction
+        self,
+        steps: Callable[[Fraction], int],
+        log_rarity: Fraction,
+        decay: Callable[[Fraction], Decay] | None = None,
     ) -> dict[str, Result]:
         """For a result's `also`. `steps` bounds τ given a Λ ≥ ln(1/π_min), such as `log_rarity`.
 
         From a law ν, ln Σ ν²/π does as well: it bounds both the L² distance and the entropy.
+        `decay` gives the transfer to continuous time for a Λ.
         """
         if self.start is None or (found := self._start_rarity()) is None:
             return {}
         if (rarity := max(Fraction(0), Fraction(found[0]))) >= log_rarity:
             return {}
         how = f"the same, with the start's own weight: Λ = {show(float(rarity), up=True)}"
-        return {"start": Result(evidence=found[1], upper=steps(rarity), start=GIVEN, how=how)}
+        transfer = attrs.evolve(decay(rarity), why=how) if decay else None
+        return {
+            "start": Result(
+                evidence=found[1], upper=steps(rarity), start=GIVEN, how=how, transfer=transfer
+            )
+        }
 
     def _start_rarity(self) -> tuple[float, Evidence] | None:
         from mixwell.proofs import stationary_target
@@ -271,7 +295,10 @@ class Problem:
         def steps(rarity: Fraction) -> int:
             return steps_to_shrink(Fraction(rate), exp(rarity / 2) / 2, self.eps)
 
-        return self.by_start_weight(steps, Fraction(-self.finite.stationary.logs.min()))
+        def decay(rarity: Fraction) -> Decay:
+            return Decay(exp(rarity / 2) / 2, 1 - Fraction(rate), "")
+
+        return self.by_start_weight(steps, Fraction(-self.finite.stationary.logs.min()), decay)
 
     def from_gap(self, gap: float, how: str, details: Mapping[str, object] | None = None) -> Result:
         """For a proof that the listed chain's gap is at least this. Negative eigenvalues, and a
@@ -284,6 +311,7 @@ class Problem:
             upper=self.finite.spectrum.steps_at_rate(rate, self.eps),
             how=how,
             details={**(details or {}), "least_gap": gap, "rest_of_spectrum": argument},
+            transfer=self.finite.spectrum.decay(rate, how),
         )
 
     def least_by_eigenfunction(
@@ -330,6 +358,10 @@ class Problem:
             raise work.refusal
         return work.finite.under(self.budget)
 
+    def worded(self, account: object) -> str:
+        """What is said of work on `chain`, with times for its counts of steps if the user's are."""
+        return in_words_of_time(str(account), self.timed.rings) if self.timed else str(account)
+
     def skip_if_settled(self, instead: str) -> None:
         """Decline, naming what the user can do `instead`, if τ is known and nobody asked for more."""
         chosen = self.asked or self.coupling is not None or self.metric is not None
@@ -338,8 +370,10 @@ class Problem:
 
     @property
     def settled(self) -> bool:
-        """Whether τ is known exactly, from the start that was asked about."""
+        """Whether τ is known exactly, or a time to within 0.1%, from the start that was asked about."""
         known = self.known if self.start is None else self.known_from_start
+        if self.timed and known.upper and known.lower:
+            return bool(known.upper <= _NARROW * known.lower)
         return known.upper is not None and known.lower == known.upper
 
     @property

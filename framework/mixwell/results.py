@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NotRequired, SupportsIndex, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, SupportsIndex, TypeAlias, TypedDict
 
 import attrs
 
@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 
     from mixwell.protocols import Chain
     from mixwell.start import Start
+    from mixwell.transfers import Transfer
 
 WORST, GIVEN = "worst", "given"
 OBSERVATIONS = "observations"
+Length: TypeAlias = int | Any
+"""A whole number of steps or, in continuous time, a float that is a time."""
 
 
 class Evidence(StrEnum):
@@ -38,13 +41,15 @@ class Evidence(StrEnum):
 
 class Instance(TypedDict):
     """The chain that a result is about. `defaults` are those of switches that --no-… turns off,
-    and `notes` name what its input says that was set aside or changed."""
+    and `notes` name what its input says that was set aside or changed. Only a chain in continuous
+    time has a `clock_rate`."""
 
     chain: str
     options: dict[str, object]
     lazy: Fraction
     defaults: NotRequired[dict[str, bool | None]]
     notes: list[str]
+    clock_rate: NotRequired[Fraction]
 
 
 class Displayed:
@@ -86,7 +91,8 @@ class Result:
     describes the start that was used.
     `condition` completes the sentence "This holds if …". `still_apart` says that runs had not
     forgotten their starts when they were stopped, which speaks against every estimate. What is known
-    in another way goes under a word in `also`, and becomes the row "NAME/WORD".
+    in another way goes under a word in `also`, and becomes the row "NAME/WORD". Only a `transfer`
+    can make it a result in continuous time.
     """
 
     evidence: Evidence = attrs.field(converter=Evidence)
@@ -99,6 +105,7 @@ class Result:
     still_apart: bool = False
     details: Mapping[str, Any] = attrs.field(factory=dict)
     also: Mapping[str, Result] = attrs.field(factory=dict)
+    transfer: Transfer | None = attrs.field(default=None, repr=False)
 
     def __attrs_post_init__(self) -> None:
         if self.evidence is Evidence.STATISTICAL and self.confidence is None:
@@ -116,8 +123,8 @@ class Finding(Mapping[str, object]):
 
     name: str
     evidence: Evidence | None = None
-    lower: int | None = None
-    upper: int | None = None
+    lower: Length | None = None
+    upper: Length | None = None
     how: str = ""
     start: str = WORST
     confidence: float | None = None
@@ -128,7 +135,9 @@ class Finding(Mapping[str, object]):
 
     @classmethod
     def of(cls, name: str, result: Result) -> Finding:
-        fields = attrs.asdict(result, recurse=False, filter=attrs.filters.exclude("also"))
+        fields = attrs.asdict(
+            result, recurse=False, filter=attrs.filters.exclude("also", "transfer")
+        )
         return cls(name=name, **fields)
 
     def __iter__(self) -> Iterator[str]:
@@ -155,8 +164,8 @@ class Finding(Mapping[str, object]):
 class Bracket:
     """lower ≤ τ(ε) ≤ upper from the worst start, where None is unknown."""
 
-    lower: int | None = None
-    upper: int | None = None
+    lower: Length | None = None
+    upper: Length | None = None
 
 
 @attrs.frozen
@@ -175,6 +184,26 @@ class Answer:
     package: str | None = None
     """Where the bound is from, if it is an outside plugin."""
 
+    @property
+    def length(self) -> Length:
+        return self.steps
+
+
+@attrs.frozen
+class TimedAnswer:
+    """An `Answer` in continuous time, which has a `time` in place of `steps`."""
+
+    time: float
+    evidence: Evidence
+    confidence: float | None
+    bound: str
+    condition: str | None = None
+    package: str | None = None
+
+    @property
+    def length(self) -> Length:
+        return self.time
+
 
 @attrs.frozen(kw_only=True)
 class Report(Displayed):
@@ -190,9 +219,9 @@ class Report(Displayed):
     states: int | None
     mixes: bool | None
     mixing_time: Bracket
-    answer: Answer | None = None
+    answer: Answer | TimedAnswer | None = None
     """How long to run."""
-    at_least: Answer | None = None
+    at_least: Answer | TimedAnswer | None = None
     """The best lower bound."""
     start: str | None = None
     """The start that was given, in words. `answer` and `at_least` are then about it."""

@@ -24,9 +24,10 @@ from mixwell.budget import (
 from mixwell.capabilities import Planning
 from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
-from mixwell.compose.conditions import supposing
+from mixwell.compose.conditions import is_fitted, supposing
 from mixwell.compose.product import sole_factor
 from mixwell.compose.supports import supported_target
+from mixwell.continuous import NO_STEPS, Continuous, timed
 from mixwell.engine.lazy import Lazy
 from mixwell.errors import (
     CompileError,
@@ -34,6 +35,7 @@ from mixwell.errors import (
     Declined,
     InputError,
     MixwellError,
+    NotApplicable,
     StepError,
     located,
 )
@@ -43,6 +45,7 @@ from mixwell.protocols import Bound, Chain, Coupling, Metric, StateSpace
 from mixwell.registry import Entry, Registry, installed
 from mixwell.results import GIVEN, WORST, Bracket, Evidence, Finding, Report, Result
 from mixwell.start import as_start
+from mixwell.transfers import NO_TRANSFER, in_time
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -110,7 +113,7 @@ def analyze(
     unasked = not bounds and budget is None and coupling is None and metric is None
     if budget is None:
         budget = NAMED_SECONDS if bounds else DEFAULT_SECONDS
-    problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress)
+    problem = pose(chain, eps, coupling, metric, budget, seed, registry, progress, in_time=True)
     registry, problem.executor, problem.asked = problem.registry, executor, bool(bounds)
     problem.start = None if start is None else as_start(chain.space, start)
     if supported_target(chain.space):
@@ -176,14 +179,21 @@ def pose(
     progress: Listener | None,
     *,
     any_graph: bool = False,
+    in_time: bool = False,
 ) -> Problem:
-    """Check the arguments that all analyses share."""
+    """Check the arguments that all analyses share. Only those `in_time` take a continuous chain."""
     if isinstance(chain, type):
         raise InputError(f"pass an instance of {chain.__name__} as the chain, not the class")
     if not isinstance(chain, Chain):
         raise InputError(
             "a chain needs a space and a step; make one with create or chain_from_step"
         )
+    if clocked := timed(chain):
+        if not in_time:
+            raise InputError("this command is for chains in discrete time")
+        if is_fitted(chain := clocked.discrete):
+            raise InputError("observed runs have their own unit of time; leave out --continuous")
+        any_graph = False
     if not any_graph and max_degree_of(chain) is not None:
         raise InputError("--max-degree is for prove and threshold; this needs one --graph")
     eps, registry = tolerance(eps), registry or installed()
@@ -195,6 +205,7 @@ def pose(
     if supported_target(chain.space) is None and max_degree_of(chain) is None:
         _require_member(chain.space)
     problem = Problem(chain, eps, None, None, Budget(float(seconds), progress), seed, registry)
+    problem.timed = clocked
     problem.metric = None if metric is None else resolve("metric", metric, problem)
     problem.coupling = None if coupling is None else resolve("coupling", coupling, problem)
     return problem
@@ -240,6 +251,9 @@ def _questions(name: str, given: Bound | Entry, problem: Problem) -> list[str]:
 def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
     """The row with this name, and then any that come with it."""
     try:
+        planning = given.planning if isinstance(given, Entry) else Planning.of(given)
+        if problem.timed and not planning.continuous:
+            raise NotApplicable(NO_TRANSFER)
         bound = _built(given, problem) if isinstance(given, Entry) else given
         planning = Planning.of(bound)
         with problem.budget.clock("this bound", BUDGETS_FOR_A_COMMAND):
@@ -253,7 +267,8 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
             raise TypeError(f"evaluate returned {result!r}, not a Result")
     except Declined as reason:
         start = GIVEN if name.endswith(_FROM_START) else WORST
-        return [Finding(name=name, start=start, declined=str(reason), details=reason.details)]
+        text = problem.worded(reason)
+        return [Finding(name=name, start=start, declined=text, details=reason.details)]
     except CompileError as error:
         # Bounds that need no compiler may have answered already.
         if problem.asked or problem.known.upper is None:
@@ -277,9 +292,17 @@ def _run(name: str, given: Bound | Entry, problem: Problem) -> list[Finding]:
             for key, found in results.items()
         }
     return [
-        Finding.of(key, supposing(found, problem.chain, about_fit=True))
+        _row(key, supposing(found, problem.chain, about_fit=True), problem)
         for key, found in results.items()
     ]
+
+
+def _row(name: str, found: Result, problem: Problem) -> Finding:
+    if problem.timed is None:
+        return Finding.of(name, found)
+    if fields := in_time(found, problem.eps, problem.timed.rings, problem.seed):
+        return attrs.evolve(Finding.of(name, found), **fields)
+    return Finding(name=name, start=found.start, declined=NO_TRANSFER, details={"applies": False})
 
 
 def _built(entry: Entry, problem: Problem) -> Bound:
@@ -300,7 +323,8 @@ def create(
         name: As `mixwell plugins` lists it.
         lazy: The probability that a step holds.
         registry: The components to choose from. By default, those that are installed.
-        **options: The chain's own, such as `graph` or `beta`.
+        **options: The chain's own, such as `graph` or `beta`. With `continuous=True`, it steps
+            at the rings of a clock of rate 1.
 
     Returns:
         The chain, for any other function to take.
@@ -311,5 +335,13 @@ def create(
     """
     with located("--lazy"):
         hold = exact(lazy)
-    chain: Chain = (registry or installed()).locate("chain", name).build(options)
-    return Lazy(chain, hold) if hold else chain
+    entry = (registry or installed()).locate("chain", name)
+    own = any(option.name == "continuous" for option in entry.options)
+    continuous = not own and options.pop("continuous", False)
+    chain: Chain = entry.build(options)
+    if timed(chain):
+        if hold:
+            raise InputError(f"leave out --lazy: {NO_STEPS}")
+        return chain
+    chain = Lazy(chain, hold) if hold else chain
+    return Continuous(chain) if continuous else chain

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from mixwell.errors import InputError
-from mixwell.io import as_matrix
+from mixwell.io import as_matrix, as_rates
 
 RATES = "0 1 3\n1 0 1\n"
 FILES = {
@@ -45,3 +45,48 @@ def test_counts_that_look_like_rates_are_read_as_advised(write, moves_of):
         write(f"# Transitions (DTMC)\n2 3\n{counts}", "counts.tra"),
     ):
         assert moves_of(as_matrix(path, normalize=True))[0, 1] == Fraction(3, 4)
+
+
+def generator_of(value, **options):
+    read = as_rates(value, **options)
+    matrix, size = read.uniformised, len(read.uniformised.labels)
+    rows = [[-read.rate * (x == y) for y in range(size)] for x in range(size)]
+    for x in range(size):
+        for k in range(matrix.indptr[x], matrix.indptr[x + 1]):
+            rows[x][matrix.indices[k]] += read.rate * matrix.probabilities[k]
+    return rows
+
+
+EMPTY_DIAGONALS = {
+    "blank.csv": ",a,b\na,,3\nb,1,\n",
+    "dash.csv": ",a,b\na,-,3\nb,1,-\n",
+    "zero.txt": "0 3\n1 0\n",
+}
+
+
+@pytest.mark.parametrize("name", sorted({*FILES, *EMPTY_DIAGONALS} - {"units.csv"}))
+def test_what_is_refused_as_a_matrix_is_read_as_rates(write, name):
+    path = write((FILES | EMPTY_DIAGONALS)[name], name)
+    assert generator_of(path, transpose=name == "by-columns.csv") == [[-3, 3], [1, -1]]
+
+
+def test_a_diagonal_that_rounding_left_is_mended(write):
+    path = write("-0.6667,0.3333,0.3333\n0.5,-0.5,0\n0,0,0\n", "rounded.csv")
+    assert generator_of(path)[0][0] == Fraction("-0.6666")
+    assert "mended the diagonal of 1 row" in as_rates(path).uniformised.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (FILES["by-columns.csv"], "the columns do, so pass --transpose"),
+        ("-0.70,0.30\n1,-1\n", "line 1: row '?0'? does not sum to 0"),
+        ("-3,3\n1,0\n", "line 2: row '?1'? does not sum to 0"),
+        ("1,-1\n1,-1\n", "negative rate"),
+        ("0.5,0.5\n0.1,0.9\n", "use the chain `matrix`"),
+        ("from,to,rate\na,b,1\na,b,2\nb,a,1\n", "twice"),
+    ],
+)
+def test_doubtful_rates_are_asked_about(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        as_rates(write(text, "doubtful.csv"))

@@ -36,6 +36,7 @@ CHAINS = [
     mixwell.create(
         "spin-system", file={(0, 1): [[1, 2, 0], [3, 1, 1]], (1, 2): [[1, 2], [1, 1], [0, 4]]}
     ),
+    mixwell.create("rates", file=[[-3, 3], [1, -1]]),
 ]
 COLORINGS, FIXED, CUBE = CHAINS[0], CHAINS[5], CHAINS[8]
 PAIRED = {

@@ -20,6 +20,7 @@ from mixwell.cli.repeats import refuse_repeats
 from mixwell.components import Option, changes_to_input, flag, help_of, notes_on
 from mixwell.errors import InputError
 from mixwell.graph import Graph
+from mixwell.numbers import exact
 from mixwell.protocols import Chain
 from mixwell.registry import Entry, installed
 from mixwell.runner import create
@@ -39,6 +40,9 @@ def option(name: str, metavar: str, help: str, **more: Any) -> click.Option:
 
 
 LAZY = option("--lazy", "P", "Hold with this probability at each step.", default="0")
+CONTINUOUS = click.Option(
+    ["--continuous"], is_flag=True, help="Step at the rings of a clock of rate 1; answer in time."
+)
 EPS = option(
     "--eps", "NUMBER", "Distance from the stationary law.", default="1/4", show_default=True
 )
@@ -56,6 +60,11 @@ HTML = option("--html", "FILE", "Also write a report with pictures, as one file.
 JSON = click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON document.")
 
 
+def length(text: str) -> int | float:
+    """A number of steps, or a time."""
+    return int(text) if text.isdecimal() else float(exact(text))
+
+
 def budget_option(default: str) -> click.Option:
     text = f"The most that any one piece of work may be expected to take.  [default: {default}]"
     return option("--budget", "SECONDS", text)
@@ -71,7 +80,7 @@ class ChainGroup(click.Group):
 
     def __init__(self, name: str, shared: list[click.Option]) -> None:
         super().__init__(name, subcommand_metavar="CHAIN [OPTIONS]")
-        self.function_name, self.shared = name, [LAZY, *shared]
+        self.function_name, self.shared = name, [LAZY, CONTINUOUS, *shared]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Options, after CHAIN (CHAIN --help adds the chain's own)"):
@@ -114,7 +123,7 @@ class ChainGroup(click.Group):
                     parameters.append(parameter_for(name, key, field, text))
                 owners.setdefault(claim, []).append(entry)
 
-        def callback(lazy: str, **values: Any) -> int:
+        def callback(lazy: str, continuous: bool, **values: Any) -> int:
             chosen: dict[tuple[str, str], Options] = {(e.kind, e.name): {} for e in entries}
             for number, ((kind, field), takers) in enumerate(owners.items()):
                 if (value := values.pop(f"field_{number}")) not in (None, ()):
@@ -130,6 +139,8 @@ class ChainGroup(click.Group):
                 values["bounds"] = values.pop("bound")
             if (most := values.pop("max_degree", None)) is not None:
                 chosen["chain", entries[0].name]["max_degree"] = most
+            if continuous:
+                chosen["chain", entries[0].name]["continuous"] = True
             form = Form(**{key: values.pop(key) for key in values.keys() & attrs.fields_dict(Form)})
             form.check(values.get("out"), chosen)
             with executor_at(values.pop("scheduler", None)) as executor:

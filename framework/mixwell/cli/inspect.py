@@ -19,12 +19,14 @@ command = chains.ChainGroup(
         chains.option(
             "--start", "STATE", "Also τ from here; with --hitting, visits and commute time."
         ),
-        chains.option("--curves", "T", "Distances from the stationary law up to time T.", type=int),
+        chains.option(
+            "--curves", "T", "Distances from the stationary law up to time T.", type=chains.length
+        ),
         chains.option(
             "--time",
             "T",
             "With --start, the law at time T; with --hitting, the chance of hitting by then.",
-            type=int,
+            type=chains.length,
         ),
         click.Option(["--reverse"], is_flag=True, help="Inspect the time reversal."),
         click.Option(["--cover"], is_flag=True, help="The cover time."),

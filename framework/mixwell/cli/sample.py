@@ -26,13 +26,14 @@ command = _Sampling(
     [
         chains.option("--samples", "K", "How many.", type=int, default=1, show_default=True),
         chains.option(
-            "--method", "[perfect|certified|steps]", "By default the strongest that fits."
+            "--method", "[perfect|certified|steps|time]", "By default the strongest that fits."
         ),
         chains.option("--algorithm", "NAME", "Use only this sampler; mixwell plugins lists them."),
         chains.option(
             "--eps", "NUMBER", "For certified samples.", default="0.001", show_default=True
         ),
         chains.option("--steps", "T", "Run this long, with no guarantee.", type=int),
+        chains.option("--time", "T", "The same, in continuous time."),
         chains.option("--out", "FILE", "Write .npy, .csv or .jsonl, instead of printing CSV."),
         chains.budget_option("60"),
         chains.option("--seed", "INTEGER", "Repeats earlier samples.  [default: fresh]", type=int),

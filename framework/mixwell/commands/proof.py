@@ -30,6 +30,8 @@ class Proof(Displayed):
     eps: Fraction | None
     proved: bool
     steps: int | None = None
+    time: float | None = None
+    """In continuous time, it stands in place of `steps`."""
     block: int | None = 1
     contraction: Fraction | None = None
     how: str = ""

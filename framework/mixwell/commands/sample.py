@@ -18,6 +18,7 @@ from mixwell.commands import sample_files as files
 from mixwell.commands import sample_objects as objects
 from mixwell.commands.samplers import SampleRequest, SamplingPlan
 from mixwell.components import describe_instance
+from mixwell.continuous import as_time
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import states_in
 from mixwell.engine.running.simulate import starting_state
@@ -26,7 +27,7 @@ from mixwell.graph import Array
 from mixwell.numbers import Numeral
 from mixwell.protocols import Chain, State
 from mixwell.registry import Registry
-from mixwell.results import Displayed, Evidence
+from mixwell.results import Displayed, Evidence, Length
 from mixwell.runner import pose
 from mixwell.sampling.workers import Workers, branch
 from mixwell.values import data_frame
@@ -35,13 +36,14 @@ if TYPE_CHECKING:
     import networkx as nx
 
 SAMPLE_SECONDS = 60.0
-METHODS = ("perfect", "certified", "steps")
+METHODS = ("perfect", "certified")
 
 
 @attrs.frozen(kw_only=True, eq=False)
 class Samples(Displayed):
     """Independent samples. `perfect` ones follow the stationary law, and each `certified` one is
-    within `eps` of it. `steps` promises nothing. They are in the file `out`, if there is one."""
+    within `eps` of it. `steps`, or in continuous time `time`, promises nothing.
+    They are in the file `out`, if there is one."""
 
     instance: Mapping[str, Any]
     method: str
@@ -49,6 +51,7 @@ class Samples(Displayed):
     how: str
     eps: Fraction | None
     steps: int | None
+    time: float | None = None
     condition: str | None
     seed: int
     count: int
@@ -114,6 +117,7 @@ def sample(
     algorithm: str | None = None,
     eps: Numeral = 0.001,
     steps: int | None = None,
+    time: Numeral | None = None,
     start: State = None,
     out: str | os.PathLike[str] | None = None,
     budget: Numeral | None = None,
@@ -130,10 +134,11 @@ def sample(
     Args:
         chain: The chain, from `create` or of your own.
         samples: How many to draw.
-        method: "perfect", "certified" or "steps".
+        method: "perfect", "certified", "steps" or "time".
         algorithm: The name of the one algorithm to use.
         eps: How far from the stationary law a certified sample may be.
         steps: The length of each run, for samples with no guarantee.
+        time: The same, in continuous time.
         start: The state from which runs begin.
         out: A .csv, .jsonl or .npy file to write the samples to.
         budget: The seconds of one core that the work may take.
@@ -153,8 +158,11 @@ def sample(
     """
     seed = seed_or_fresh(seed)
     seconds = SAMPLE_SECONDS if budget is None else budget
-    problem = pose(chain, eps, None, None, seconds, seed, registry, progress)
-    method = _checked_method(method, algorithm, steps, start)
+    problem = pose(chain, eps, None, None, seconds, seed, registry, progress, in_time=True)
+    unit, length = ("time", time) if problem.timed else ("steps", steps)
+    if (steps if problem.timed else time) is not None:
+        raise InputError(f"this chain's runs are measured in {unit}, so give --{unit}")
+    method = _checked_method(method, algorithm, length, start, unit)
     if not 1 <= samples <= limits.SAMPLES:
         raise InputError(f"--samples must be from 1 to {limits.SAMPLES:,}, not {samples:,}")
     workers, space = Workers(executor, progress), chain.space
@@ -163,9 +171,10 @@ def sample(
         files.check_target(out, chain)
     elif 16 * samples * len(columns or "1") > limits.ARRAY_BYTES:
         raise InputError("so many samples do not fit in memory; write them to a file with --out")
-    if steps is None:
+    if length is None:
         request = SampleRequest(
-            chain=chain,
+            chain=problem.chain,
+            timed=problem.timed,
             count=samples,
             eps=problem.eps,
             budget=problem.budget,
@@ -179,11 +188,13 @@ def sample(
             plan = request.choose()
         except Declined as reason:
             raise Declined(
-                f"no {method or 'guaranteed'} samples ({reason}). --steps T runs without a guarantee",
+                f"no {method or 'guaranteed'} samples ({problem.worded(reason)}). "
+                f"--{unit} T runs without a guarantee",
                 reason.details,
             ) from None
     else:
-        plan = SamplingPlan.of_runs(chain, steps, starting_state(chain, start))
+        length = as_time(length, "--time") if problem.timed else length
+        plan = SamplingPlan.of_runs(chain, length, starting_state(chain, start))
     drawn = Samples(
         instance=describe_instance(chain, problem.registry),
         method=plan.method,
@@ -191,6 +202,7 @@ def sample(
         how=plan.how,
         eps=plan.eps,
         steps=plan.steps,
+        time=plan.time,
         condition=plan.condition,
         seed=seed,
         count=samples,
@@ -207,17 +219,19 @@ def sample(
 
 
 def _checked_method(
-    method: str | None, algorithm: str | None, steps: int | None, start: State
+    method: str | None, algorithm: str | None, length: Length | None, start: State, unit: str
 ) -> str | None:
-    if method not in (None, *METHODS):
-        raise InputError(f"unknown --method {method!r}; choose from {', '.join(METHODS)}")
-    method = method or (None if steps is None else "steps")
-    if algorithm and method == "steps":
-        raise InputError("--algorithm is for samples with a guarantee, so leave out --steps")
-    if (method == "steps") != (steps is not None):
-        raise InputError("--steps T and --method steps go together; other methods choose the steps")
-    if steps is not None and not 0 <= steps <= limits.STEPS:
-        raise InputError(f"--steps must be from 0 to {limits.STEPS:,}, not {steps:,}")
-    if start is not None and steps is None:
-        raise InputError("start= needs steps=; samples with a guarantee do not depend on it")
+    if method not in (None, *METHODS, unit):
+        raise InputError(f"unknown --method {method!r}; choose from {', '.join([*METHODS, unit])}")
+    method = method or (None if length is None else unit)
+    if algorithm and method == unit:
+        raise InputError(f"--algorithm is for samples with a guarantee, so leave out --{unit}")
+    if (method == unit) != (length is not None):
+        raise InputError(
+            f"--{unit} T and --method {unit} go together; other methods choose the {unit}"
+        )
+    if unit == "steps" and length is not None and not 0 <= length <= limits.STEPS:
+        raise InputError(f"--steps must be from 0 to {limits.STEPS:,}, not {length:,}")
+    if start is not None and length is None:
+        raise InputError(f"start= needs {unit}=; samples with a guarantee do not depend on it")
     return method

@@ -15,16 +15,18 @@ from mixwell import rates
 from mixwell.budget import Budget
 from mixwell.commands.choice import candidates, credited, first_answer, passed_on
 from mixwell.compose.conditions import joined, supposing
+from mixwell.continuous import ContinuousChain, timed
 from mixwell.engine.draws.sampler import Seed, streams_of
 from mixwell.engine.running.batches import Runner, Tick
-from mixwell.engine.running.loops import chain_runner
 from mixwell.engine.running.probe import probe
 from mixwell.errors import Declined, NotApplicable
 from mixwell.graph import Array
 from mixwell.protocols import Chain, State
 from mixwell.registry import Entry, Registry
-from mixwell.results import Evidence
+from mixwell.results import Evidence, Length
+from mixwell.sampling.timed_runs import runner_of
 from mixwell.sampling.workers import Workers
+from mixwell.transfers import NO_TRANSFER
 
 _QUICK_SECONDS, _LONG_SECONDS = 0.25, 2.0
 
@@ -36,7 +38,7 @@ class SamplingPlan:
     It may run in another process, and should tell `tick` the seconds of work that it has done. One
     sample takes about `seconds`, and `cells` entries of memory, and they are quickest so many
     `together`. If each is only within `eps` of the
-    stationary law, it ends a run of `steps`.
+    stationary law, it ends a run of `steps` or, in continuous time, of this `time`.
     """
 
     job: Callable[[Seed, int, Tick], Array]
@@ -47,11 +49,14 @@ class SamplingPlan:
     together: int = 1
     condition: str | None = None
     steps: int | None = None
+    time: float | None = None
     eps: Fraction | None = None
 
     @property
     def method(self) -> str:
-        return "perfect" if self.steps is None else "steps" if self.eps is None else "certified"
+        if self.steps is None and self.time is None:
+            return "perfect"
+        return "certified" if self.eps is not None else "steps" if self.time is None else "time"
 
     @property
     def cost(self) -> tuple[float, int, int]:
@@ -64,18 +69,23 @@ class SamplingPlan:
         return self
 
     @classmethod
-    def of_runs(cls, chain: Chain, steps: int, start: State) -> SamplingPlan:
-        """Each sample ends a run of so many steps. As it stands, that promises nothing."""
-        runner = chain_runner(chain, start)
+    def of_runs(cls, chain: Chain, steps: Length, start: State) -> SamplingPlan:
+        """Each sample ends a run of so many steps, or in continuous time of that time. As it
+        stands, that promises nothing."""
+        runner, in_time = runner_of(chain, start, steps), timed(chain) is not None
+        length = f"a time of {steps:,g}" if in_time else f"{steps:,} steps"
         cells = max(1, len(start)) if isinstance(start, tuple) else 1
         return cls(
             job=partial(_run, runner, start, steps),
             evidence=Evidence.ESTIMATE,
-            how=f"after {steps:,} steps each, with no guarantee",
-            seconds=min(steps, 1e200) * runner.seconds + rates.PYTHON + rates.CELL * cells,
+            how=f"after {length} each, with no guarantee",
+            seconds=min(steps, 1e200) * runner.seconds
+            + (rates.ARRAY_ROUND if in_time else rates.PYTHON)
+            + rates.CELL * cells,
             cells=cells,
             together=runner.together,
-            steps=steps,
+            steps=None if in_time else steps,
+            time=steps if in_time else None,
         )
 
 
@@ -90,7 +100,8 @@ class SampleRequest:
     """For `count` samples of the chain's stationary law, which if certified must be within `eps`.
 
     `budget` is for making the plan, and `seed` for any trial runs. The user's choice, if there was
-    one, is in `method` and `algorithms`.
+    one, is in `method` and `algorithms`. In continuous time `timed` is the user's chain, and `chain`
+    is a discrete one with the same stationary law.
     """
 
     chain: Chain
@@ -102,6 +113,7 @@ class SampleRequest:
     registry: Registry
     method: str | None = None
     algorithms: tuple[str, ...] = ()
+    timed: ContinuousChain | None = None
 
     def choose(self) -> SamplingPlan:
         """The first plan of an installed sampler whose samples fit the budget. If they would take
@@ -126,8 +138,10 @@ class SampleRequest:
             plan = sampler.plan(
                 attrs.evolve(self, budget=budget, algorithms=passed_on(self.algorithms, entry))
             )
+            if self.timed and plan.steps is not None:
+                raise NotApplicable(NO_TRANSFER)
             seconds = self.count * plan.seconds
-            if plan.steps is not None or entry.planning.simulates:
+            if plan.method != "perfect" or entry.planning.simulates:
                 seconds *= probe(self.chain, self.chain.space.member()).slowness
             self.budget.require(seconds, f"{self.count:,} such samples")
             return credited(plan, sampler, self.registry)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
@@ -11,15 +12,19 @@ from numpy.typing import ArrayLike
 
 from mixwell import limits
 from mixwell.components import changes_to_input
+from mixwell.continuous import as_time, timed
 from mixwell.engine.draws.sampler import Seed, stream_of
 from mixwell.engine.draws.seeds import seed_or_fresh
-from mixwell.engine.running.batches import Runner, Tick, widened
-from mixwell.engine.running.loops import Recorder, chain_runner
+from mixwell.engine.running.batches import Runner, Tick, states_in, widened
+from mixwell.engine.running.loops import Recorder
 from mixwell.engine.running.simulate import starting_state, state_after
 from mixwell.errors import InputError
 from mixwell.graph import Array
+from mixwell.numbers import exact
 from mixwell.protocols import Chain, State, StateSpace
+from mixwell.results import Length
 from mixwell.sampling.starts import dispersed_starts
+from mixwell.sampling.timed_runs import runner_of
 from mixwell.sampling.workers import Workers, branch
 from mixwell.spaces.listed import name_of
 
@@ -73,11 +78,12 @@ def watch_runs(
     workers: Workers,
 ) -> dict[str, Array]:
     """As `trace`, for functions of many states at once. `lengths` are its draws, thin and burn."""
-    runner, (draws, thin, burn) = chain_runner(chain, starts[0]), lengths
-    recorder = runner.with_mover(Recorder(runner.mover))
+    draws, thin, burn = lengths
+    runner = runner_of(chain, starts[0], length := len(starts) * (draws * thin + burn))
+    recorder = runner.with_mover(Recorder(runner.mover)) if isinstance(runner, Runner) else runner
     job = partial(_observe, runner, recorder, lengths, watched)
     seeds = ((state, branch(seed, k)) for k, state in enumerate(starts))
-    seconds = len(starts) * (draws * thin + burn) * runner.seconds
+    seconds = length * runner.seconds
     runs = list(workers.map(job, seeds, "running", seconds))
     return {name: np.stack([run[name] for run in runs]) for name in watched}
 
@@ -102,8 +108,8 @@ def trace(
     draws: int,
     observables: Observables | None = None,
     *,
-    thin: int = 1,
-    burn: int = 0,
+    thin: Length = 1,
+    burn: Length = 0,
     chains: int | None = None,
     start: State = None,
     starts: Iterable[State] | None = None,
@@ -111,6 +117,7 @@ def trace(
     executor: Executor | None = None,
 ) -> Trace:
     """After `burn` steps, look `draws` times, `thin` steps apart, in each of several runs.
+    In continuous time, `burn` and `thin` are times.
 
     An observable gets a state, as an array if the step is a kernel. Each gives an array with the
     axes (chain, draw, …), as ArviZ takes them. With no observables, "state" holds the states.
@@ -131,15 +138,21 @@ def trace(
             raise InputError("starts= gives one start for each run; leave out start= and chains=")
         chains = len(starts)
     chains = _CHAINS if chains is None else chains
-    if min(draws, thin, chains) < 1 or burn < 0:
+    if clocked := timed(chain):
+        thin, burn = as_time(thin, "thin"), as_time(burn, "burn")
+    if min(draws, math.ceil(thin), chains) < 1 or burn < 0:
         raise InputError("draws, thin and chains must be at least 1, and burn at least 0")
     first = starts[0] if starts else starting_state(chain, start)
-    runner, seed = chain_runner(chain, first), seed_or_fresh(seed)
+    runner, seed = runner_of(chain, first), seed_or_fresh(seed)
     row = runner.rows(first)
     if chains * draws * (8 if observables else row.nbytes) > limits.ARRAY_BYTES:
         raise InputError("that would pass the limit of 4 GB; thin the run, or keep observables")
     if starts is None:
-        starts = spread_starts(chain, chains, seed) if start is None else [first] * chains
+        starts = (
+            spread_starts(clocked.discrete if clocked else chain, chains, seed)
+            if start is None
+            else [first] * chains
+        )
     watched: dict[str, BlockFunction] = {"state": partial(_by_label, chain.space)}
     if observables:
         watched = {
@@ -153,15 +166,39 @@ def trace(
 def spread_starts(chain: Chain, count: int, seed: int) -> list[State]:
     """Where the space offers too few starts, each further one is a short run from an earlier one."""
     offered = list(dispersed_starts(chain, count, branch(seed, 0, 0)))
-    starts, cells = offered.copy(), chain_runner(chain, offered[0]).rows(offered[0]).size
+    starts, cells = offered.copy(), runner_of(chain, offered[0]).rows(offered[0]).size
     for k in range(len(offered), count):
         earlier = starts[k - len(offered)]
         starts.append(state_after(chain, earlier, 32 + 4 * cells, branch(seed, k, 0)))
     return starts
 
 
+def simulate(
+    chain: Chain,
+    steps: Length,
+    *,
+    start: State = None,
+    seed: Seed | None = None,
+    compiled: bool | None = None,
+) -> State:
+    """The state after so many steps from `start`, by default the space's `member()`.
+    In continuous time, `steps` is a time.
+
+    A vertex or a matrix's row goes by its label, in `start` and in the result.
+
+    A kernel is compiled if the run is long, or as `compiled` says. The seed fixes the path. With
+    none it is fresh, and `last_seed()` reports it.
+    """
+    first = starting_state(chain, start)
+    if not timed(chain):
+        return name_of(chain.space, state_after(chain, first, steps, seed, compiled))
+    runner = runner_of(chain, first, time := as_time(steps), compiled)
+    runner.advance((run := runner.rows(first))[None], stream_of(seed_or_fresh(seed)), time)
+    return name_of(chain.space, states_in(runner.block(run))[0])
+
+
 def trajectory(
-    chain: Chain, steps: int, *, thin: int = 1, start: State = None, seed: int | None = None
+    chain: Chain, steps: Length, *, thin: Length = 1, start: State = None, seed: int | None = None
 ) -> Array:
     """The states at the times 0, `thin`, 2 × `thin` … up to `steps`, along the first axis.
 
@@ -169,9 +206,12 @@ def trajectory(
     >>> trajectory(mixwell.chain_from_step(lambda x, draw: x + 1, start=0), 6, thin=2).tolist()
     [0, 2, 4, 6]
     """
-    if steps < 0 or thin < 1:
+    if timed(chain):
+        # As decimals, so that 0.3 holds 0.1 three times.
+        steps, thin = exact(steps), exact(thin)
+    if steps < 0 or math.ceil(thin) < 1:
         raise InputError("steps must be at least 0, and thin at least 1")
-    runner = chain_runner(chain, first := starting_state(chain, start))
+    runner = runner_of(chain, first := starting_state(chain, start))
     blocks, seed = [_by_label(chain.space, runner.block(runner.rows(first)))], seed_or_fresh(seed)
     start = name_of(chain.space, first)
     if steps >= thin:

@@ -16,6 +16,7 @@ from mixwell.components.options import SUPPLIED
 from mixwell.compose.all_graphs import AllGraphs, bound_of, max_degree_of
 from mixwell.compose.functions import FunctionChain
 from mixwell.compose.local import LocalChain, unscheduled
+from mixwell.continuous import Continuous, ContinuousChain
 from mixwell.engine.lazy import split_laziness
 from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX
@@ -41,6 +42,10 @@ def fields_of(component: object) -> dict[str, Any]:
 
 
 def describe_instance(chain: Chain, registry: Registry) -> Instance:
+    if type(chain) is Continuous:
+        instance = describe_instance(chain.base, registry) | {"notes": changes_to_input(chain)}
+        options = instance["options"] | {"continuous": True}
+        return instance | {"options": options, "clock_rate": chain.rate}
     base, moving = split_laziness(chain)
     given = fields_of(base)
     options = {name: _shown(value, registry) for name, value in given.items()}
@@ -48,6 +53,8 @@ def describe_instance(chain: Chain, registry: Registry) -> Instance:
     instance = Instance(chain=name, options=options, lazy=1 - moving, notes=notes)
     if defaults := negatable(type(unscheduled(base)), given):
         instance["defaults"] = defaults
+    if isinstance(chain, ContinuousChain):
+        instance["clock_rate"] = chain.rate
     return instance
 
 
@@ -60,6 +67,9 @@ def negatable(component: type, given: Mapping[str, object]) -> dict[str, bool | 
 
 def notes_on(chain: Chain) -> list[str]:
     """What the chain and those inside it read, and what of it they changed or do not use."""
+    if type(chain) is Continuous:
+        clock = [] if chain.rate == 1 else [f"its clock rings at the rate {chain.rate}"]
+        return notes_on(chain.base) + clock
     base = split_laziness(chain)[0]
     own = Advice.of(base).notes
     notes = list(own()) if own else []

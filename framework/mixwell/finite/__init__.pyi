@@ -14,6 +14,8 @@ from .mixing.one_start import Crossing as Crossing
 from .mixing.one_start import Follower as Follower
 from .mixing.sketch import Sketch as Sketch
 from .mixing.sketch import sketch as sketch
+from .mixing.ticks import for_sketching as for_sketching
+from .mixing.ticks import time_to_mix as time_to_mix
 from .mixing.worst_start import Mixing as Mixing
 from .mixing.worst_start import mixing_time as mixing_time
 from .orbits import true_symmetries as true_symmetries

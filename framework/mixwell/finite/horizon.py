@@ -12,7 +12,7 @@ from mixwell.graph import Array
 
 def law_after(chances: Chances, start: Array, steps: int) -> Array:
     if _squaring_is_quicker(chances, steps):
-        return np.asarray(start @ _power(chances.dense(np.arange(chances.size)), steps))
+        return np.asarray(start @ stochastic_power(chances.dense(np.arange(chances.size)), steps))
     laws = start[None]
     with chances.budget.task("following the chain") as progress:
         for done in range(steps):
@@ -29,7 +29,7 @@ def hit_within(chances: Chances, targets: Array, steps: int) -> Array:
         moves = chances.dense(np.arange(chances.size))
         moves[targets] = 0
         moves[targets, targets] = 1
-        return np.asarray(_power(moves, steps) @ hit)
+        return np.asarray(stochastic_power(moves, steps) @ hit)
     certain = hit[targets]
     with chances.budget.task("following the chain") as progress:
         for done in range(steps):
@@ -52,7 +52,7 @@ def _squaring_is_quicker(chances: Chances, steps: int) -> bool:
     return square
 
 
-def _power(moves: Array, steps: int) -> Array:
+def stochastic_power(moves: Array, steps: int) -> Array:
     """Each row is rescaled as it goes, or the error in its sum would double with every squaring."""
     power = np.eye(len(moves))
     for bit in bin(steps)[2:]:

@@ -21,6 +21,7 @@ from mixwell.finite.linalg import Ends, lanczos_ends
 from mixwell.finite.structure import tails_of
 from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, exp, steps_to_shrink
+from mixwell.transfers import Decay
 
 if TYPE_CHECKING:
     from mixwell.finite.chain import FiniteChain, Sparse
@@ -207,9 +208,13 @@ class Spectrum(Budgeted):
 
     def steps_at_rate(self, rate: float | Fraction, eps: Fraction) -> int:
         """At least τ(ε), given at least the second singular value: d(t) ≤ ½ rateᵗ √(1/π_min − 1)."""
+        return steps_to_shrink(Fraction(rate), self.decay(rate, "").factor, eps)
+
+    def decay(self, rate: float | Fraction, why: str) -> Decay:
+        """The same bound on d(t), as a transfer to continuous time."""
         law = self.law
         if not (rate < 1 and math.isfinite(law.log_error)):
             kind = "eigenvalue" if self.symmetric else "singular value"
             raise Declined(f"the second {kind} cannot be told from 1")
         odds = exp(Fraction(law.log_error) - Fraction(float(law.logs.min()))) - 1
-        return steps_to_shrink(Fraction(rate), odds ** Fraction(1, 2) / 2, eps)
+        return Decay(odds ** Fraction(1, 2) / 2, 1 - Fraction(rate), why)

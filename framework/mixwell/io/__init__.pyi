@@ -9,6 +9,8 @@ from .hints import Hints as Hints
 from .input_file import InputFile as InputFile
 from .matrices.convert import as_matrix as as_matrix
 from .matrices.entries import Entries as Entries
+from .matrices.rate_matrices import RateMatrix as RateMatrix
+from .matrices.rate_matrices import as_rates as as_rates
 from .matrices.stochastic import TransitionMatrix as TransitionMatrix
 from .models.evidence import as_evidence as as_evidence
 from .models.evidence import evidence_file as evidence_file

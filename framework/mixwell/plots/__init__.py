@@ -40,7 +40,7 @@ _TITLES: dict[Callable[..., Figure], str] = {
     failing_pair: "Where the coupling fails",
     sample: "The first sample",
     sweep: "The sweep",
-    growth: "How the steps grow with the size",
+    growth: "How τ grows with the size",
     cutoff: "The distance from the stationary law, in units of τ",
 }
 _FOR: dict[str, list[Callable[..., Figure]]] = {
@@ -54,6 +54,6 @@ _FOR: dict[str, list[Callable[..., Figure]]] = {
 
 def pictures(result: Displayed) -> Iterator[tuple[str, Figure]]:
     """All that the result has, with their titles."""
-    for plot in _FOR.get(type(result).__name__, ()):
+    for plot in (plot for kind in type(result).__mro__ for plot in _FOR.get(kind.__name__, ())):
         with suppress(Declined):
             yield _TITLES[plot], plot(result)

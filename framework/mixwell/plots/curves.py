@@ -13,9 +13,11 @@ from scipy.sparse import csc_array, eye_array
 
 from mixwell import rates
 from mixwell.budget import Budget
+from mixwell.continuous import timed
 from mixwell.errors import Declined
 from mixwell.finite import FiniteChain, enumerate_chain
 from mixwell.finite.eigenvalues import all_eigenvalues
+from mixwell.finite.flowing import flow
 from mixwell.finite.orbits import true_symmetries
 from mixwell.graph import Array
 from mixwell.plots.canvas import BLUE, GREEN, GREY, ORANGE, PURPLE, canvas, literal
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from mixwell.start import Start
 
 _SECONDS = 3.0
-_DENSE_UP_TO, _POINTS_PER_DOUBLING = 1_200, 32
+_DENSE_UP_TO, _POINTS_PER_DOUBLING, _POINTS_IN_TIME = 1_200, 32, 90
 _COLORS = {
     "proved": BLUE,
     "numerical": GREEN,
@@ -41,7 +43,6 @@ _COLORS = {
 }
 _SWEPT = {
     "analyze": ["upper", "lower"],
-    "prove": ["steps"],
     "inspect": ["absolute_gap"],
     "count": ["log_count"],
     "expect": ["mean", "low", "high"],
@@ -52,7 +53,37 @@ _SWEPT = {
 def _finite(result: Report | Inspection) -> FiniteChain:
     if result.states is None:
         raise Declined("the states were not listed")
-    return enumerate_chain(result.chain, Budget(_SECONDS))
+    clocked = timed(result.chain)
+    return enumerate_chain(clocked.discrete if clocked else result.chain, Budget(_SECONDS))
+
+
+def _distances_in_time(
+    result: Report | Inspection, rings: float
+) -> tuple[list[Any], list[float], str]:
+    """Up to a few times τ, or what is known of it."""
+    finite, known, start = _finite(result), result.mixing_time, result.given_start
+    known = known(start=result.asked.start) if callable(known) else result.from_start or known  # type: ignore[union-attr]
+    if not (horizon := 3 * (known.lower or known.upper or 0)):
+        raise Declined("no time is known")
+    starts = np.argsort(finite.stationary.logs, kind="stable")
+    starts = starts if len(starts) <= _DENSE_UP_TO / 2 else starts[:4]
+    laws, times = (
+        np.equal.outer(range(len(finite)), starts) * 1.0,
+        np.linspace(0, horizon, _POINTS_IN_TIME),
+    )
+    label = "d(t)" if len(starts) == len(finite) else "d(t), from some starts"
+    if start is not None:
+        given, label = start.positions(finite), f"d(t) from {literal(start.text)}"
+        laws = np.bincount(list(given), list(map(float, given.values())), len(finite))[:, None]
+    move = flow(
+        finite.matrix,
+        rings * times[1],
+        finite.budget,
+        forward=True,
+        vectors=len(times) * laws.shape[1],
+    )
+    found = [float(_apart(finite, laws := move(laws) if t else laws).max()) for t in times]
+    return times.tolist(), found, label
 
 
 def distances_of(
@@ -129,9 +160,13 @@ def distance(result: Report | Inspection) -> Figure:
         # Of the worst start's bounds, only the upper ones say anything of this start.
         rows = [row if row.start == GIVEN else attrs.evolve(row, lower=None) for row in rows]
     rows = [row for row in rows if (row.lower, row.upper) != (None, None)]
-    eps, curve = float(result.eps), None
+    eps, curve, clocked = float(result.eps), None, timed(result.chain)
     with suppress(Declined):
-        curve = distances_of(_finite(result), eps / 30, start)
+        curve = (
+            _distances_in_time(result, float(clocked.rings))
+            if clocked
+            else distances_of(_finite(result), eps / 30, start)
+        )
     for row in rows:
         if curve is None and start is None and "curve" in row.details:
             times, values = zip(*row.details["curve"], strict=True)
@@ -170,10 +205,15 @@ def distance(result: Report | Inspection) -> Figure:
         figure.legend(
             keys.values(), keys, loc="outside upper center", ncols=4, frameon=False, fontsize=8
         )
-    bottom.set_xscale("symlog", linthresh=1, linscale=0.3)
+    unit, one = (
+        ("time", max(bottom.dataLim.x1 / 1e9, curve[0][1] if curve else 0))
+        if clocked
+        else ("steps", 1)
+    )
+    bottom.set_xscale("symlog", linthresh=one or 1, linscale=0.3)
     least = min(n for row in rows for n in (row.lower, row.upper) if n is not None) if rows else 0
-    bottom.set_xlim(0 if curve else float(min(least, 1e300)) / 2, 1.5 * bottom.dataLim.x1 + 1)
-    bottom.set_xlabel("steps  (▶ τ is at least this, ◀ at most this)" if rows else "steps")
+    bottom.set_xlim(0 if curve else float(min(least, 1e300)) / 2, 1.5 * bottom.dataLim.x1 + one)
+    bottom.set_xlabel(f"{unit}  (▶ τ is at least this, ◀ at most this)" if rows else unit)
     return figure
 
 
@@ -181,8 +221,10 @@ def spectrum(result: Report | Inspection) -> Figure:
     """The eigenvalues of a report's or an inspection's chain: in order, or in the unit disc."""
     values = all_eigenvalues(_finite(result))[0]
     figure, axes = canvas()
+    turn = np.exp(2j * np.pi * np.linspace(0, 1, 200))
+    if clocked := timed(result.chain):
+        values, turn = (values - 1) * float(clocked.rings), (turn - 1) * float(clocked.rate)
     if np.iscomplexobj(values):
-        turn = np.exp(2j * np.pi * np.linspace(0, 1, 200))
         axes.plot(turn.real, turn.imag, color=GREY, linewidth=0.7)
         axes.plot(values.real, values.imag, ".", color=BLUE)
         axes.set(xlabel="real part", ylabel="imaginary part", aspect="equal")
@@ -224,7 +266,12 @@ def survival(report: Report) -> Figure:
             )
             axes.step(*points.T, where="post", label=literal(name))
     axes.axhline(float(report.eps), color=GREY, linestyle=":")
-    axes.set(xlabel="steps", ylabel="still apart", ylim=(0, 1.03), xlim=0)
+    axes.set(
+        xlabel="time" if timed(report.chain) else "steps",
+        ylabel="still apart",
+        ylim=(0, 1.03),
+        xlim=0,
+    )
     axes.legend(frameon=False)
     return figure
 
@@ -233,7 +280,7 @@ def sweep(found: Sweep) -> Figure:
     """A sweep's answers against its last varied option, with a line for each value of the others."""
     *others, across = found.varied
     lines: dict[str, list[tuple[float | str, float]]] = {}
-    columns = _SWEPT[found.run]
+    columns = [found.unit] if found.run == "prove" else _SWEPT[found.run]
     numeric = all(isinstance(row[across], int | float) for row in found.rows)
     for row, column in ((row, column) for column in columns for row in found.rows):
         label = ", ".join([column, *(f"{other} = {literal(row[other])}" for other in others)])
@@ -251,7 +298,7 @@ def sweep(found: Sweep) -> Figure:
         axes.plot(*zip(*line, strict=True), style, label=label)
     if min(heights) > 0 and max(heights) > 50 * min(heights):
         axes.set_yscale("log")
-    axes.set(xlabel=across, ylabel="steps" if found.run in ("analyze", "prove") else columns[0])
+    axes.set(xlabel=across, ylabel=found.unit if found.run in ("analyze", "prove") else columns[0])
     axes.tick_params(axis="x", labelrotation=0 if numeric else 30)
     if len(lines) <= 12:
         axes.legend(frameon=False, fontsize=8)

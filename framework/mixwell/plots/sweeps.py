@@ -32,7 +32,7 @@ def growth(found: Sweep) -> Figure:
     across = found.growth[0].across
     sizes = sizes_of([row[across] for row in found.rows]) or []
     for k, fit in enumerate(found.growth[:_MOST_FITS]):
-        column = "steps" if found.run == "prove" else "lower" if "lower" in fit.of else "upper"
+        column = found.unit if found.run == "prove" else "lower" if "lower" in fit.of else "upper"
         points = [
             (n, float(row[column]))
             for n, row in zip(sizes, found.rows, strict=True)
@@ -43,7 +43,7 @@ def growth(found: Sweep) -> Figure:
         span = np.geomspace(fit.sizes[0], fit.sizes[-1], 50).tolist()
         label = f"{fit.of} ≈ {fit.formula}{where}"
         axes.plot(span, list(map(fit.at, span)), color=f"C{k}", label=label)
-    axes.set(xscale="log", yscale="log", xlabel=f"n, from {across}", ylabel="steps")
+    axes.set(xscale="log", yscale="log", xlabel=f"n, from {across}", ylabel=found.unit)
     axes.legend(frameon=False, fontsize=8, title="estimates", title_fontsize=8)
     return figure
 

@@ -13,6 +13,7 @@ import mixwell
 from mixwell.catalog import COMMANDS
 from mixwell.errors import InputError
 from mixwell.io.plain import plain
+from mixwell.report.sentences import is_timed
 
 FORMAT_VERSION = 1
 _LEFT_OUT = {"asked", "block_of_states", "certificate", "chain", "curves", "given_start"}
@@ -20,11 +21,11 @@ _LONGEST_INDENTED = 200
 
 
 def command_of(result: object) -> str:
-    kind = type(result).__name__
-    for name, command in COMMANDS.items():
-        if command.result == kind:
-            return name
-    raise InputError(f"a {kind} is not one of mixwell's results")
+    for kind in type(result).__mro__:
+        for name, command in COMMANDS.items():
+            if command.result == kind.__name__:
+                return name
+    raise InputError(f"a {type(result).__name__} is not one of mixwell's results")
 
 
 def document(command: str, body: Mapping[str, object]) -> str:
@@ -53,7 +54,11 @@ def to_json(result: Any) -> str:
         body = {
             key: _fields(value) for key, value in _fields(result).items() if key not in _LEFT_OUT
         }
+    if command in ("sample", "prove", "verify"):
+        del body["steps" if is_timed(body["instance"]) else "time"]
     if command == "analyze":
+        if is_timed(body["instance"]):
+            del body["steps_per_sweep"]
         for answer in body["answer"], body["at_least"]:
             if answer and answer["condition"] is None:
                 del answer["condition"]

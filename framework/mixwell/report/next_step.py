@@ -14,7 +14,7 @@ from mixwell.components import options_of
 from mixwell.engine.lazy import Lazy, split_laziness
 from mixwell.errors import MixwellError
 from mixwell.registry import Registry, installed
-from mixwell.report.sentences import estimate_of, is_close, steps_text
+from mixwell.report.sentences import estimate_of, is_close, is_timed, steps_text
 from mixwell.results import Report
 from mixwell.runner import analyze
 from mixwell.sampling.workers import Workers
@@ -26,7 +26,9 @@ _SAMPLE_SECONDS, _PROOF_SECONDS = 4.0, 0.5
 def next_step(report: Report) -> str | None:
     if report.mixes is False or report.asked or report.chain is None or report.fit:
         return None
-    runnable = report.answer is not None and report.answer.steps <= _RUNNABLE_STEPS
+    if is_timed(report.instance):
+        return None
+    runnable = report.answer is not None and report.answer.length <= _RUNNABLE_STEPS
     if runnable and is_close(report):
         return None
     others = () if runnable else (_perfect_samples, _another_rule, _p_values)
@@ -39,7 +41,7 @@ def next_step(report: Report) -> str | None:
 
 def _larger_budget(report: Report) -> str | None:
     """A bound that lacked only time may say what budget it needs for each step of τ."""
-    guess, least = estimate_of(report), report.at_least.steps if report.at_least else 0
+    guess, least = estimate_of(report), report.at_least.length if report.at_least else 0
     if guess is None and any(row.still_apart for row in report.bounds):
         return None
     steps = max(2 * guess.upper if guess and guess.upper else 0, 4 * min(least, 10**18))
@@ -72,7 +74,7 @@ def _another_rule(report: Report) -> str | None:
     base, moving = split_laziness(report.chain)
     rules = [rule for o in options_of(type(base)) if o.name == "rule" for rule in o.choices or ()]
     quick = [e for e in installed().entries if e.kind != "bound" or not e.planning.simulates]
-    now = report.answer.steps if report.answer else math.inf
+    now = report.answer.length if report.answer else math.inf
     for rule in rules:
         with suppress(MixwellError):
             if (other := attrs.evolve(base, rule=rule)).rule == base.rule:

@@ -53,7 +53,7 @@ def _steps(steps: int, fit: Finding, *, up: bool) -> str:
 
 def _interval(report: Report, fit: Finding) -> Iterator[str]:
     source = f"({fit.evidence} at {confidence_text(fit.confidence or 0)}, by {fit.name})"
-    least = report.at_least.steps if report.at_least else 0
+    least = report.at_least.length if report.at_least else 0
     needed = f"At least {_steps(least, fit, up=False)} {'is' if least == 1 else 'are'} needed"
     if fit.upper is not None:
         yield f"Run {_steps(fit.upper, fit, up=True)} {goal_text(report)} {source}."

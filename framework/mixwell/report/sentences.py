@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from mixwell.components import flag
 from mixwell.graph import counted
 from mixwell.numbers import Ball, exact, show
-from mixwell.results import Answer, Evidence, Finding, Report
+from mixwell.results import Answer, Evidence, Finding, Length, Report, TimedAnswer
 
 if TYPE_CHECKING:
     from mixwell import Count, Expectation, Samples, Significance
@@ -25,14 +25,22 @@ def printable(text: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
 
 
-def steps_text(steps: int, *, up: bool) -> str:
-    """In full or, if it is very long, rounded to the safe side."""
+def is_timed(instance: Mapping[str, Any] | None) -> bool:
+    return instance is not None and "clock_rate" in instance
+
+
+def steps_text(steps: Length, *, up: bool) -> str:
+    """In full or, if it is very long, rounded to the safe side. A time is rounded already."""
+    if isinstance(steps, float):
+        return f"{steps:,g}"
     if steps < 10**18:
         return f"{steps:,}"
     return f"{Context(4, ROUND_CEILING if up else ROUND_FLOOR).create_decimal(steps):e}"
 
 
-def _steps(steps: int, report: Report, *, up: bool) -> str:
+def _steps(steps: Length, report: Report, *, up: bool) -> str:
+    if is_timed(report.instance):
+        return f"{steps_text(steps, up=up)} units of time"
     text = f"{steps_text(steps, up=up)} step{'' if steps == 1 else 's'}"
     if report.instance["options"].get("scan") in ("systematic", "checkerboard"):
         return text.replace("step", "sweep")
@@ -94,23 +102,30 @@ def goal_text(report: Report) -> str:
     return f"to be within {show(report.eps)} of the stationary law from {starts}"
 
 
-def _source(answer: Answer) -> str:
+def _source(answer: Answer | TimedAnswer) -> str:
     sureness = "" if answer.confidence is None else f" at {confidence_text(answer.confidence)}"
     package = f", on the word of the package {answer.package}" if answer.package else ""
     return f"({answer.evidence}{sureness}, by {answer.bound}{package})"
 
 
+def trivial_length(report: Report) -> int:
+    """A lower bound up to this is not worth a sentence."""
+    return 0 if is_timed(report.instance) else 1
+
+
 def is_close(report: Report) -> bool:
     """Whether the answer is known to be within a factor of about ten of τ."""
-    least = report.at_least.steps if report.at_least else 0
-    return report.answer is not None and report.answer.steps <= _CLOSE * max(1, least)
+    least = report.at_least.length if report.at_least else 0
+    return report.answer is not None and report.answer.length <= _CLOSE * max(
+        trivial_length(report), least
+    )
 
 
 def estimate_of(report: Report) -> Finding | None:
     """The largest estimate that stands, unless the answer is as good."""
     guesses = [row for row in report.bounds if row.evidence is Evidence.ESTIMATE and row.upper]
     guess = max(guesses, key=lambda row: row.upper or 0, default=None)
-    if guess and report.answer and report.answer.steps <= _CLOSE * (guess.upper or 0):
+    if guess and report.answer and report.answer.length <= _CLOSE * (guess.upper or 0):
         return None
     return guess
 
@@ -120,33 +135,34 @@ def _estimated(report: Report) -> Iterator[str]:
         yield f"An estimate, with no guarantee, is {_steps(guess.upper, report, up=True)}."
 
 
-def _answered(report: Report, answer: Answer) -> Iterator[str]:
-    steps = _steps(answer.steps, report, up=True)
+def _answered(report: Report, answer: Answer | TimedAnswer) -> Iterator[str]:
+    steps = _steps(answer.length, report, up=True)
     run = f"{f'Run {steps}' if is_close(report) else f'{steps} are enough'} {goal_text(report)}"
     bracket = report.from_start or report.mixing_time
     lower, upper = bracket.lower, bracket.upper
-    if lower == upper == answer.steps:
+    if lower == upper == answer.length:
         yield f"{run}; no fewer will do {_source(answer)}."
         return
     condition = "" if answer.condition is None else f", if {answer.condition}"
     yield f"{run}{condition} {_source(answer)}."
     yield from _estimated(report)
-    if upper is not None and upper != answer.steps:
+    if upper is not None and upper != answer.length:
         sure = next(row for row in report.bounds if row.confidence is None and row.upper == upper)
         yield f"{_steps(upper, report, up=True)} are guaranteed ({sure.evidence}, by {sure.name})."
-    if (least := report.at_least) and least.steps > 1:
+    if (least := report.at_least) and least.length > trivial_length(report):
         opening = f"With {confidence_text(least.confidence)}, at" if least.confidence else "At"
-        yield f"{opening} least {_steps(least.steps, report, up=False)} are needed."
+        yield f"{opening} least {_steps(least.length, report, up=False)} are needed."
 
 
 def _unanswered(report: Report) -> Iterator[str]:
-    if (least := report.at_least) and least.steps > 1:
-        steps = _steps(least.steps, report, up=False)
+    if (least := report.at_least) and least.length > trivial_length(report):
+        steps = _steps(least.length, report, up=False)
         yield f"At least {steps} are needed {goal_text(report)} {_source(least)}."
         yield f"{'The chain mixes, but no' if report.mixes else 'No'} bound says how many will do."
     else:
         opening = "The chain mixes, but no" if report.mixes else "Unknown: no"
-        yield f"{opening} bound guarantees a number of steps {goal_text(report)}."
+        length = "a time" if is_timed(report.instance) else "a number of steps"
+        yield f"{opening} bound guarantees {length} {goal_text(report)}."
     yield from _estimated(report)
     if not estimate_of(report) and any(row.still_apart for row in report.bounds):
         yield "Runs from different starts were still apart when they stopped, so there is no estimate."

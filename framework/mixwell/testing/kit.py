@@ -13,6 +13,7 @@ import attrs
 from mixwell.budget import BUDGETS_FOR_A_COMMAND, DEFAULT_SECONDS, Budget, Listener
 from mixwell.capabilities import Advice
 from mixwell.components import describe_instance
+from mixwell.continuous import ContinuousChain
 from mixwell.engine.lazy import split_laziness
 from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, EndlessStep, InputError, MixwellError, OverBudget
@@ -90,6 +91,7 @@ def laws(*components: Any) -> list[Law]:
     for component in components:
         if isinstance(component, type):
             raise InputError(f"pass an instance of {component.__name__}, not the class")
+    components = tuple(one.base if isinstance(one, ContinuousChain) else one for one in components)
     kinds = [_kind(component) for component in components]
     chains, metrics = (
         [one for one, kind in zip(components, kinds, strict=True) if kind == wanted]

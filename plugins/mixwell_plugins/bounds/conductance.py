@@ -33,6 +33,7 @@ class Conductance:
     """
 
     order = AFTER_THE_SHARP_ONES
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing

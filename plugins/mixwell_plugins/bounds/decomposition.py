@@ -38,6 +38,7 @@ class Decomposition:
     """Make a block for each way to give values to these vertices."""
 
     order = AFTER_THE_SHARP_ONES
+    continuous = True
 
     def __attrs_post_init__(self) -> None:
         if self.blocks is not None and not callable(self.blocks):

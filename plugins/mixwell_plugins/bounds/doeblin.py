@@ -39,6 +39,7 @@ class Doeblin:
     """The number of steps r; 0 searches for a good one."""
 
     order = AFTER_THE_SHARP_ONES
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
@@ -55,6 +56,9 @@ class Doeblin:
             upper=power * steps_to_shrink(rest, 1, problem.eps),
             how=f"every {power:,} steps, the chain forgets its start with a chance of {shared:.3g}",
             details={"power": power, "delta": shared, "C": scale, "alpha": alpha},
+            transfer=mixwell.Decay.in_blocks(
+                1, rest, power, f"the rows share δ = {mixwell.show(shared)}"
+            ),
         )
 
     def _best(self, finite: FiniteChain, eps: Fraction) -> tuple[int, float]:

@@ -34,30 +34,39 @@ class Exact:
     """Follow only one start from each class of symmetric states."""
 
     order = -1
+    continuous = True
 
     def from_start(self, problem: Problem) -> Result:
-        from mixwell.finite import mixing_time_from
+        from mixwell.finite import mixing_time_from, time_to_mix
 
         assert problem.start is not None
-        start = problem.start.positions(problem.finite)
-        found = mixing_time_from(problem.mixing, problem.eps, start)
+        start, ticks = problem.start.positions(problem.finite), None
+        if problem.timed:
+            found, ticks = time_to_mix(problem.mixing, problem.eps, start)
+        else:
+            found = mixing_time_from(problem.mixing, problem.eps, start)
         if found.upper is None and found.lower <= 1:
             raise Declined(str(found.shortfall))
+        moment = "time" if ticks else "step"
         return Result(
             evidence=Evidence.NUMERICAL,
             lower=found.lower,
             upper=found.upper,
             start="given",
-            how="; ".join(filter(None, ["the distance at each step", found.shortfall])),
+            how="; ".join(filter(None, [f"the distance at each {moment}", found.shortfall])),
+            transfer=ticks,
         )
 
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
-        from mixwell.finite import mixing_time
+        from mixwell.finite import mixing_time, time_to_mix
 
-        if finite.error == math.inf and (trapped := _between_traps(finite, problem.eps)):
+        if problem.timed:
+            found, ticks = time_to_mix(finite, problem.eps)
+        elif finite.error == math.inf and (trapped := _between_traps(finite, problem.eps)):
             return trapped
-        found = mixing_time(finite, problem.eps, symmetry=self.symmetry)
+        else:
+            found, ticks = mixing_time(finite, problem.eps, symmetry=self.symmetry), None
         if found.upper is None and found.lower <= 1:
             raise Declined(str(found.shortfall))
         how = "the distance from every start"
@@ -72,6 +81,7 @@ class Exact:
             upper=found.upper,
             how=how,
             details={"slowest_start": slowest, "distinct_starts": found.starts},
+            transfer=ticks,
         )
 
 

@@ -31,6 +31,8 @@ class Influence:
     8290
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         return self.argue(problem).result(problem.eps)
 

@@ -36,6 +36,7 @@ class PathCoupling:
     """Couple this many steps at a time."""
 
     uses_choices = True
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         return self._check(problem, problem.chosen_coupling()).result(problem.eps)
@@ -86,6 +87,7 @@ class MetricSearch:
     """The most moves apart that adjacent pairs may be. By default, as many as the budget allows."""
 
     order = 1
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         problem.skip_if_settled("mixwell prove looks for a proof")

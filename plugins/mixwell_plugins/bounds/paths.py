@@ -63,6 +63,8 @@ class CanonicalPaths(_Routed):
     15.0
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         finite = problem.mixing
         from mixwell.finite import Flows

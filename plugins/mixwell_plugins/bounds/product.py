@@ -23,6 +23,8 @@ class ProductSpectrum:
     1887
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         if type(base := problem.base) is not mixwell.Product:
             raise NotApplicable("it is for products of chains")
@@ -41,6 +43,7 @@ class ProductSpectrum:
             upper=steps_to_shrink(max(Fraction(0), rate), odds ** Fraction(1, 2) / 2, problem.eps),
             how=f"absolute gap at least {show(float(1 - rate))}, from the factors' spectra",
             details={"rate": float(rate)},
+            transfer=mixwell.Decay(odds ** Fraction(1, 2) / 2, 1 - rate, "the factors' spectra"),
         )
 
 

@@ -48,6 +48,7 @@ class Sketched:
     """How many of the slowest starts to follow exactly, before the test and again after it."""
 
     order = -1
+    continuous = True
 
     def __attrs_post_init__(self) -> None:
         if not 0 < self.confidence < 1:
@@ -64,8 +65,12 @@ class Sketched:
 
     def _sketched(self, problem: Problem) -> Result:
         finite = problem.mixing
-        from mixwell.finite import sketch
+        from mixwell.finite import for_sketching, sketch
 
+        ticks = None
+        if problem.timed:
+            finite = for_sketching(finite, problem.eps)
+            ticks = finite.ticks
         found = sketch(
             finite,
             problem.eps,
@@ -73,13 +78,14 @@ class Sketched:
             problem.seed,
             vectors=self.vectors,
             rows=self.rows,
-            at_least=problem.known.lower or 0,
+            at_least=0 if ticks else problem.known.lower or 0,
         )
         followed = Result(
             evidence=Evidence.NUMERICAL,
             lower=found.lower,
             how="the distance from the starts that look slowest",
             details={"slowest_start": described(finite, found.worst)},
+            transfer=ticks,
         )
         if found.upper is None:
             how = f"{followed.how}; no upper bound: {found.shortfall}"
@@ -92,4 +98,5 @@ class Sketched:
             how=f"every start passed a test with {found.vectors} random vectors",
             details={"vectors": found.vectors, "nearly_sharp": True},
             also={"slowest": followed} if found.lower else {},
+            transfer=ticks,
         )

@@ -42,6 +42,8 @@ class SparseGap:
     Bracket(lower=11237, upper=60385)
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         problem.skip_if_settled("name it with --bound")
         finite = problem.mixing
@@ -70,6 +72,7 @@ class SparseGap:
             how=f"a gap of at least {show(gap)}, {how}",
             details={"least_gap": gap}
             | ({"most_gap": math.nextafter(1 - floor, 2)} if lower else {}),
+            transfer=finite.spectrum.decay(rate, f"the gap, {how}"),
         )
 
 

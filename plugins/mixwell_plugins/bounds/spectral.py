@@ -22,6 +22,8 @@ class Spectral:
     Bracket(lower=2, upper=5)
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         earlier = [] if problem.asked else problem.findings
         for row in earlier:
@@ -60,4 +62,5 @@ class Spectral:
             how=how,
             details=details,
             also=also,
+            transfer=spectrum.decay(spectrum.ceiling, "the spectrum"),
         )

@@ -27,6 +27,8 @@ class TwoDelta:
     1 − (q − 2Δ)/((q − Δ)n) for the heat-bath rule (Jerrum 1995; Bubley and Dyer 1997).
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Colorings, "colorings")
         if chain.rule == "flip":
@@ -40,6 +42,8 @@ class ThreeDelta:
 
     Hamming distance contracts by 1 − (q − 3Δ)/(qn) if both sides make the same proposal.
     """
+
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Colorings, "colorings")
@@ -59,6 +63,8 @@ class FlipTheorem:
     >>> mixwell.analyze(flips, bounds="flip-theorem").mixing_time.upper
     132
     """
+
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Colorings, "colorings")

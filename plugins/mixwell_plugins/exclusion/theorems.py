@@ -50,6 +50,8 @@ class ExclusionGap:
     2010). That particle's slowest mode, added up over all of them, gives Wilson's lower bound.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = _connected(problem)
         from mixwell.proofs import second_eigenvalue
@@ -138,6 +140,8 @@ class ExclusionPath:
     Wilson 2004). It needs n³ ln k steps, where the gap alone gives n⁴.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Exclusion, "exclusion")
         n, k = chain.graph.n, chain.particles
@@ -159,4 +163,5 @@ class ExclusionPath:
             how=f"the area between the extreme states shrinks, so d(t) ≤ {show(start, up=True)} × "
             f"({show(rate, up=True)})ᵗ",
             details={"rate": float(rate)},
+            transfer=mixwell.Decay(start, 1 - rate, "the area between the extreme states shrinks"),
         )

@@ -147,6 +147,8 @@ class FixedSetsTheorem:
     1997).
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(FixedIndependentSets, "fixed-independent-sets")
         n, k = chain.graph.n, chain.size

@@ -30,6 +30,7 @@ class LeastEigenvalue:
     """
 
     order = 1
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         model = hard_core(problem)
@@ -50,7 +51,7 @@ class LeastEigenvalue:
 
 def _require_a_gain(problem: Problem, model: HardCore, hoped: Fraction) -> None:
     steps, known = model.result(problem, hoped, "it would bound the gap").upper, problem.known.upper
-    if not problem.asked and known is not None and known <= (steps or 0):
+    if not (problem.asked or problem.timed) and known is not None and known <= (steps or 0):
         raise NotApplicable("not needed beside a smaller bound; name it with --bound")
 
 
@@ -101,6 +102,8 @@ class DragTheorem:
     >>> mixwell.analyze(sets, bounds="drag-theorem").mixing_time.upper
     953692
     """
+
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         model = hard_core(problem)

@@ -21,6 +21,8 @@ class MatchingsTheorem:
     1/π_min is at most (1 + λ)^m max(1, 1/λ)^(n/2). Here n counts the vertices that have an edge.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Matchings, "matchings")
         one, n = Fraction(1), _touched(chain)
@@ -41,6 +43,8 @@ class DiluteMatchings:
     >>> mixwell.analyze(dimers, bounds="dilute-matchings").mixing_time.upper < 4.7e8
     True
     """
+
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Matchings, "matchings")

@@ -31,7 +31,7 @@ def _best_bound(request: SampleRequest, *, quickly: bool) -> Finding:
     ]
     seconds = _QUICK_PROOF_SECONDS if quickly else request.budget.seconds
     report = mixwell.analyze(
-        request.chain,
+        request.timed or request.chain,
         request.eps,
         start=None if quickly else mixwell.Start.default(request.chain.space),
         budget=seconds if seconds < _ANALYSIS_SECONDS else None,
@@ -43,7 +43,9 @@ def _best_bound(request: SampleRequest, *, quickly: bool) -> Finding:
     rows = [row for row in report.bounds if row.upper is not None and row.confidence is None]
     sure = [row for row in rows if row.evidence in (Evidence.PROVED, Evidence.NUMERICAL)]
     if not (rows := sure or [row for row in rows if row.condition and not quickly]):
-        raise Declined("no bound guarantees a number of steps")
+        raise Declined(
+            "no bound guarantees " + ("a time" if request.timed else "a number of steps")
+        )
     return min(rows, key=lambda row: row.upper or 0)
 
 
@@ -66,15 +68,17 @@ class Certified:
     simulates = True
 
     def plan(self, request: SampleRequest) -> SamplingPlan:
-        best, chain = _quick_bound(request) or _best_bound(request, quickly=False), request.chain
+        best = _quick_bound(request) or _best_bound(request, quickly=False)
         assert best.upper is not None
         assert best.evidence is not None
         package = f" of the package {best.details['package']}" if "package" in best.details else ""
+        chain = request.timed or request.chain
+        runs = mixwell.SamplingPlan.of_runs(chain, best.upper, chain.space.member())
         return attrs.evolve(
-            mixwell.SamplingPlan.of_runs(chain, best.upper, chain.space.member()),
+            runs,
             evidence=best.evidence,
             condition=best.condition,
-            how=f"after {best.upper:,} steps each, by the bound {best.name}{package}",
+            how=runs.how.replace("with no guarantee", f"by the bound {best.name}{package}"),
             eps=request.eps,
         )
 
@@ -102,7 +106,7 @@ class FromThePast:
         # Each sample visits every site several times, which tells the runner whether to compile.
         envelope.runner.spent += _LEAST_VISITS * request.count * envelope.shortest
         # With a proof in hand, there is no point in waiting much longer than it would take.
-        fallback = _quick_bound(request)
+        fallback = _quick_bound(attrs.evolve(request, timed=None))
         patience, each = (fallback and fallback.upper) or math.inf, envelope.runner.seconds
         limit = int(min(patience, budget.seconds / each / max(4, 2 * request.count)))
         watch = None if request.algorithms == ("cftp",) else Watch(limit, envelope.kind)

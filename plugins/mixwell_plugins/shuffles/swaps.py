@@ -24,6 +24,8 @@ class RandomTranspositions:
     first places gives Wilson's lower bound.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         n = _several_cards(problem, "transpositions")
         rate, log_size = 1 - Fraction(2, n), Ball(to_arb(n + 1).lgamma())

@@ -26,6 +26,8 @@ class TopToRandom:
     collecting n coupons.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         n = cards_under(problem, "top-to-random")
         return problem.from_rate(1 - Fraction(1, n), n, "the cards under the last one are shuffled")

@@ -28,6 +28,7 @@ class EntropyFactorization:
     """
 
     order = 1
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         seal = mixwell.seal_of(problem.base)
@@ -47,7 +48,7 @@ class EntropyFactorization:
 
 def _useful_below(problem: Problem, cover: Fraction) -> float:
     """Roughly, the C at which this bound would only match the best so far."""
-    if problem.asked or problem.known.upper is None:
+    if problem.asked or problem.timed or problem.known.upper is None:
         return math.inf
     size = len(problem.chain.space.member())
     return float(min(problem.known.upper, 10**300) * cover) / math.log(2 * size)

@@ -64,6 +64,7 @@ class SwendsenWangEntropy:
     """
 
     order = 1
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         target = _target_of(problem)
@@ -89,6 +90,8 @@ class SwendsenWangCoupling:
     >>> mixwell.analyze(ring, 0.01, bounds="swendsen-wang-coupling").mixing_time.upper
     5
     """
+
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         bonds = _ferromagnet_of(problem)
@@ -118,6 +121,7 @@ class SwendsenWangGap:
     """
 
     order = 2
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         from mixwell.proofs import Patches, best_weights, influences_of

@@ -43,6 +43,8 @@ class SwitchTheorem:
     <Evidence.CONDITIONAL: 'conditional'>
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(Switch, "switch")
         space, size = chain.space, len(chain.owner)

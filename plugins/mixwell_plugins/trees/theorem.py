@@ -28,6 +28,8 @@ class DownUp:
     1242957
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         chain = problem.of_family(SpanningTrees, "spanning trees")
         if not len(chain.spare_edges):

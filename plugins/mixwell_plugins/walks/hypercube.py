@@ -74,6 +74,8 @@ class HypercubeTheorem:
     The number of ones less the number of zeros gives Wilson's lower bound.
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         n = problem.of_family(Hypercube, "the hypercube").dimension
         rate = 1 - Fraction(1, n)

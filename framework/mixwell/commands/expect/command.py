@@ -31,6 +31,7 @@ from mixwell.results import Displayed, Evidence, Instance
 from mixwell.runner import pose
 from mixwell.sampling.listed import listed_law
 from mixwell.sampling.workers import Workers
+from mixwell.transfers import rounded_time
 
 METHODS = ("exact", "sampling", "estimate")
 _LISTING_SHARE = 1 / 10
@@ -94,14 +95,14 @@ def expect(
     """
     seed = seed_or_fresh(seed)
     seconds = SAMPLE_SECONDS if budget is None else budget
-    problem = pose(chain, 0.25, None, None, seconds, seed, registry, progress)
+    problem = pose(chain, 0.25, None, None, seconds, seed, registry, progress, in_time=True)
     if error is not None and not 1e-300 < exact(error) < 1e300:
         raise InputError("--error must be positive")
     if not 0 < exact(confidence) < 1 - 1e-15:
         raise InputError("--confidence must lie strictly between 0 and 1")
     if method not in (None, *METHODS):
         raise InputError(f"unknown --method {method!r}; choose from {', '.join(METHODS)}")
-    measured, condition = _with_range(statistic_of(chain, statistic), range)
+    measured, condition = _with_range(statistic_of(chain := problem.chain, statistic), range)
     request = MeanRequest(
         chain=chain,
         statistic=measured,
@@ -113,15 +114,23 @@ def expect(
         registry=problem.registry,
     )
     with problem.budget.clock("finding the mean", BUDGETS_FOR_A_COMMAND):
-        found = _strongest(request, method)
+        try:
+            found = _strongest(request, method)
+        except Declined as reason:
+            reason.args = (problem.worded(reason),)
+            raise
         found = (method in (None, "exact") and from_observations(request, found)) or supposing(
             found, chain
         )
     if condition and found.method == "sampling":
         condition = joined(found.condition, condition)
         found = attrs.evolve(found, evidence=Evidence.CONDITIONAL, condition=condition)
+    if problem.timed:
+        burn_in = found.burn_in and rounded_time(found.burn_in / problem.timed.rings, up=True)
+        remark = found.remark and problem.worded(found.remark)
+        found = attrs.evolve(found, how=problem.worded(found.how), remark=remark, burn_in=burn_in)
     return Expectation(
-        instance=describe_instance(chain, problem.registry),
+        instance=describe_instance(problem.timed or chain, problem.registry),
         statistic=measured.name,
         seed=seed,
         **attrs.asdict(found, recurse=False),

@@ -9,7 +9,7 @@ from mixwell.budget import Budget
 from mixwell.compose.statistics import Statistic
 from mixwell.protocols import Chain
 from mixwell.registry import Registry
-from mixwell.results import Evidence
+from mixwell.results import Evidence, Length
 from mixwell.sampling.workers import Workers
 
 # With no --error, an interval should reach this share of the statistic's range to either side.
@@ -32,7 +32,7 @@ class Mean:
     how: str
     remark: str | None = None
     samples: int = 0
-    burn_in: int | None = None
+    burn_in: Length | None = None
     effective_samples: float | None = None
     r_hat: float | None = None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import attrs
 
 from mixwell.budget import NAMED_SECONDS, Listener
+from mixwell.commands.inspect.in_time import TimedInspection
 from mixwell.commands.inspect.inspection import Inspection, Questions
 from mixwell.errors import Declined, InputError
 from mixwell.finite.chances import Amount
@@ -12,6 +13,7 @@ from mixwell.finite.naming import Name
 from mixwell.finite.reversal import Reversed
 from mixwell.protocols import Chain
 from mixwell.registry import Registry
+from mixwell.results import Length
 from mixwell.runner import pose
 
 
@@ -20,9 +22,9 @@ def inspect(
     *,
     hitting: Name = None,
     start: Name = None,
-    curves: int | None = None,
+    curves: Length | None = None,
     cover: bool = False,
-    time: int | None = None,
+    time: Length | None = None,
     reverse: bool = False,
     exact: bool = False,
     eps: Amount | str = 0.25,
@@ -62,13 +64,16 @@ def inspect(
         (1, '6')
     """
     seconds = NAMED_SECONDS / 10 if budget is None else budget
-    problem = pose(chain, eps, None, None, seconds, seed, registry, progress)
+    problem = pose(chain, eps, None, None, seconds, seed, registry, progress, in_time=True)
     if time is not None and start is None and hitting is None:
         raise InputError("--time needs --start, --hitting or both")
     if reverse:
-        problem = attrs.evolve(problem, chain=(backwards := Reversed(chain, problem.budget)))
+        problem = attrs.evolve(
+            problem, chain=(backwards := Reversed(problem.chain, problem.budget))
+        )
         if exact and backwards.error:
             raise Declined(
                 "the reversal is irrational or too large for fractions; leave out --exact"
             )
-    return Inspection(problem, exact, Questions(hitting, start, curves, cover, time, reverse))
+    kind = TimedInspection if problem.timed else Inspection
+    return kind(problem, exact, Questions(hitting, start, curves, cover, time, reverse))

@@ -15,7 +15,7 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import Budgeted
 from mixwell.commands.inspect.summary import summarise
-from mixwell.components import describe_instance
+from mixwell.components import changes_to_input, describe_instance
 from mixwell.compose.conditions import condition_of
 from mixwell.errors import Declined, InputError
 from mixwell.finite import cuts, mixing_time
@@ -74,18 +74,19 @@ class Inspection(Budgeted, Displayed):
     def __init__(self, problem: Problem, exact: bool, asked: Questions) -> None:
         self.problem, self.exact, self.asked, self.budget = problem, exact, asked, problem.budget
         self.names, self._chances = Names(self.finite), Chances(self.finite, exact=exact)
-        self.chain, self.eps, structure = problem.chain, problem.eps, self.finite.structure
+        self.chain, self.eps = problem.timed or problem.chain, problem.eps
+        structure = self.finite.structure
         self.states, self.period = len(self.finite), structure.period
         self.irreducible, self.mixes = structure.irreducible, structure.mixes
         self._approaches: dict[bytes, Approach] = {}
 
     @property
     def instance(self) -> Instance:
-        instance = describe_instance(self.chain, self.problem.registry)
-        if self.asked.reverse and isinstance(self.chain, Reversed):
-            notes = ["this is about the chain's time reversal", *instance["notes"]]
-            return describe_instance(self.chain.base, self.problem.registry) | {"notes": notes}
-        return instance
+        chain = self.chain
+        chain = chain.base if self.asked.reverse and isinstance(chain, Reversed) else chain
+        instance = describe_instance(chain, self.problem.registry)
+        reversal = ["this is about the chain's time reversal"] * self.asked.reverse
+        return instance | {"notes": reversal + changes_to_input(self.chain)}
 
     @property
     def finite(self) -> FiniteChain:
@@ -283,7 +284,7 @@ class Inspection(Budgeted, Displayed):
 
     def curves(self, steps: int, start: Name = None, *, between: bool = True) -> Curves:
         """Distances from π at each time up to `steps`, from the worst start or the given one."""
-        if not 0 <= steps <= MOST_CURVE_STEPS:
+        if isinstance(steps, float) or not 0 <= steps <= MOST_CURVE_STEPS:
             raise InputError(f"--curves takes from 0 to {MOST_CURVE_STEPS:,} steps")
         law = None if start is None else self._start(start)
         return curves(self.chances, self._law, steps, law, between=between)

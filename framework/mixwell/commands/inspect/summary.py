@@ -97,6 +97,8 @@ def summarise(found: Inspection) -> dict[str, Any]:
     if body["stationary"] is not None and found.stationary_error is not None:
         body["stationary_error"] = found.stationary_error
     body["hitting"] = None
+    if (stays := getattr(found, "holding_times", None)) is not None:
+        body["holding"] = entries(stays, "time")
     if several:
         body |= attempt("stationary_laws", lambda: laws(found.stationary_laws))
         if sum(map(len, structure.closed)) < found.states:

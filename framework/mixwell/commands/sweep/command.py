@@ -57,6 +57,11 @@ class Sweep(Displayed):
     curves: tuple[list[list[float]] | None, ...] = attrs.field(default=(), repr=False)
     chain: Callable[[int], Chain] | None = attrs.field(default=None, repr=False, eq=False)
 
+    @property
+    def unit(self) -> str:
+        """What its lengths are in: "steps" or "time"."""
+        return "time" if {"time", "answer_time"} & {*self.columns} else "steps"
+
     def to_frame(self) -> DataFrame:
         """The rows as a DataFrame."""
         return data_frame(list(self.rows), columns=list(self.columns))
@@ -100,11 +105,11 @@ def sweep(
     if run not in RUNS:
         raise InputError(f"a sweep cannot run {run!r}; {did_you_mean(run, RUNS)}")
     entry = (registry or installed()).locate("chain", chain)
-    own = {"lazy", *(option.name for option in entry.options)}
+    own = {"lazy", "continuous", *(option.name for option in entry.options)}
     settings = {key: options.pop(key) for key in options.keys() & SETTINGS - own}
     if foreign := settings.keys() - set(RUNS[run]):
         raise InputError(f"{run} takes no {flag(min(foreign))}")
-    points = _points(vary, own | set(RUNS[run]), options.keys() | settings.keys())
+    points = _points(vary, own - {"continuous"} | set(RUNS[run]), options.keys() | settings.keys())
     if "statistic" in RUNS[run] and "statistic" not in settings.keys() | points[0].keys():
         raise InputError(f"{run} needs --statistic")
     offered, identity = registry or installed(), ""
@@ -116,7 +121,9 @@ def sweep(
         if key != "lazy"
     }
     lazy, defaults = options.get("lazy", 0), negatable(entry.component, shown)
-    options |= entry.converted({key: options[key] for key in shown}, partial=True)
+    options |= entry.converted(
+        {key: options[key] for key in shown if key != "continuous"}, partial=True
+    )
     task = Task(chain, run, options, settings, registry)
 
     if out is not None:

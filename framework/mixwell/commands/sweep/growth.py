@@ -73,7 +73,7 @@ def growth_of(varied: Sequence[str], rows: Sequence[Row]) -> Iterator[Growth]:
             groups.setdefault(repr([row[name] for name in others]), {})[n] = row
     for group in groups.values():
         where = {name: next(iter(group.values()))[name] for name in others}
-        sides = {"the upper bound": ("upper", "steps"), "the lower bound": ("lower",)}
+        sides = {"the upper bound": ("upper", "steps", "time"), "the lower bound": ("lower",)}
         if all(
             row.get("upper") == row.get("lower") and not row.get("steps") for row in group.values()
         ):

@@ -19,7 +19,7 @@ from mixwell.io.files import split_hints
 from mixwell.io.plain import plain
 from mixwell.protocols import Bound, Chain, Metric
 from mixwell.registry import Registry, installed
-from mixwell.results import Answer, Evidence
+from mixwell.results import Answer, Evidence, TimedAnswer
 from mixwell.runner import several
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ def _analysis(report: Report) -> Row:
             "note": report.fit.declined or report.reason,
         }
         row |= {"fit.lower": report.fit.lower, "fit.upper": report.fit.upper}
-    for field in attrs.fields(Answer):
+    for field in attrs.fields(TimedAnswer if "clock_rate" in report.instance else Answer):
         row[f"answer_{field.name}"] = report.answer and getattr(report.answer, field.name)
     for one in report.bounds:
         if "curve" in one.details and one.upper is not None and one.lower == one.upper:
@@ -167,7 +167,13 @@ def _analysis(report: Report) -> Row:
 
 def _proof(proof: Proof) -> Row:
     rate = None if proof.contraction is None else float(proof.contraction)
-    return {"proved": proof.proved, "steps": proof.steps, "contraction": rate, "note": proof.reason}
+    unit = "time" if "clock_rate" in (proof.instance or ()) else "steps"
+    return {
+        "proved": proof.proved,
+        unit: getattr(proof, unit),
+        "contraction": rate,
+        "note": proof.reason,
+    }
 
 
 def _inspection(found: Inspection) -> Row:

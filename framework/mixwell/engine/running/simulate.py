@@ -8,33 +8,13 @@ from mixwell.engine.running.batches import Runner, states_in
 from mixwell.engine.running.loops import chain_runner, coupling_runner
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Coupling, State
-from mixwell.spaces.listed import name_of, state_named
-
-
-def simulate(
-    chain: Chain,
-    steps: int,
-    *,
-    start: State = None,
-    seed: Seed | None = None,
-    compiled: bool | None = None,
-) -> State:
-    """The state after so many steps from `start`, by default the space's `member()`.
-
-    A vertex or a matrix's row goes by its label, in `start` and in the result.
-
-    A kernel is compiled if the run is long, or as `compiled` says. The seed fixes the path. With
-    none it is fresh, and `last_seed()` reports it.
-    """
-    return name_of(
-        chain.space, state_after(chain, starting_state(chain, start), steps, seed, compiled)
-    )
+from mixwell.spaces.listed import state_named
 
 
 def state_after(
     chain: Chain, state: State, steps: int, seed: Seed | None, compiled: bool | None = None
 ) -> State:
-    """As `simulate`, with both states as the step takes them."""
+    """The state after so many steps, with both states as the step takes them."""
     if steps < 0:
         raise InputError(f"the number of steps cannot be negative, as {steps} is")
     runner = _as_asked(chain_runner(chain, state, compiled))

@@ -33,6 +33,9 @@ class BlockProduct:
     this, if it gives its own `advance`, `seconds` and `drift`.
     """
 
+    stride = 1
+    """Fewer steps at a time would cost about as much."""
+
     def __init__(
         self,
         matrix: Sparse,

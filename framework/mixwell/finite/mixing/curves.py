@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import attrs
 import numpy as np
@@ -31,9 +32,15 @@ class Curves:
 
 
 def curves(
-    chances: Chances, law: Array, steps: int, start: Array | None, *, between: bool = True
+    chances: Chances,
+    law: Array,
+    steps: int,
+    start: Array | None,
+    *,
+    between: bool = True,
+    push: Callable[[Array], Array] | None = None,
 ) -> Curves:
-    """From the worst start at each time, or from the given law."""
+    """From the worst start at each time, or from the given law. `push` stands in for a step."""
     finite, size = chances.finite, chances.size
     starts = np.arange(size if start is None else 1)
     if start is None and not chances.exact and size > 100:
@@ -60,7 +67,7 @@ def curves(
                 apart = max(abs(laws - laws[x]).sum(axis=1).max() for x in starts) if between else 0
                 found = [gaps.sum(axis=1).max() / 2, apart / 2, relative, 1 - covered]
                 worst[:, t] = np.maximum(worst[:, t], found)
-                laws = chances.push(laws)
+                laws = (push or chances.push)(laws)
                 progress((done + t / (steps + 1)) / len(blocks))
     distance, pairs, pointwise, separation = worst.tolist()
     return Curves(distance, pairs if between else None, pointwise, separation)

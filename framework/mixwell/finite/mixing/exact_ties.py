@@ -32,7 +32,7 @@ def settle(
     rows = finite.exact_rows
     _keep_exact_symmetries(rows, window, orbit, symmetries)
     law = exact_stationary_law(finite)
-    balls = _Balls(np.array([to_arb(p) for p in law], object), to_arb(eps))
+    balls = Balls.of(law, eps)
     squarings = math.log2(window.upper or 2**40) + 2
     if squarings * balls.seconds(len(rows)) < _pushing_seconds(rows, window):
         finite.budget.require(4 * balls.seconds(len(rows)), "squaring in high precision")
@@ -90,9 +90,13 @@ def _balanced_weights(rows: Rows, root: int) -> dict[int, Fraction] | None:
 
 
 @attrs.frozen(eq=False)
-class _Balls:
+class Balls:
     law: Array
     eps: Numeral
+
+    @classmethod
+    def of(cls, law: list[Number], eps: Fraction) -> Balls:
+        return cls(np.array([to_arb(p) for p in law], object), to_arb(eps))
 
     def multiply(self, left: Array, right: Array) -> Array:
         product = flint().arb_mat(left.tolist()) * flint().arb_mat(right.tolist())

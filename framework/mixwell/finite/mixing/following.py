@@ -49,7 +49,7 @@ def follow(
                     return stopped("rounding errors have grown as large as ε")
                 if t >= limit:
                     return stopped(f"to go on beyond {limit:,} steps is over the budget")
-                stride = min(1 + t // _STRIDES_PER_E_FOLD, longest, limit - t)
+                stride = min(product.stride + t // _STRIDES_PER_E_FOLD, longest, limit - t)
                 before = laws.copy() if stride > 1 else laws
                 laws, spare = product.advance(laws, spare, stride)
                 reached = product.distances(laws, law)

@@ -21,7 +21,7 @@ _RATE = re.compile(
     r"(?:.*[\W_])?(?:(?:transition|jump)?rates?|intensity|intensities|hazard|lambda|λ)(?:[\W_].*)?"
     r"|q(?:_?ij)?"
 )
-_IMBALANCE = 0.01
+IMBALANCE = 0.01
 _HUGE = Fraction(10**200)
 
 
@@ -42,8 +42,8 @@ def rates_by_kind(kind: str) -> str:
 
 def rates_by_sums(entries: Entries) -> str:
     """For a .tra file that states no kind. PRISM writes both kinds alike, and never counts."""
-    sums = np.bincount(entries.rows, _floats(entries))[entries.rows]
-    if (abs(sums - 1) <= _IMBALANCE).all():
+    sums = np.bincount(entries.rows, floats_of(entries))[entries.rows]
+    if (abs(sums - 1) <= IMBALANCE).all():
         return ""
     return (
         "the rows of this .tra file do not sum to 1 (if they are probabilities or counts, put the "
@@ -55,11 +55,11 @@ def sign_of_rates(entries: Entries) -> str:
     """What the source said, or else that the matrix is a generator, by rows or by columns."""
     if entries.rates or not any(value.numerator < 0 for value in entries.values.distinct):
         return entries.rates
-    values, diagonal = _floats(entries), entries.rows == entries.columns
+    values, diagonal = floats_of(entries), entries.rows == entries.columns
     if (values[~diagonal] < 0).any():
         return ""
     for side, along in ("row", entries.rows), ("column", entries.columns):
-        if (abs(np.bincount(along, values)) <= _IMBALANCE * np.bincount(along, abs(values))).all():
+        if (abs(np.bincount(along, values)) <= IMBALANCE * np.bincount(along, abs(values))).all():
             return f"the diagonal is negative and each {side} sums to 0, as in a rate matrix"
     return ""
 
@@ -67,11 +67,11 @@ def sign_of_rates(entries: Entries) -> str:
 def refuse_rates(entries: Entries) -> None:
     if sign := sign_of_rates(entries):
         raise InputError(
-            f"these are the rates of a continuous-time chain, since {sign}; only chains in "
-            "discrete time are read"
+            f"these are the rates of a continuous-time chain, since {sign}; read them with "
+            "the chain `rates`"
         )
 
 
-def _floats(entries: Entries) -> Array:
+def floats_of(entries: Entries) -> Array:
     floats = [float(max(-_HUGE, min(value, _HUGE))) for value in entries.values.distinct]
     return np.array(floats).take(entries.values.codes)

@@ -67,7 +67,7 @@ class TransitionMatrix:
 
 
 @attrs.frozen(eq=False)
-class _Rows:
+class NonzeroRows:
     """The nonzero entries by row. Rows with the same values share a kind, and are summed once."""
 
     states: Array
@@ -80,7 +80,7 @@ class _Rows:
     digits: int
 
     @classmethod
-    def of(cls, entries: Entries) -> _Rows:
+    def of(cls, entries: Entries) -> NonzeroRows:
         distinct = entries.values.distinct
         nonzero = np.flatnonzero(np.array(list(map(bool, distinct)), bool)[entries.values.codes])
         order = nonzero[np.lexsort((entries.columns[nonzero], entries.rows[nonzero]))]
@@ -137,7 +137,7 @@ def _sum(values: list[Fraction]) -> Fraction:
     return Fraction(sum(x.numerator * (denominator // x.denominator) for x in values), denominator)
 
 
-def _transposed(entries: Entries) -> Entries:
+def transposed_entries(entries: Entries) -> Entries:
     return attrs.evolve(entries, rows=entries.columns, columns=entries.rows, lines={})
 
 
@@ -155,9 +155,11 @@ def make_stochastic(
     if not 0 < n <= limits.STATES:
         raise InputError(f"a matrix needs from 1 to {limits.STATES:,} states, and this has {n:,}")
     if transpose and entries.undefined:
-        raise InputError(f"{_row(entries, min(entries.undefined), False)} is NaN; write numbers")
-    entries = _transposed(entries) if transpose else entries
-    rows = _Rows.of(entries)
+        raise InputError(
+            f"{row_name(entries, min(entries.undefined), False)} is NaN; write numbers"
+        )
+    entries = transposed_entries(entries) if transpose else entries
+    rows = NonzeroRows.of(entries)
     _check_signs(entries, rows, transpose)
     stays = np.ones(n, bool)
     stays[rows.states] = False
@@ -188,7 +190,7 @@ def make_stochastic(
     return attrs.evolve(matrix, departures=departures)
 
 
-def _are_counts(entries: Entries, rows: _Rows, *, asked: bool) -> tuple[bool, list[str]]:
+def _are_counts(entries: Entries, rows: NonzeroRows, *, asked: bool) -> tuple[bool, list[str]]:
     """Whether the values count observed moves, and a note if they could be read either way."""
     values, total = entries.values.distinct, sum(rows.sums[kind] for kind in rows.kinds.tolist())
     if any(value.denominator > 1 for value in values) or total > _MOST_OBSERVED:
@@ -203,16 +205,16 @@ def _are_counts(entries: Entries, rows: _Rows, *, asked: bool) -> tuple[bool, li
     return True, [f"{fit}; pass --no-counts if the entries are exact weights"]
 
 
-def _row(entries: Entries, state: int, transposed: bool) -> str:
+def row_name(entries: Entries, state: int, transposed: bool) -> str:
     line = f"line {entries.lines[state]}: " if state in entries.lines else ""
     return f"{line}{'column' if transposed else 'row'} {quoted(entries.labels[state])}"
 
 
-def _check_signs(entries: Entries, rows: _Rows, transposed: bool) -> None:
+def _check_signs(entries: Entries, rows: NonzeroRows, transposed: bool) -> None:
     for kind, values in enumerate(rows.values):
         if negative := [value for value in values if value.numerator < 0]:
             raise InputError(
-                f"{_row(entries, rows.first_state(kind), transposed)} has the negative entry "
+                f"{row_name(entries, rows.first_state(kind), transposed)} has the negative entry "
                 f"{_decimal(negative[0])}; a probability is at least 0"
             )
 
@@ -222,11 +224,11 @@ def _decimal(value: Fraction) -> str:
 
 
 def _columns_fit(entries: Entries) -> bool:
-    columns = _Rows.of(_transposed(entries))
+    columns = NonzeroRows.of(transposed_entries(entries))
     return len(columns.states) == len(entries.labels) and not columns.misfits()
 
 
-def _wrong_sum(entries: Entries, rows: _Rows, kind: int, transposed: bool) -> str:
+def _wrong_sum(entries: Entries, rows: NonzeroRows, kind: int, transposed: bool) -> str:
     if _columns_fit(entries):
         fix = "the rows do, so leave out" if transposed else "the columns do, so pass"
         fix += " --transpose"
@@ -235,22 +237,22 @@ def _wrong_sum(entries: Entries, rows: _Rows, kind: int, transposed: bool) -> st
     elif not (entries.rows == entries.columns).any():
         fix = (
             "pass --normalize if these are counts or weights, but not if they are the rates of a "
-            "continuous-time chain, whose stationary law that would change"
+            "continuous-time chain, which the chain `rates` reads"
         )
     elif all(value.denominator == 1 for value in entries.values.distinct):
         fix = "these look like counts, so pass --normalize"
     else:
         fix = "correct it, or pass --normalize to divide each by its sum"
-    where = _row(entries, rows.first_state(kind), transposed)
+    where = row_name(entries, rows.first_state(kind), transposed)
     return f"{where} sums to {_decimal(rows.sums[kind])}, not 1; {fix}"
 
 
 def _no_row(entries: Entries, stuck: Array, transposed: bool) -> str:
     state, others = int(stuck[0]), len(stuck) - 1
     if state in entries.undefined:
-        cause = f"{_row(entries, state, transposed)} is NaN"
+        cause = f"{row_name(entries, state, transposed)} is NaN"
     elif state in entries.lines:
-        cause = f"{_row(entries, state, transposed)} is empty and sums to 0"
+        cause = f"{row_name(entries, state, transposed)} is empty and sums to 0"
     else:
         side = "column" if transposed else "row"
         cause = f"state {quoted(entries.labels[state])} has no {side}"
@@ -259,7 +261,7 @@ def _no_row(entries: Entries, stuck: Array, transposed: bool) -> str:
     return f"{cause}{more}; fill it in, or pass --absorbing to make such a state stay put"
 
 
-def _rescaling_note(rows: _Rows, normalize: bool, transposed: bool) -> list[str]:
+def _rescaling_note(rows: NonzeroRows, normalize: bool, transposed: bool) -> list[str]:
     misses = [abs(total - 1) for total in rows.sums]
     count = int(np.array([miss > FLOAT_ERROR for miss in misses], bool)[rows.kinds].sum())
     what = counted(count, "column" if transposed else "row")
@@ -271,7 +273,7 @@ def _rescaling_note(rows: _Rows, normalize: bool, transposed: bool) -> list[str]
 
 
 def _assemble(
-    entries: Entries, rows: _Rows, stuck: Array, add_repeats: bool, notes: tuple[str, ...]
+    entries: Entries, rows: NonzeroRows, stuck: Array, add_repeats: bool, notes: tuple[str, ...]
 ) -> TransitionMatrix:
     scaled = [Fraction(1)]
     for values, total in zip(rows.values, rows.sums, strict=True):

@@ -10,6 +10,7 @@ import attrs
 
 from mixwell.numbers import steps_to_shrink
 from mixwell.results import Evidence, Result
+from mixwell.transfers import Decay
 
 if TYPE_CHECKING:
     from mixwell.graph import Array
@@ -66,4 +67,5 @@ class Argument:
             upper=self.steps(eps),
             how=self.how,
             details=details,
+            transfer=Decay.in_blocks(self.spread, self.rate, self.block, self.how),
         )

@@ -7,7 +7,14 @@ import attrs
 from mixwell.graph import counted
 from mixwell.report.next_step import next_step
 from mixwell.report.observed import observed_headline
-from mixwell.report.sentences import confidence_text, estimate_of, headline, scope, steps_text
+from mixwell.report.sentences import (
+    confidence_text,
+    estimate_of,
+    headline,
+    scope,
+    steps_text,
+    trivial_length,
+)
 from mixwell.report.views.obstacles import obstacle
 from mixwell.report.views.parts import Table, View
 from mixwell.results import GIVEN, OBSERVATIONS, WORST, Evidence, Finding, Report
@@ -47,11 +54,15 @@ def analyze(report: Report, *, explain: bool = False, all: bool = False) -> View
 
 def _deciding(report: Report, rows: list[Finding]) -> list[Finding]:
     """Those that the sentences rest on, and any fault. With no answer, the first reasons why not."""
-    names = {one.bound for one in (report.answer, report.at_least) if one and one.steps > 1}
+    names = {
+        one.bound
+        for one in (report.answer, report.at_least)
+        if one and one.length > trivial_length(report)
+    }
     if report.answer:
         upper = (report.from_start or report.mixing_time).upper
         sure = [
-            f.name for f in rows if upper != report.answer.steps and f.upper == upper is not None
+            f.name for f in rows if upper != report.answer.length and f.upper == upper is not None
         ]
         names |= {report.answer.bound, *sure[:1]}
     elif report.mixes is not False:

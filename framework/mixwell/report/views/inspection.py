@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from mixwell.graph import counted
 from mixwell.numbers import show
 from mixwell.report.observed import observed_inspection
-from mixwell.report.sentences import capitalized, instance_text, value_text
+from mixwell.report.sentences import capitalized, instance_text, is_timed, value_text
 from mixwell.report.views.parts import Table, View
 from mixwell.spaces.listed import told_apart
 
@@ -31,7 +32,8 @@ def inspect(found: Inspection) -> View:
     facts = found.summary
     closed = counted(len(facts["closed_classes"]), "closed class", "closed classes")
     traits = ["irreducible" if facts["irreducible"] else f"reducible, with {closed}"]
-    traits.append("aperiodic" if facts["period"] == 1 else f"of period {facts['period']}")
+    if "period" in facts:
+        traits.append("aperiodic" if facts["period"] == 1 else f"of period {facts['period']}")
     if facts["reversible"] is not None:
         traits.append("reversible" if facts["reversible"] else "not reversible")
     verdict = "mixes" if facts["mixes"] else "never mixes"
@@ -53,9 +55,10 @@ def _structure(facts: Facts) -> Iterator[tuple[str, str]]:
     if facts["violation"]:
         x, y = told_apart(*facts["violation"])
         yield "detailed balance", f"fails: more flows from {x} to {y} than back"
-    if facts["laziness"] is not None:
+    if facts.get("laziness") is not None:
         yield "least hold", _number(facts["laziness"])
-    for key, label in ("absolute_gap", "absolute gap"), ("gap", "gap, 1 − λ₂"):
+    gap = "gap, as a rate" if is_timed(facts["instance"]) else "gap, 1 − λ₂"
+    for key, label in ("absolute_gap", "absolute gap"), ("gap", gap):
         if facts.get(key) is not None:
             yield label, f"{_number(facts[key])} ({facts['gap_evidence']})"
     if values := facts["eigenvalues"]:
@@ -115,10 +118,13 @@ def _tables(facts: Facts) -> Iterator[Table]:
     within = "" if error is None else f", within {show(error, up=True)} in total variation"
     named = [(f"the stationary law{within}", facts["stationary"])]
     target = ", ".join(map(value_text, facts.get("target", [])[:4]))
+    named += [("the mean holding time", facts.get("holding"))]
     named += [(f"the mean time to hit {target}", facts["hitting"])]
-    named += [("the mean visits from the start until then", facts.get("visits"))]
+    timed = is_timed(facts["instance"])
+    visits = f"the mean {'time spent' if timed else 'visits'} from the start until then"
+    named += [(visits, facts.get("visits"))]
     if (time := facts.get("time")) is not None:
-        steps = counted(time, "step")
+        steps = f"a time of {time:g}" if timed else counted(time, "step")
         named += [(f"the law after {steps} from the start", facts.get("law"))]
         named += [(f"the chance of hitting {target} within {steps}", facts.get("hitting_chances"))]
     for title, entries in named:
@@ -132,5 +138,5 @@ def _tables(facts: Facts) -> Iterator[Table]:
         columns = {"d(t)": "distance", "d̄(t)": "between", "relative pointwise": "relative"}
         columns["separation"] = "separation"
         kept = {header: curves[key] for header, key in columns.items() if curves[key] is not None}
-        lines = enumerate(zip(*kept.values(), strict=True))
-        yield Table(("t", *kept), [(str(t), *map(_number, line)) for t, line in lines], ("t",))
+        lines = zip(curves.get("times") or count(), zip(*kept.values(), strict=True), strict=False)
+        yield Table(("t", *kept), [(_number(t), *map(_number, line)) for t, line in lines], ("t",))

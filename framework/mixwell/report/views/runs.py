@@ -21,7 +21,7 @@ _POOR_FIT = 0.25
 
 
 def sample(drawn: Samples) -> View:
-    if drawn.method == "steps":
+    if drawn.method in ("steps", "time"):
         answer = f"{counted(drawn.count, 'sample')}, {drawn.how}."
     else:
         within = (

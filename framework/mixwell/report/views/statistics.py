@@ -6,7 +6,7 @@ import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import TYPE_CHECKING
 
-from mixwell.report.sentences import capitalized, evidence_text, instance_text
+from mixwell.report.sentences import capitalized, evidence_text, instance_text, is_timed, steps_text
 from mixwell.report.views.parts import View
 
 if TYPE_CHECKING:
@@ -38,8 +38,10 @@ def expect(found: Expectation) -> View:
         value += f" with {nominal}confidence {found.confidence}"
         lines[0] += f": seed {found.seed}"
     if found.r_hat is not None:
+        burn_in = steps_text(found.burn_in, up=True)
+        unit = "units of time" if is_timed(found.instance) else "steps"
         lines.append(
-            f"The burn-in was {found.burn_in:,} steps, the effective sample size is "
+            f"The burn-in was {burn_in} {unit}, the effective sample size is "
             f"{found.effective_samples:,.0f}, and R̂ is {found.r_hat:.3f}."
         )
     if found.remark:

@@ -44,6 +44,7 @@ class LocalCoupling:
     """Your own length for a change between two values, given those at each offset in its window."""
 
     accepts_choices = any_graph = True
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         problem.skip_if_settled("mixwell prove looks for a proof")

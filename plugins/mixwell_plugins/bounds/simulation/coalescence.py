@@ -119,6 +119,8 @@ class Coalescence(Confident):
     True
     """
 
+    continuous = True
+
     def evaluate(self, problem: Problem) -> Result:
         means = self.means(problem)
         found = coalescence_time(problem.chain, problem.eps, float(1 - self.confidence), *means)
@@ -133,4 +135,5 @@ class Coalescence(Confident):
                 "rank": found.rank,
                 "survival": survival(found.times),
             },
+            transfer=mixwell.Meetings(found.times, found.rank),
         )

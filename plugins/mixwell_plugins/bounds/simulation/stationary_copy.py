@@ -69,6 +69,7 @@ class StationaryCopy(Confident):
     """
 
     order = 1
+    continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
         if (start := problem.start) is None:
@@ -116,4 +117,5 @@ class StationaryCopy(Confident):
             start="given",
             how=f"{rank:,} of {runs:,} runs had met a copy that began at a {plan.method} sample",
             details={"runs": runs, "rank": rank, "survival": survival(times), "nearly_sharp": True},
+            transfer=mixwell.Meetings(times, rank),
         )
