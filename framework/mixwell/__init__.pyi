@@ -70,6 +70,7 @@ from .compose.patch_coupling import PatchCoupling as PatchCoupling
 from .compose.region_chain import RegionChain as RegionChain
 from .compose.sites import SiteChain as SiteChain
 from .compose.statistics import Statistic as Statistic
+from .compose.tracing.sealing import traced_seal as traced_seal
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight
 from .continuous import Continuous as Continuous
@@ -139,6 +140,7 @@ from .sealed.seal import Sealed as Sealed
 from .sealed.targets import Factors as Factors
 from .sealed.targets import Target as Target
 from .spaces import Assignments as Assignments
+from .spaces import Cells as Cells
 from .spaces import Listed as Listed
 from .spaces import Reachable as Reachable
 from .spaces import Vertices as Vertices

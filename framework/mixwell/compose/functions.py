@@ -10,7 +10,7 @@ import numpy as np
 from mixwell.engine.kernel import InPlace
 from mixwell.errors import InputError
 from mixwell.protocols import Chain, Draw, State, StateSpace
-from mixwell.spaces import Listed, Reachable
+from mixwell.spaces import Cells, Listed, Reachable
 
 _NOTHING = object()
 
@@ -31,8 +31,8 @@ def chain_from_step(
 ) -> Chain:
     """Make a chain from `step(state, draw)`, and either all its `states` or one `start`.
 
-    With only a start, results are about the states that it reaches. If states are given as lists,
-    the step receives a list that it may edit and return.
+    With only a start, results are about the states that it reaches. If states are given as lists
+    or as `Cells`, the step receives a list that it may edit and return.
 
     Args:
         step: Returns the next state, and takes all its randomness from `draw`.
@@ -61,6 +61,7 @@ def chain_from_step(
         hash(space.member())
     except TypeError:
         raise InputError("states must be hashable, or flat lists of hashable values") from None
-    if isinstance(start, list | np.ndarray) and not isinstance(step, InPlace):
+    on_lists = isinstance(start, list | np.ndarray) or isinstance(space, Cells)
+    if on_lists and not isinstance(step, InPlace):
         step = InPlace(step)
     return FunctionChain(step, space)

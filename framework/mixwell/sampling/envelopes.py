@@ -10,6 +10,7 @@ import numpy as np
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Order
+from mixwell.compose.tracing.sealing import traced_seal
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.local.sites import Site, site_at
@@ -18,12 +19,13 @@ from mixwell.engine.local.steppers import (
     stepper_of,
 )
 from mixwell.engine.primitives import Room, blank, next_word, unit_interval
-from mixwell.engine.running.batches import Runner
+from mixwell.engine.running.batches import COMPILE_FROM, Runner
 from mixwell.engine.running.loops import SiteMover, on_rows, store
 from mixwell.engine.running.state_rows import is_compilable
 from mixwell.errors import Declined, NotApplicable, StepError
 from mixwell.graph import Array
 from mixwell.protocols import Chain
+from mixwell.sampling.boxes import boxes_of
 from mixwell.sampling.factor_sets import factor_sets
 from mixwell.sampling.orders import KeptOrder, attraction_of, declared_order
 from mixwell.sampling.pair_sets import pair_sets, signed_sets
@@ -124,7 +126,31 @@ class Envelope:
 
 
 def envelope_of(chain: Chain, budget: Budget) -> Envelope:
-    """From the chain's target, its update or its declared order. Declines if none serves."""
+    """From the chain's target, its update, its declared order or its traced step. Declines if none
+    serves."""
+    if (stepper := stepper_of(chain)) is None and not Order.of(chain).precedes:
+        return _of_boxes(chain, budget)
+    try:
+        return _by_order_or_target(chain, budget)
+    except NotApplicable:
+        if stepper and (stepper.seal.cases or len(stepper.values) > _MOST_VALUES):
+            with suppress(Declined):
+                return _of_boxes(chain, budget)
+        raise
+
+
+def _of_boxes(chain: Chain, budget: Budget) -> Envelope:
+    mover, effort = boxes_of(seal := traced_seal(chain, budget))
+    assert seal.ranges is not None
+    low, high = zip(*((values[0], values[-1]) for values in seal.ranges.values), strict=True)
+    # Python is far slower at a wide box than the effort says, so it gets few steps.
+    runner = Runner(
+        mover, chain, low, True, effort, spent=int(COMPILE_FROM * (1 - 0.2 / effort**2))
+    )
+    return Envelope(runner, runner.rows(low, high), "boxes", "made by tracing the step")
+
+
+def _by_order_or_target(chain: Chain, budget: Budget) -> Envelope:
     sites = stepper_of(chain)
     if isinstance(sites, SiteStepper):
         if (target := sites.seal.target) and sites.seal.rule == "heat-bath":

@@ -9,6 +9,7 @@ from typing import Literal, final
 import attrs
 
 from mixwell.graph import Array, Graph
+from mixwell.sealed.moves import Move, Ranges
 from mixwell.sealed.regions import Regions
 from mixwell.sealed.targets import Target
 from mixwell.sealed.trees import CaseTrees
@@ -25,7 +26,8 @@ class Sealed:
 
     Each vertex of the `graph` holds one of the `values`. A move redraws one of the `regions`, or one
     vertex if there are none. It does so by a `rule` for the `target`, whose states are then just the
-    chain's, or else by the author's own `cases`.
+    chain's, or else by the author's own `cases`. A traced step has `moves` instead, on the
+    states that its `ranges` allow, and a graph without edges.
 
     >>> import mixwell
     >>> seal = mixwell.seal_of(mixwell.create("ising", graph="cycle:5", beta=1, lazy=0.25))
@@ -42,6 +44,8 @@ class Sealed:
     """Whether "metropolis" at one vertex proposes only values other than the present one."""
     cases: CaseTrees | None = None
     regions: Regions | None = None
+    moves: tuple[Move, ...] = ()
+    ranges: Ranges | None = None
     scan: Scan = "random"
     visits: Array | None = None
     """Unless the scan is random, the moves in the order in which one step makes them all."""
@@ -64,7 +68,7 @@ class Sealed:
     @property
     def is_by_vertex(self) -> bool:
         """Whether each move redraws one vertex, seeing only its neighbours."""
-        return self.regions is None and self.rule not in CLUSTER_RULES
+        return self.regions is None and not self.moves and self.rule not in CLUSTER_RULES
 
     @property
     def picks_a_vertex(self) -> bool:

@@ -2,6 +2,7 @@
 
 from mixwell.spaces.assignments import Assignments
 from mixwell.spaces.automorphisms import automorphisms, join_orbits
+from mixwell.spaces.cells import Cells
 from mixwell.spaces.listed import (
     Listed,
     Reachable,
@@ -15,6 +16,7 @@ from mixwell.spaces.search import depth_first, first_row, is_row, narrowest, row
 
 __all__ = [
     "Assignments",
+    "Cells",
     "Listed",
     "Reachable",
     "Vertices",

@@ -66,7 +66,8 @@ def scheduled_envelope(chain: Chain, budget: Budget) -> Envelope:
     if Order.of(base).precedes:
         raise NotApplicable("a declared order is checked for random picks, and not for sweeps")
     by_site, graph = sampling.envelope_of(base, budget), seal.graph
-    inner = by_site.runner
+    if not hasattr((inner := by_site.runner).mover, "move"):
+        raise NotApplicable("its update keeps no order among the values")
     runner = Runner(
         _Sweeps(inner.mover, seal.visits.astype(np.int32).data),
         chain,
