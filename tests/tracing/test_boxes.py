@@ -35,7 +35,7 @@ def test_boxes_give_the_stationary_law_and_a_true_bound(name):
     finite, counts = mixwell.Problem(chain).finite, Counter(map(tuple, drawn.samples))
     seen = [counts[state] for state in finite.states]
     assert sum(seen) == 4000
-    assert chisquare(seen, 4000 * finite.stationary).pvalue > 1e-4
+    assert chisquare(seen, 4000 * np.exp(finite.stationary.logs)).pvalue > 1e-4
 
 
 def test_a_box_holds_the_states_between_its_corners_too():

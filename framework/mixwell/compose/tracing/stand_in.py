@@ -58,7 +58,7 @@ def _forward(name: str, function: Callable[..., object], *, both_sides: bool = F
 for _name in f"{_BINARY} ne lt le gt ge neg pos invert".split():
     _forward(_name, getattr(operator, f"__{_name}__"), both_sides=_name in _BINARY.split())
 for _function in abs, bool, divmod, float, format, int, pow, repr, round:
-    _forward(_function.__name__, _function, both_sides=_function is divmod)  # type: ignore[arg-type]
+    _forward(_function.__name__, _function, both_sides=_function is divmod)
 
 
 class StandIn(list[Any]):

@@ -183,7 +183,7 @@ class Tracer:
                 place, options, others = None, asked.chances, range(1, len(asked.chances))
             else:
                 place, options = places.setdefault(asked[0], len(places)), asked[1]
-                others = options[1:]  # type: ignore[assignment]
+                others = options[1:]
             following = [self._explored(move, [*path[:depth], other]) for other in others]
             plan = self._fork(place, options, [plan, *following])
         return plan
@@ -242,7 +242,8 @@ class Tracer:
                 highs, lows = self._afterwards(u, written), self._afterwards(v, written)
                 if highs and lows and highs[-1] - lows[0] > most:
                     raise self._leaving(written, f"x[{u}] − x[{v}] may pass {most}")
-        if self.ranges.total is not None and sum(v - self._read(k) for k, v in written.items()):
+        fixed = self.ranges.total is not None
+        if fixed and sum(written.values()) != sum(map(self._read, written)):
             raise self._leaving(written, "the total changes")
 
     def _afterwards(self, cell: int, written: dict[int, int]) -> Sequence[int]:
@@ -271,7 +272,7 @@ class Tracer:
 
     def replay(self, moves: list[Traced]) -> None:
         """Run each branch on real numbers, with the unread cells filled at random."""
-        chance, self.spent = random.Random(0), 0
+        chance, self.spent, x = random.Random(0), 0, list[int]()
         stride = 1 + len(self.values) // SEARCHED_UP_TO * 4
 
         def follow(cells: list[int], plan: Any, path: list[int], draws: list[Any]) -> None:
@@ -280,7 +281,7 @@ class Tracer:
                 check_clock()
                 for k, following in enumerate(plan.following):
                     follow(cells, following, [*path, k], [*draws, plan.given])
-            elif type(plan) is Fork:
+            elif type(plan) is Fork and plan.place is not None:
                 before = wanted[cell := cells[plan.place]]
                 for x[cell], following in zip(plan.given, plan.following, strict=True):
                     wanted[cell] = x[cell]
