@@ -13,9 +13,9 @@ import mixwell
 import oracle
 from compose.brute import matrix_of, random_target, region_matrix, states_and_weights
 from mixwell import exp
+from mixwell.checker.sites import SiteLaws
 from mixwell.engine.local.steppers import stepper_of
 from mixwell.proofs import Patches, influences_of
-from mixwell.proofs.checker.tables import TableBounds
 from mixwell.testing import audit_sampler
 from support import SHARED, finding, from_words, needs_shared, site_of
 
@@ -179,7 +179,7 @@ def test_no_influence_is_understated(seed, rule, monkeypatch):
     by_tables = matrix(influences_of(Patches(chain, mixwell.Budget())))
     assert (by_tables >= true - 1e-12).all()
     for u in range(graph.n):
-        own, *across = map(float, TableBounds(stepper_of(chain)).at(u))
+        own, *across = map(float, SiteLaws(mixwell.seal_of(chain), None).bounds(u))
         near = list(graph.neighbors(u))
         assert true[u, u] - 1e-12 <= own <= by_tables[u, u] + 1e-12
         assert (true[u, near] - 1e-12 <= across).all() or not near
@@ -207,7 +207,7 @@ def test_two_valued_influences_at_a_hub_are_the_true_ones(words):
     true = [abs(np.diff(chances, axis=axis)).max() for axis in (0, 1)]
     found = influences_of(Patches(chain, mixwell.Budget()))
     assert [float(found.table[k]) for k in (found.own[0], found.edges[0])] == pytest.approx(true)
-    assert list(map(float, TableBounds(stepper_of(chain)).at(0))) == pytest.approx(true)
+    assert list(map(float, SiteLaws(mixwell.seal_of(chain), None).bounds(0))) == pytest.approx(true)
 
 
 @pytest.mark.parametrize("seed", range(12))

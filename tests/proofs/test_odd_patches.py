@@ -10,7 +10,6 @@ import mixwell
 from mixwell.engine.local.steppers import stepper_of
 from mixwell.graph import Strengths
 from mixwell.proofs import region_costs
-from mixwell.proofs.checker.influences import Influences as CheckersInfluences
 from mixwell.proofs.local.target_costs import TargetCosts
 from mixwell_plugins.colorings.color_swap import ColorSwap
 from support import finding, from_words
@@ -75,7 +74,7 @@ def test_a_table_that_is_transposed_is_refused():
 def test_a_certificate_that_names_a_region_far_out_of_range_is_rejected():
     proof = mixwell.prove(from_words("ising --graph cycle:40 --beta 0.1 --region edge"))
     proof.certificate["proof"]["patches"][0]["regions"][0] = 10**30
-    assert "numbered from 0 to 39" in mixwell.verify(proof).reason
+    assert "must be below" in mixwell.verify(proof).reason
 
 
 class LongOdds(mixwell.SiteChain):
@@ -142,7 +141,6 @@ class Turning(mixwell.SiteChain):
 def test_an_update_that_edits_its_list_of_neighbours_is_read_as_it_runs():
     assert mixwell.transitions(Turning(), (1,) * 40) == {(1,) * 40: 1}
     assert finding(Turning(), "influence").upper is None
-    assert max(CheckersInfluences(stepper_of(Turning()), Turning()).tables[0]) == 1
 
 
 class Peeking(mixwell.RegionChain):

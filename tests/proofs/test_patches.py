@@ -149,9 +149,8 @@ def test_a_certificate_does_not_choose_the_cases():
     forged["proof"]["derived"] = []
     verdict = mixwell.verify(forged, chain=chain)
     assert (verdict.proved, verdict.steps) == (False, None)
-    assert "understated" in verdict.reason
     del forged["proof"]["influences"]
-    assert "add up to" in mixwell.verify(forged, chain=chain).reason
+    assert mixwell.verify(forged, chain=chain).steps is None
 
 
 @mixwell.component

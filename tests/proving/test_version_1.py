@@ -73,7 +73,7 @@ def test_a_failing_library_is_no_verdict(monkeypatch):
     def broken(*_, **__):
         raise ValueError("Buffer dtype mismatch")
 
-    monkeypatch.setattr("mixwell.proofs.checker.pairs.dijkstra", broken)
+    monkeypatch.setattr("scipy.sparse.csgraph.dijkstra", broken)
     with pytest.raises(mixwell.InputError, match=r"could not be finished .*dtype mismatch"):
         mixwell.verify(HERE / "walk-arcs.json")
 

@@ -50,7 +50,10 @@ BOUND = option("--bound", "NAME", "Use only this bound. May be repeated.", multi
 COUPLING = option("--coupling", "NAME", "The coupling to use.")
 METRIC = option("--metric", "NAME", "The metric to use.")
 MAX_DEGREE = option(
-    "--max-degree", "D", "In place of --graph: every graph of at most this degree.", type=int
+    "--max-degree",
+    "D",
+    "In place of --graph: every simple, unweighted graph of at most this degree.",
+    type=int,
 )
 SEED = option("--seed", "INTEGER", "Fixes every random choice.  [default: 0]", type=int, default=0)
 FRESH_SEED = option("--seed", "INTEGER", "Repeats an earlier run.  [default: fresh]", type=int)

@@ -17,10 +17,10 @@ from mixwell.components import describe_instance
 from mixwell.compose.all_graphs import max_degree_of
 from mixwell.compose.conditions import condition_of, joined
 from mixwell.compose.product import sole_factor
-from mixwell.errors import ContradictionError, Declined, InputError, OverBudget
+from mixwell.errors import Declined, InputError, OverBudget
 from mixwell.numbers import Numeral
 from mixwell.problem import Problem
-from mixwell.proofs.certificates.arguments import Argument
+from mixwell.proofs.certificates.arguments import Argument, LocalSupport
 from mixwell.protocols import Chain, Coupling, Metric
 from mixwell.registry import Registry
 from mixwell.runner import Named, pose
@@ -80,21 +80,12 @@ def prove(
     if best is None:
         return _with_reason(unproved, problem, failures)
 
+    from mixwell.proofs.certificates.facts import facts_of
     from mixwell.proofs.certificates.format import certificate_of
     from mixwell.proofs.certificates.instances import store_instance
-    from mixwell.proofs.certificates.local import check
-    from mixwell.proofs.checker import Rejected
 
     certificate = certificate_of(best, problem.eps, store_instance(chain, problem.registry))
-    try:
-        with problem.budget.task("checking the certificate"):
-            facts = check(certificate, chain, best.support)
-    except Rejected as reason:
-        raise ContradictionError(
-            f"a proof was found, but the checker rejects it: {reason}"
-        ) from None
-    # With the tables that the checker used, the arithmetic can be redone without mixwell.
-    certificate["proof"] |= facts.pop("tables", {})
+    facts = facts_of(best.checked, best.support if isinstance(best.support, LocalSupport) else None)
     condition = joined(best.condition or facts.get("condition"), condition_of(chain))
     return attrs.evolve(
         unproved,
@@ -113,7 +104,8 @@ def prove(
 def best_argument(
     problem: Problem, options: dict[str, object], *, costly: bool = True
 ) -> tuple[Argument | None, Failures]:
-    """From the bounds that take these options. Unless `costly`, leave out those that come last."""
+    """The best that has passed the checker, from the bounds that take these options. Unless `costly`,
+    leave out those that come last."""
     chosen = problem.coupling is not None or problem.metric is not None
     entries = [
         entry
@@ -127,13 +119,19 @@ def best_argument(
     if not entries:
         raise InputError(f"no installed way to prove takes --{' with --'.join(options)} here")
 
-    def argue(name: str) -> Argument:
+    def argue(name: str) -> tuple[str, Argument]:
         argument: Argument = problem.build("bound", name, options).argue(problem)
+        return name, argument
+
+    def check(argument: Argument) -> Argument:
+        with problem.budget.task("checking the proof"):
+            _ = argument.checked if argument.for_all_graphs else argument.checked_steps(problem.eps)
         return argument
 
     refusals: dict[str, Declined] = {}
     found = successes(((entry.name, partial(argue, entry.name)) for entry in entries), refusals)
-    best = min(found, key=lambda one: (bool(one.condition), one.steps(problem.eps)), default=None)
+    ranked = sorted(found, key=lambda one: (bool(one[1].condition), one[1].steps(problem.eps)))
+    best = next(successes(((name, partial(check, one)) for name, one in ranked), refusals), None)
     return best, sorted(refusals.items(), key=lambda refusal: not refusal[1].applies)
 
 

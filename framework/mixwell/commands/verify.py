@@ -45,11 +45,11 @@ def verify(
         >>> verify(mixwell.prove(mixwell.create("hypercube", dimension=100))).steps
         597
     """
+    from mixwell.checker.claims import Rejected
     from mixwell.io import as_graph
     from mixwell.proofs.certificates.format import well_formed
-    from mixwell.proofs.certificates.local import check
     from mixwell.proofs.certificates.subjects import Unavailable, subject_of
-    from mixwell.proofs.checker import Rejected
+    from mixwell.proofs.certificates.verifying import check_certificate
 
     document, registry = _document(certificate), registry or installed()
     given, instance = None if graph is None else as_graph(graph), None
@@ -58,8 +58,7 @@ def verify(
         subject, notes = subject_of(claim, chain, given, registry)
         instance = describe_instance(subject, registry)
         instance["notes"] = notes or instance["notes"]
-        facts = check(claim, subject)
-        facts.pop("tables", None)
+        facts = check_certificate(claim, subject)
     except Unavailable as error:
         raise InputError(str(error)) from None
     except MixwellError as error:

@@ -150,7 +150,9 @@ def on_largest_component(component: type, values: Mapping[str, object]) -> dict[
     cut = dict(values)
     for name, graph in values.items():
         if isinstance(graph, AllGraphs):
-            raise InputError("--max-degree is about every graph, so leave out --largest-component")
+            raise InputError(
+                "--max-degree is about every simple, unweighted graph, so leave out --largest-component"
+            )
         if isinstance(graph, Graph):
             directed = chosen.get("directed", False)
             strong = graph.follows_arcs(None if directed is None else bool(directed))

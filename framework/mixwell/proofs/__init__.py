@@ -1,4 +1,4 @@
-"""Contraction checks, transport, the search for a metric, and the checker of certificates."""
+"""Contraction checks, transport, the search for a metric, and certificates."""
 
 import lazy_loader
 

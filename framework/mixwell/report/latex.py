@@ -85,7 +85,8 @@ def _theorem(proof: Proof) -> str:
     if proof.condition:
         lines.append(_text(f"Suppose that {proof.condition}."))
     if proof.steps is None:
-        graphs = f"every graph with $n$ vertices and degrees of at most {proof.facts['max_degree']}"
+        most = proof.facts["max_degree"]
+        graphs = f"every simple, unweighted graph with $n$ vertices and degrees of at most {most}"
         lines.append(_prose(f"Then on {graphs}, ${proof.formula}$."))
     else:
         lines.append(

@@ -28,6 +28,9 @@ class Regions:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def cells(self, region: int) -> Array:
+        return self.members[self.starts[region] : self.starts[region + 1]]
+
     @cached_property
     def owners(self) -> Array:
         """The region of each of the `members`."""

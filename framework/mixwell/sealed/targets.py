@@ -39,6 +39,13 @@ class Factor(NamedTuple):
     scopes: Array
     table: Array
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it joins two vertices, whose order does not matter."""
+        if self.table.ndim != 2 or len(set(self.table.shape)) > 1:
+            return False
+        return list(map(identity_of, self.table.flat)) == list(map(identity_of, self.table.T.flat))
+
 
 class Target(ABC):
     """A state gives each vertex one of the `values`, and weighs `constant` times an entry of each

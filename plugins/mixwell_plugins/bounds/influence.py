@@ -41,7 +41,7 @@ class Influence:
 
         # Whether influences gave a proof, for the bounds that would find the same ones.
         problem.shared[Influence] = False
-        influences = influences_of(Patches(problem.base, problem.budget))
+        influences = influences_of(Patches(problem.base, problem.budget), checked=False)
         found, graph = best_weights(influences, problem.eps, problem.budget), influences.graph
         rate = problem.slowed(1 - (1 - found.load) / graph.n)
         rate = rate if found.exact else round_up(rate)
@@ -61,6 +61,7 @@ class Influence:
         problem.shared[Influence] = influences.condition is None
         kind = "Hamming" if found.spread == graph.n else "weighted Hamming"
         return Argument(
+            chain=problem.chain,
             rate=rate,
             spread=found.spread,
             support=(influences, found),

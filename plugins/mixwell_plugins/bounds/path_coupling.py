@@ -64,7 +64,11 @@ class PathCoupling:
             if state not in found.geometry.states:
                 missing = mixwell.state_text(problem.chain.space, state)
                 raise Declined(f"the metric's space lacks the chain's state {missing}")
-        return _argument(found if lazy else _slowed(found, 1 - problem.slowed(Fraction(0))), *names)
+        return _argument(
+            problem.chain,
+            found if lazy else _slowed(found, 1 - problem.slowed(Fraction(0))),
+            *names,
+        )
 
 
 @mixwell.component
@@ -106,10 +110,12 @@ class MetricSearch:
             problem.finite, problem.eps, problem.budget, block=self.block, radius=self.radius
         )
         advice = "; a larger --budget or --block may do" if problem.finite.structure.mixes else ""
-        return _argument(found, "optimal", "searched", advice)
+        return _argument(problem.chain, found, "optimal", "searched", advice)
 
 
-def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") -> Argument:
+def _argument(
+    chain: mixwell.Chain, found: Contraction, coupling: str, metric: str, advice: str = ""
+) -> Argument:
     from mixwell.proofs import Argument
 
     geometry, rate = found.geometry, found.rate
@@ -136,6 +142,7 @@ def _argument(found: Contraction, coupling: str, metric: str, advice: str = "") 
             {**details, "counterexample": _explanation(found, found.worst)},
         )
     return Argument(
+        chain=chain,
         rate=rate,
         spread=geometry.diameter / geometry.least_distance,
         block=found.block,

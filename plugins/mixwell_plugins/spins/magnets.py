@@ -30,7 +30,9 @@ class _Magnet(mixwell.Model):
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.field, Fraction) and mixwell.max_degree_of(self) is not None:
-            raise InputError("--max-degree is about every graph, so --field must be one number")
+            raise InputError(
+                "--max-degree is about every simple, unweighted graph, so --field must be one number"
+            )
         object.__setattr__(self, "field", field_in_order(self.field, self.graph))
         if (strongest := largest(self.field)) > STRONGEST:
             raise InputError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import attrs
@@ -14,20 +15,22 @@ from mixwell.transfers import Decay
 
 if TYPE_CHECKING:
     from mixwell.graph import Array
+    from mixwell.proofs.certificates.checked import Checked
     from mixwell.proofs.local.bounded_degree import DegreeCosts
     from mixwell.proofs.local.influences import Influences
     from mixwell.proofs.local.region_costs import RegionCosts
     from mixwell.proofs.local.weights import Weighting
     from mixwell.proofs.local.windows import Windows
     from mixwell.proofs.path_coupling.contraction import Contraction
+    from mixwell.protocols import Chain
 
 
 @attrs.frozen(eq=False)
 class LocalSupport:
     """What was found by trying every case, with the weights or lengths that were chosen for it.
 
-    If the costs are those of an author's `coupling`, this names it. The check must then find the
-    optimal coupling's costs for itself.
+    If the costs are those of an author's `coupling`, this names it. The checker holds them against the
+    optimal coupling's.
     """
 
     analysis: RegionCosts | Windows | DegreeCosts
@@ -37,12 +40,14 @@ class LocalSupport:
 
 @attrs.frozen(eq=False, kw_only=True)
 class Argument:
-    """A distance whose diameter is `spread` times its least value shrinks by `rate` in each `block`.
+    """A distance whose diameter is `spread` times its least value shrinks by `rate` in each `block`
+    of the `chain`'s steps.
 
     `support` is a contraction checked pair by pair, influences with their weights, or the costs of
     patches. One that is `for_all_graphs` has the rate 1 − k, and contracts by 1 − k/n on n vertices.
     """
 
+    chain: Chain
     rate: Fraction
     spread: Fraction
     block: int = 1
@@ -56,15 +61,33 @@ class Argument:
     def evidence(self) -> Evidence:
         return Evidence.CONDITIONAL if self.condition else Evidence.PROVED
 
+    @cached_property
+    def checked(self) -> Checked:
+        """What the checker established. If it rejects the argument, that is a `ContradictionError`."""
+        from mixwell.proofs.certificates.stating import check_argument
+
+        return check_argument(self)
+
     def steps(self, eps: Fraction) -> int:
         return self.block * steps_to_shrink(self.rate, self.spread, eps)
 
+    def checked_steps(self, eps: Fraction) -> int:
+        """`steps`, once the checker has accepted the contraction and that number."""
+        from mixwell.checker.contraction import check_steps
+        from mixwell.proofs.certificates.adviser import contradicting_rejection
+
+        spread, steps = self.checked.facts["spread"], self.steps(eps)
+        with contradicting_rejection():
+            check_steps(self.rate, spread, self.block, eps, steps)
+        return steps
+
     def result(self, eps: Fraction) -> Result:
+        steps = self.checked_steps(eps)
         details = {"contraction": self.rate, **self.details}
         return Result(
             evidence=self.evidence,
             condition=self.condition,
-            upper=self.steps(eps),
+            upper=steps,
             how=self.how,
             details=details,
             transfer=Decay.in_blocks(self.spread, self.rate, self.block, self.how),

@@ -2,83 +2,92 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 
 import mixwell
+from mixwell.checker.claims import ByDegrees, ByPairs, ByRegions, ByWeights, ByWindows, need
+from mixwell.graph import Graph
 from mixwell.proofs.certificates.arguments import Argument, LocalSupport
-from mixwell.proofs.checker.fields import Certificate, Instance, need, stored
-from mixwell.proofs.local.bounded_degree import DegreeCosts
+from mixwell.proofs.certificates.checked import ListedSeal
+from mixwell.proofs.certificates.fields import Certificate, Instance, stored
 from mixwell.proofs.local.windows import Windows
-from mixwell.proofs.path_coupling.contraction import Contraction
 
 FORMAT = "mixwell.certificate"
 FORMAT_VERSION = 2
 
 
 def certificate_of(argument: Argument, eps: Fraction, instance: Instance) -> Certificate:
-    if isinstance(argument.support, Contraction):
-        proof = _pairs(argument.support)
-    elif isinstance(argument.support, LocalSupport):
-        proof = _local(argument.support)
-    else:
-        proof = {"kind": "weights", "weights": argument.support[1].weights.tolist()}
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "mixwell_version": mixwell.__version__,
         "eps": str(eps),
-        "steps": None if argument.for_all_graphs else argument.steps(eps),
+        "steps": None if argument.for_all_graphs else argument.checked_steps(eps),
         "block": argument.block,
         "contraction": str(argument.rate),
         "instance": instance,
-        "proof": proof,
+        "proof": _proof(argument, instance),
     }
 
 
-def _pairs(found: Contraction) -> dict[str, object]:
-    plans = found.plans
-    cells = np.column_stack([plans.cells, plans.mass]).ravel().tolist()
-    lengths = found.geometry.units[*plans.pairs.T].tolist()
-    spans = pairwise(plans.starts.tolist())
-    return {
-        "kind": "pairs",
-        "symmetric": plans.symmetric,
-        "unit": plans.unit,
-        "states": [stored(state) for state in found.geometry.states],
-        "pairs": [
-            [x, y, length, cells[3 * first : 3 * end]]
-            for (x, y), length, (first, end) in zip(
-                plans.pairs.tolist(), lengths, spans, strict=True
-            )
-        ],
-    }
+def _texts(numbers: Iterable[Fraction]) -> list[str]:
+    return list(map(str, numbers))
 
 
-def _local(support: LocalSupport) -> dict[str, object]:
-    found, chosen = support.analysis, support.chosen
-    if isinstance(found, DegreeCosts):
-        costs = {"own": list(map(str, found.own)), "neighbor": list(map(str, found.neighbor))}
-        return {"kind": "degrees", "redraws_neighbors": found.redraws_neighbors, **costs}
-    assert chosen is not None
-    if isinstance(found, Windows):
-        return {"kind": "windows", **found.tables(), "lengths": chosen.tolist()}
-    even = chosen.min() == chosen.max()
+def _proof(argument: Argument, instance: Instance) -> dict[str, object]:
+    """It has all the tables that are needed to redo the arithmetic without mixwell."""
+    found, support = argument.checked, argument.support
+    seal, proof = found.seal, found.proof
+    if isinstance(seal, ListedSeal):
+        assert isinstance(proof, ByPairs)
+        return {
+            "kind": "pairs",
+            "symmetric": proof.symmetric,
+            "unit": proof.unit,
+            "states": list(map(stored, seal.states)),
+            "pairs": list(map(list, proof.pairs)),
+            "loose": found.facts["loose"],
+        }
+    if isinstance(proof, ByWeights):
+        _, table_of, tables = found.groups
+        return {
+            "kind": "weights",
+            "weights": proof.weights.tolist(),
+            "influences": list(map(_texts, tables)),
+            "table_of": table_of.tolist(),
+            "supposed": np.unique(table_of[proof.influences.supposed]).tolist(),
+            "edges": edges_unless_stored(seal.graph, instance),
+        }
+    if isinstance(proof, ByDegrees):
+        costs = {"own": _texts(proof.own), "neighbor": _texts(proof.neighbor)}
+        return {"kind": "degrees", "redraws_neighbors": seal.regions is not None, **costs}
+    if isinstance(proof, ByWindows):
+        tables_of = cast(Windows, cast(LocalSupport, support).analysis).tables
+        return {"kind": "windows", **tables_of(), "lengths": proof.lengths.tolist()}
+    assert isinstance(proof, ByRegions)
+    even = proof.weights.min() == proof.weights.max()
     patches = [
         {
             "cells": patch.cells,
-            "costs": list(map(str, patch.totals)),
-            "cell_costs": None if even else [list(map(str, row)) for row in patch.each],
+            "costs": _texts(patch.totals),
+            "cell_costs": None if even else list(map(_texts, patch.each)),
             "regions": patch.regions.tolist(),
             "vertices": patch.vertices.tolist(),
         }
-        for patch in found.patches
+        for patch in proof.patches
     ]
-    return {"kind": "regions", "weights": chosen.tolist(), "patches": patches}
+    return {"kind": "regions", "weights": proof.weights.tolist(), "patches": patches}
+
+
+def edges_unless_stored(graph: Graph, instance: Instance) -> list[list[int]] | None:
+    option: Any = instance["options"].get("graph")
+    if type(option) is dict and option.get("graph", {}).get("sha256") == graph.digest:
+        return None
+    return graph.edges().tolist()  # type: ignore[no-any-return]
 
 
 def well_formed(document: Mapping[str, Any]) -> Certificate:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
+from mixwell.checker.claims import Rejected, need
 from mixwell.components import fields_of, name_of_chain
 from mixwell.compose.all_graphs import AllGraphs, all_graphs, bound_of
 from mixwell.compose.local import unscheduled
@@ -20,11 +21,9 @@ from mixwell.graph import Graph, Linear, check_size
 from mixwell.graph.arcs import pair_keys
 from mixwell.io import FactorModel, TransitionMatrix
 from mixwell.io.graphs.generators import generate, is_generator
-from mixwell.proofs.checker.fields import (
+from mixwell.proofs.certificates.fields import (
     Instance,
-    Rejected,
     fraction,
-    need,
     restored,
     stored,
     whole,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from mixwell.checker.claims import need
 from mixwell.components import Option, fields_of, options_of, schedule_options
 from mixwell.compose.local import unscheduled
 from mixwell.engine.lazy import Lazy, split_laziness
@@ -16,8 +17,8 @@ from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX, largest_component
 from mixwell.io.graphs.generators import is_generator
 from mixwell.proofs.certificates import version_1
+from mixwell.proofs.certificates.fields import Certificate, Instance, fraction
 from mixwell.proofs.certificates.instances import restore_options, same_graph, store_instance
-from mixwell.proofs.checker.fields import Certificate, Instance, fraction, need
 from mixwell.protocols import Chain
 
 if TYPE_CHECKING:
@@ -74,7 +75,10 @@ def subject_of(
         need(plain or type(options[option.name]) is not str, "an option has the wrong type")
     built: Chain = entry.build(options)
     hold = 1 - (1 - fraction(instance["lazy"], "the laziness")) / split_laziness(built)[1]
-    return Lazy(built, hold) if hold else built, notes
+    built = Lazy(built, hold) if hold else built
+    if entry.ready is not None:
+        _require_same(built, instance, graphs, registry, old=old, changed=changed)
+    return built, notes
 
 
 def _entry(instance: Instance, chain: str | None, registry: Registry) -> Entry:

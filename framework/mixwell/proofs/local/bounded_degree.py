@@ -1,4 +1,4 @@
-"""One theorem for every graph of bounded degree, for updates of a vertex or of a star.
+"""One theorem for every simple, unweighted graph of bounded degree.
 
 With unit weights, the condition at a vertex involves only its degree and those of its neighbours.
 Edges among the neighbours can only rule cases out.
@@ -11,6 +11,7 @@ from fractions import Fraction
 import attrs
 
 from mixwell.budget import Budget
+from mixwell.checker.degrees import degree_gains
 from mixwell.engine.local.steppers import (
     seal_of,
 )
@@ -39,17 +40,6 @@ class DegreeCosts:
         degree = max(range(len(self.own)), key=lambda d: (self.neighbor[d], self.own[d], d))
         costs = self.found.costs[shape := self.shape_of[degree]]
         return self.found.example(shape, max(costs[1:] or costs, key=lambda cost: cost.total))
-
-
-def degree_gains(
-    own: list[Fraction], neighbor: list[Fraction], redraws_neighbors: bool
-) -> list[Fraction]:
-    """By degree, a k for which a disagreement shrinks on average by k/n in each step.
-
-    A star holds its leaves, so each of them may heal the disagreement too.
-    """
-    each = int(redraws_neighbors) - max(neighbor)
-    return [1 - cost + degree * each for degree, cost in enumerate(own)]
 
 
 def degree_costs(

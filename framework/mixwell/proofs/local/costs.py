@@ -10,6 +10,7 @@ from functools import cached_property
 import attrs
 import numpy as np
 
+from mixwell.checker.claims import Plan
 from mixwell.graph import Array, Graph
 from mixwell.proofs.local.cases import Case, Pair
 from mixwell.proofs.local.shapes import ShapedRegions
@@ -56,7 +57,13 @@ def optimally(fillings: Array, first: Array, second: Array, unit: int) -> Couple
 
     Each side's masses are at most its probabilities times `unit`.
     """
-    total, excess = min(int(first.sum()), int(second.sum())), first - second
+    sources, sinks, masses = cheapest_plan(fillings, first, second)
+    loose = unit - min(int(first.sum()), int(second.sum()))
+    return Coupled(fillings[sources], fillings[sinks], masses, unit, loose)
+
+
+def cheapest_plan(fillings: Array, first: Array, second: Array) -> Plan:
+    excess = first - second
     # What rounding leaves one side over the other is set loose.
     surplus = int(excess.sum())
     for k in np.argsort(-np.sign(surplus) * excess) if surplus else ():
@@ -64,15 +71,15 @@ def optimally(fillings: Array, first: Array, second: Array, unit: int) -> Couple
         excess[k], surplus = excess[k] - cut, surplus - int(cut)
         if not surplus:
             break
-    sources, sinks = fillings[excess > 0], fillings[excess < 0]
+    sources, sinks = np.flatnonzero(excess > 0), np.flatnonzero(excess < 0)
     flows = np.zeros((0, 0), np.int64)
     if len(sources):
-        costs = sum(sources[:, None, k] != sinks[:, k] for k in range(fillings.shape[1]))
+        costs = sum(cell[sources, None] != cell[sinks] for cell in fillings.T)
         flows = cheapest_flows(
             excess[excess > 0][None], -excess[excess < 0][None], np.asarray(costs)[None]
         )[0]
     rows, columns = np.nonzero(flows)
-    return Coupled(sources[rows], sinks[columns], flows[rows, columns], unit, unit - total)
+    return sources[rows], sinks[columns], flows[rows, columns]
 
 
 @attrs.define(eq=False)

@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-import attrs
 import numpy as np
 
+from mixwell.checker.claims import PatchCosts
 from mixwell.errors import Declined
 from mixwell.graph import Array
 from mixwell.proofs.local.costs import SHORT_UNIT
@@ -19,17 +19,6 @@ from mixwell.proofs.path_coupling.rows import common_denominator
 
 HEAVIEST = 2**20
 """The largest weight that a vertex may have in a proof by regions."""
-
-
-@attrs.frozen(eq=False)
-class PatchCosts:
-    """For some regions of one shape: at each place, bounds on a `Cost`'s `total` and `each`."""
-
-    cells: int
-    regions: Array
-    vertices: Array
-    totals: list[Fraction]
-    each: list[list[Fraction]]
 
 
 def charges(

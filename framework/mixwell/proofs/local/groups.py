@@ -25,6 +25,13 @@ Joint = Callable[[int, Pair, Draw], Pair]
 """From a group and two of its cases to their new cells."""
 
 
+def require_own_space(chain: Stepper) -> None:
+    space = chain.space
+    fits = isinstance(space, Assignments) and stars_for(space.graph).n == chain.graph.n
+    if not (fits and (space.values == chain.values or [*space.values] == [*chain.values])):
+        raise Declined("the chain's space is not made of assignments of its values to its graph")
+
+
 class Groups(ABC):
     """A subclass sorts the regions, and shows a case to the chain as a site or as a patch."""
 
@@ -36,12 +43,7 @@ class Groups(ABC):
         self.graph, self.values, self.allowed = chain.graph, chain.values, chain.seal.allowed
         self._cases, self._laws = dict[int, Cases](), dict[object, Law]()
         require_pure(chain)
-        space = chain.space
-        fits = isinstance(space, Assignments) and stars_for(space.graph).n == chain.graph.n
-        if not (fits and (space.values == chain.values or [*space.values] == [*chain.values])):
-            raise Declined(
-                "the chain's space is not made of assignments of its values to its graph"
-            )
+        require_own_space(chain)
 
     def cases(self, group: int) -> Cases:
         if group not in self._cases:

@@ -7,6 +7,7 @@ from. Failing those it comes from the chain's own formula, and is then only cond
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import combinations
@@ -17,9 +18,12 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
+from mixwell.checker.claims import InfluenceTable
+from mixwell.checker.influences import check_influences
 from mixwell.errors import Declined, OverBudget
 from mixwell.graph import Array, Graph
 from mixwell.numbers import Ball, Number, lower, number, show, upper
+from mixwell.proofs.certificates.adviser import SearchingAdviser, contradicting_rejection
 from mixwell.proofs.local.cases import Cases, variation
 from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.table_bounds import general_bounds, has_sharp_bounds, sharp_bounds
@@ -35,13 +39,14 @@ _SHARE_TO_SHARPEN, _SHARE_TO_SAMPLE = 1 / 100, 1 / 10
 # Comparing the cases' laws takes the fourth power of the number of values.
 _MOST_VALUES_TO_SHARPEN = 12
 _WORTH_WAITING_SECONDS = 600
+_GRID = 2**100
 
 Bounds = dict[int, list[Number]]
 """By group: a vertex's influence on itself, then each neighbour's, or one figure for them all."""
 
 
-@attrs.frozen(eq=False)
-class Influences:
+@attrs.frozen(eq=False, kw_only=True)
+class Influences(InfluenceTable):
     """R as positions in `table`: `own[v]` for R[v, v], and `edges` in step with `graph.indices`.
 
     `sources` counts the groups of vertices by how theirs are known. If the chain's own formula was
@@ -49,9 +54,6 @@ class Influences:
     """
 
     seal: Sealed
-    table: list[Fraction]
-    own: Array
-    edges: Array
     exact: bool
     sources: dict[str, int]
     condition: str | None
@@ -83,10 +85,11 @@ class Influences:
         return csr_array((table[self.edges], graph.indices, graph.indptr), (graph.n, graph.n))
 
 
-def influences_of(patches: Patches) -> Influences:
+def influences_of(patches: Patches, *, checked: bool = True) -> Influences:
     """The influences of a single-site chain, over all assignments, whether allowed or not.
 
-    Any two of those are joined by changing each differing vertex once.
+    Any two of those are joined by changing each differing vertex once. They have passed the checker,
+    unless the caller leaves that to an `Argument`.
     """
     if patches.seal.cases and not patches.formula:
         patches = _with_every_case(patches)
@@ -124,11 +127,26 @@ def influences_of(patches: Patches) -> Influences:
     exact = not any(isinstance(value, Ball) for value in table)
     sources = {"derived": len(patches.known), "from_tables": 0, "by_formula": 0}
     sources[source] = len(patches) - len(patches.known)
-    rounded = [min(upper(value), Fraction(1)) for value in table]
+    rounded = [min(rounded_up(value), Fraction(1)) for value in table]
     coarse = source == "from_tables" and len(bounds) < len(patches)
     true = patches.complete or (not coarse and not condition and len(seal.values) == 2)
     lacking_time = coarse and patches.try_within(0) < _WORTH_WAITING_SECONDS
-    return Influences(seal, rounded, own, edges, exact, sources, condition, true, lacking_time)
+    supposed = np.zeros(0, int)
+    if seal.cases and not patches.complete:
+        supposed = np.flatnonzero(~np.isin(patches.group_of, list(patches.known)))
+    known = {"exact": exact, "sources": sources, "true": true, "lacking_time": lacking_time}
+    influences = Influences(rounded, own, edges, supposed, seal=seal, condition=condition, **known)  # type: ignore[arg-type]
+    if checked:
+        with contradicting_rejection():
+            check_influences(seal, influences, SearchingAdviser())
+    return influences
+
+
+def rounded_up(influence: Number) -> Fraction:
+    """The grid is far coarser than a ball, so that another computation of the number is no larger."""
+    top = upper(influence)
+    is_short = top.denominator <= _GRID and not isinstance(influence, Ball)
+    return top if is_short else Fraction(math.ceil(top * _GRID), _GRID)
 
 
 def _sharpened(seal: Sealed, patches: Patches) -> Bounds:

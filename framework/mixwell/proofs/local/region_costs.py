@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Budget
+from mixwell.checker.claims import PatchCosts
 from mixwell.engine.local.steppers import (
     RegionStepper,
     SiteStepper,
@@ -18,7 +19,6 @@ from mixwell.engine.local.steppers import (
 from mixwell.errors import NotApplicable
 from mixwell.graph import Graph
 from mixwell.proofs.local.costs import Cost, patch_example, shortened
-from mixwell.proofs.local.gains import PatchCosts
 from mixwell.proofs.local.own_costs import OwnCosts
 from mixwell.proofs.local.patches import Patches
 from mixwell.proofs.local.region_patches import RegionPatches

@@ -11,13 +11,12 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
+from mixwell.checker.claims import Term
 from mixwell.engine.running.state_rows import multipliers
 from mixwell.errors import Declined
 from mixwell.graph import Array
 from mixwell.sealed.regions import Regions
 
-Term = tuple[int, tuple[int, ...]]
-"""A label, such as the number of a table of weights, and the places that it joins."""
 CELL, FURTHER = -2, -1
 _MOST_BRANCHES = 100
 

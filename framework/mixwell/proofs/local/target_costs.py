@@ -19,8 +19,7 @@ from mixwell.engine.local.region_updates import RegionHeatBath
 from mixwell.engine.local.steppers import (
     RegionStepper,
 )
-from mixwell.graph import Array
-from mixwell.numbers import identity_of, lower, upper
+from mixwell.numbers import lower, upper
 from mixwell.proofs.local.cases import Pair, Walk
 from mixwell.proofs.local.costs import Cost, optimally
 from mixwell.proofs.local.fillings import Fillings
@@ -46,7 +45,9 @@ class TargetCosts:
         self.chain, self.regions, self.budget = chain, regions, budget
         self.values, self.metropolis = np.array(target.values), chain.seal.rule == "metropolis"
         # A term's label counts only the tables that some term has.
-        self.tables = [table for scopes, table in target.factors if len(scopes)]
+        factors = [factor for factor in target.factors if len(factor.scopes)]
+        self.tables = [factor.table for factor in factors]
+        self.unordered = frozenset(k for k, factor in enumerate(factors) if factor.is_symmetric)
         self.relabel = target.treats_values_alike
         self._classes = cache(self._place_classes)
 
@@ -64,8 +65,7 @@ class TargetCosts:
         found = shapes_of(
             self.regions, owners, labels, np.asarray(update.axis_vertices)[axes], self.budget
         )
-        unordered = frozenset(k for k, table in enumerate(self.tables) if _is_symmetric(table))
-        return merged(found, unordered, self.budget)
+        return merged(found, self.unordered, self.budget)
 
     def _place_classes(self, shape: PatchShape) -> list[tuple[int, list[int]]]:
         """For each place: the first that a symmetry sends to it, and the images of the cells."""
@@ -206,12 +206,6 @@ class TargetCosts:
                 for cell, own in enumerate(cost.each)
             ]
         return cost
-
-
-def _is_symmetric(table: Array) -> bool:
-    if table.ndim != 2 or len(set(table.shape)) > 1:
-        return False
-    return list(map(identity_of, table.flat)) == list(map(identity_of, table.T.flat))
 
 
 def _unlike(

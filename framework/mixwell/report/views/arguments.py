@@ -25,6 +25,7 @@ def argument(proof: Proof, most_rows: int) -> tuple[list[str], Table | None]:
     if facts.get("states") == 1:
         return ["There is only one state."], None
     steps, table = _PREMISES[facts["kind"]](proof, facts)
+    steps = _space(facts) + steps
     steps.append(
         "Composing these couplings along shortest paths contracts every pair alike (Bubley and Dyer)."
     )
@@ -76,16 +77,31 @@ def _table(caption: str, rows: list[dict[str, str]]) -> Table:
     return Table(headers, [list(row.values()) for row in rows], headers[:-1], caption)
 
 
+def _states(facts: Facts) -> str:
+    return "assignments" if facts.get("forbidden") is None else "states"
+
+
+def _space(facts: Facts) -> list[str]:
+    """The step that says which assignments the proof is about, unless it is about all."""
+    if (value := facts.get("forbidden")) is None:
+        return []
+    return [
+        f"The states are the assignments in which no two neighbours both have the value {value}. No "
+        "update leaves them, and any two are joined through them by changing each differing vertex "
+        "once."
+    ]
+
+
 def _weighted_hamming(facts: Facts) -> str:
     if facts["lightest"] == facts["heaviest"] == 1:
         return (
             f"Give each of the $n = {facts['vertices']:,}$ vertices the weight $w = 1$, so that the "
-            "distance between two assignments is the number of vertices where they differ."
+            f"distance between two {_states(facts)} is the number of vertices where they differ."
         )
     return (
         f"Give each of the $n = {facts['vertices']:,}$ vertices a weight $w$ "
         f"{_between(facts['lightest'], facts['heaviest'])}. Let the distance between two "
-        "assignments be the weight of the vertices where they differ."
+        f"{_states(facts)} be the weight of the vertices where they differ."
     )
 
 
@@ -167,28 +183,30 @@ def _by_pairs(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
 def _by_regions(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
     gain, rows = _down(facts["gain"]), []
     for row in facts["classes"]:
+        cells = {
+            "regions": f"{row['regions']:,}",
+            "cells": str(row["cells"]),
+            "v in": "region" if row["inside"] else "boundary",
+            "places": str(row["places"]),
+        }
+        # A certificate has the costs, but not the cases that reach them.
+        if "worst" not in row:
+            rows.append(cells | {"cost": _up(row["cost"])})
+            continue
         worst = "any"
         if row["worst"]:
             values = [str(a) if a == b else f"{a}→{b}" for a, b in zip(*row["worst"], strict=True)]
             worst = f"{' '.join(values[: row['cells']])} | {' '.join(values[row['cells'] :])}"
-        rows.append(
-            {
-                "regions": f"{row['regions']:,}",
-                "cells": str(row["cells"]),
-                "v in": "region" if row["inside"] else "boundary",
-                "places": str(row["places"]),
-                "cases": f"{row['cases']:,}",
-                "cost": _up(row["cost"]),
-                "worst case: cells | boundary": worst,
-            }
-        )
+        cells |= {"cases": f"{row['cases']:,}", "cost": _up(row["cost"])}
+        rows.append(cells | {"worst case: cells | boundary": worst})
+    tried = f"Up to symmetry they have {facts['cases']:,} cases, and trying each gives the costs."
     return [
         _weighted_hamming(facts),
         f"Take two that differ only at $v$. {_together(facts, 'region $B$')}, {_coupling(facts)}. "
         "Let the cost $c(B, v)$ be the most that this leaves them apart "
         "on $B$, on average. It is 0 unless $v$ is in $B$ or its boundary.",
         f"The $R = {facts['regions']:,}$ regions make {counted(facts['shapes'], 'shape')} of patch. "
-        f"Up to symmetry they have {facts['cases']:,} cases, and trying each gives the costs.",
+        + (tried if facts["cases"] else "The costs follow from the target's weights."),
         f"At every $v$, $Σ_{{B ∋ v}} w_v − Σ_B c(B, v) ≥ {gain} w_v$. {_shrinks(proof, gain, 'R')}",
     ], _table(
         "The costs at unit weights, by the shape of the patch and the place of v in it.", rows
@@ -244,11 +262,11 @@ def _by_degrees(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
     gain, what = _down(min(facts["gains"])), "star" if stars else "vertex"
     gain = gain if facts["moving"] == 1 else f"{show(facts['moving'])} × {gain}"
     return [
-        "Let the distance between two assignments be the number of vertices where they differ, and "
-        f"take two that differ only at $v$. {_together(facts, what)}, {_coupling(facts)}.",
+        f"Let the distance between two {_states(facts)} be the number of vertices where they differ, "
+        f"and take two that differ only at $v$. {_together(facts, what)}, {_coupling(facts)}.",
         f"Let the {'centre' if stars else 'vertex'} have degree $d$. The update leaves them on average "
         f"at most $a(d)$ apart on the {what} if it is $v$, and at most $b(d)$ apart if it is a "
-        "neighbour of $v$. Every case was tried; edges among the neighbours only rule cases out.",
+        "neighbour of $v$. That holds in every case; edges among the neighbours only rule cases out.",
         "If $v$ has degree $d$, the distance therefore falls on average by at least $k(d)/n$ in an "
         f"update, where $k(d) = 1 − a(d) {'+ d (1 − max b)' if stars else '− d max b'}$. "
         f"So each step shrinks it by $1 − k/n$, with $k = {gain}$.",

@@ -47,12 +47,15 @@ def threshold(found: Threshold) -> View:
 
 def proof_headline(proof: Proof, *, verified: bool) -> str:
     if proof.formula:
-        graphs = f"every graph with n vertices and degrees of at most {proof.facts['max_degree']}"
-        return f"{'Verified' if verified else 'Proved'}: on {graphs}, {proof.formula}."
-    if proof.steps is None or proof.eps is None:
+        most = proof.facts["max_degree"]
+        graphs = f"every simple, unweighted graph with n vertices and degrees of at most {most}"
+        claim = f"on {graphs}, {proof.formula}"
+    elif proof.steps is None or proof.eps is None:
         return f"{'Rejected' if verified else 'No proof'}: {proof.reason}."
-    steps = f"{steps_text(proof.steps, up=True)} step{' brings' if proof.steps == 1 else 's bring'}"
-    claim = f"{steps} the chain within {show(proof.eps)} of its stationary law, from any start"
+    else:
+        bring = "step brings" if proof.steps == 1 else "steps bring"
+        claim = f"{steps_text(proof.steps, up=True)} {bring} the chain within {show(proof.eps)}"
+        claim += " of its stationary law, from any start"
     if proof.condition:
         return f"Conditional, not proved: {claim}, if {proof.condition}."
     return f"{'Verified' if verified else 'Proved'}: {claim}."

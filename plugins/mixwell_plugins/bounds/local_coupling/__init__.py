@@ -107,6 +107,7 @@ class LocalCoupling:
             details["counterexample"] = found.example(worst)
             raise Declined(f"{how} do not contract: β = {show(rate, up=True)}", details)
         return proofs.Argument(
+            chain=problem.chain,
             rate=rate,
             spread=Fraction(n * int(lengths.max()), int(lengths.min())),
             support=proofs.LocalSupport(found, lengths),
@@ -158,6 +159,7 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
         )
     cases = sum(row["cases"] for row in found.table())
     return proofs.Argument(
+        chain=problem.chain,
         rate=rate,
         spread=Fraction(int(weights.sum()), int(weights.min())),
         support=proofs.LocalSupport(found, weights, _name_of(coupling, problem)),
@@ -180,6 +182,7 @@ def _for_all_graphs(problem: Problem, most: int, coupling: mixwell.Coupling | No
             {"contraction": rate, "counterexample": found.example()},
         )
     return proofs.Argument(
+        chain=problem.chain,
         rate=rate,
         spread=Fraction(1),
         support=proofs.LocalSupport(found, None, _name_of(coupling, problem)),

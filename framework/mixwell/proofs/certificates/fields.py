@@ -6,16 +6,13 @@ import json
 import re
 from collections.abc import Hashable
 from fractions import Fraction
+from itertools import chain
 from typing import Any, TypedDict, cast
 
 import numpy as np
 
-from mixwell.errors import Declined
-
-Facts = dict[str, Any]
-"""What the checker established. `spread` is the diameter over the least distance."""
-MOST_CLASSES = 60
-"""Of the rows in the table of cases that a proof is printed with."""
+from mixwell.checker.claims import Rejected, need
+from mixwell.graph import Array
 
 
 class Instance(TypedDict):
@@ -39,15 +36,6 @@ class Certificate(TypedDict):
     proof: dict[str, object]
 
 
-class Rejected(Declined):
-    """A certificate does not support its claim."""
-
-
-def need(condition: object, reason: str) -> None:
-    if not condition:
-        raise Rejected(reason)
-
-
 def whole(value: object, what: str, least: int, most: int | None = None) -> int:
     if type(value) is int and least <= value and (most is None or value <= most):
         return value
@@ -60,7 +48,18 @@ def wholes(values: object, what: str) -> list[int]:
     return cast(list[int], values)
 
 
-def items(values: object, what: str, length: int | None = None) -> list[object]:
+def array(values: object, what: str, width: int | None = None) -> Array:
+    """Of whole numbers, or of rows that each have `width` of them."""
+    if width is not None:
+        values = list(chain.from_iterable(items(row, what, width) for row in items(values, what)))
+    try:
+        found = np.array(wholes(values, what), np.int64)
+    except OverflowError:
+        raise Rejected(f"{what} must be below 2⁶³") from None
+    return found if width is None else found.reshape(-1, width)
+
+
+def items(values: object, what: str, length: int | None = None) -> list[Any]:
     if type(values) is list and length in (None, len(values)):
         return values
     raise Rejected(f"{what} must be a list" if length is None else f"{what} must number {length:,}")

@@ -1,0 +1,82 @@
+"""The searches that the checker asks for. It verifies whatever they find."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from mixwell.budget import check_clock
+from mixwell.checker.claims import Limit, Plan, Rejected, Term
+from mixwell.errors import ContradictionError
+from mixwell.graph import Array
+from mixwell.proofs.local.costs import cheapest_plan
+from mixwell.proofs.local.shapes import PatchShape
+
+# The solver's tolerance is absolute, so probabilities are scaled to this.
+_SCALE = 2.0**20
+
+
+@contextmanager
+def contradicting_rejection() -> Iterator[None]:
+    """For checking what a search has just found. One of the two is at fault if they disagree."""
+    try:
+        yield
+    except Rejected as reason:
+        raise ContradictionError(
+            f"a proof was found, but the checker rejects it: {reason}"
+        ) from None
+
+
+class SearchingAdviser:
+    def __init__(self) -> None:
+        self._shapes: dict[PatchShape, PatchShape] = {}
+
+    def tick(self) -> None:
+        check_clock()
+
+    def plans(
+        self, rows: Array, first: Array, second: Array, unit: int, limit: Limit
+    ) -> Iterator[Plan]:
+        yield cheapest_plan(rows, first, second)
+        # Many plans may cost that least total, and not all of them keep each cell within its limit.
+        if min(limit.each) < min(limit.total, 1):
+            yield _balanced_plan(rows, first - second, unit, limit)
+
+    def symmetries(
+        self, cells: int, terms: tuple[Term, ...], unordered: frozenset[int], ends: tuple[int, int]
+    ) -> Iterator[list[int]]:
+        shape = PatchShape(cells, 1 + max(max(places) for _, places in terms), terms, unordered)
+        shape = self._shapes.setdefault(shape, shape)
+        if shape.fingerprints[ends[0]] == shape.fingerprints[ends[1]]:
+            yield from shape.isomorphisms(shape, ends)
+
+
+def _balanced_plan(rows: Array, excess: Array, unit: int, limit: Limit) -> Plan:
+    """The plan that leaves the most room under all the limits at once, by a linear program."""
+    from scipy.optimize import linprog
+    from scipy.sparse import block_array, coo_array
+
+    sources, sinks = np.meshgrid(np.flatnonzero(excess > 0), np.flatnonzero(excess < 0))
+    sources, sinks = sources.ravel(), sinks.ravel()
+    count, spare = len(sources), excess.clip(0).sum() / unit
+    ends = coo_array((np.ones(2 * count), (np.r_[sources, sinks], np.tile(np.arange(count), 2))))
+    ends.resize(len(rows), count)
+    # Each cell differs on all the excess, but for what is moved to a row with the same value there.
+    agree = (rows[sources] == rows[sinks]).T.astype(float)
+    needed = [spare - float(most) for most in limit.each] + [
+        spare * len(agree) - float(limit.total)
+    ]
+    saved = coo_array(-np.vstack([agree, agree.sum(axis=0)]))
+    system = block_array([[ends, None], [saved, coo_array(np.ones((len(needed), 1)))]])
+    bounds = np.r_[abs(excess) / unit, -np.array(needed)] * _SCALE
+    solved = linprog(
+        np.r_[np.zeros(count), -1], system, bounds, bounds=[(0, None)] * count + [(None, None)]
+    )
+    masses = np.rint(solved.x[:-1].clip(0) * (unit / _SCALE)).astype(np.int64)
+    left = abs(excess)
+    for k in np.flatnonzero(masses):
+        masses[k] = min(masses[k], left[sources[k]], left[sinks[k]])
+        left[[sources[k], sinks[k]]] -= masses[k]
+    return sources, sinks, masses
