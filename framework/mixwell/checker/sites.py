@@ -105,11 +105,11 @@ class SiteLaws:
         """The influence of each place is at most this. The last entry stands for the rest."""
         target, degree = self.target, int(self.graph.degrees[vertex])
         if target is None:
-            return [_ONE]
+            return [_ONE, _ONE]
         if not isinstance(target, Pairwise):
             terms = self._terms[vertex]
             if not all(upper(self._evenness[label]) for label, _ in terms):
-                return [_ONE]
+                return [_ONE, _ONE]
             through: list[list[int]] = [[] for _ in range(degree + 1)]
             for label, places in terms:
                 for place in places:
