@@ -18,6 +18,8 @@ from mixwell.engine.running import loops
 from mixwell.errors import Unfaithful
 from mixwell.finite import enumerate_chain
 
+pytestmark = pytest.mark.usefixtures("by_authors_code")
+
 WHOLE = ["a", "b", "a", "b", "3", "-2", "2**40", "NARROW[a % 4]", "WORDS[b % 2]"]
 REAL = ["THIRD", "SHARE", "0.1", "0.5", "ratio(a, 7)", "exp(ratio(b, 64))", "2**b", "a / 10"]
 SCOPE = {
@@ -211,8 +213,6 @@ def test_a_damaged_or_unwritable_cache_is_only_a_delay(tmp_path):
         """
 import os, pathlib
 from mixwell.engine.jit.cache import cached
-
-pytestmark = pytest.mark.usefixtures("by_authors_code")
 
 def double(x):
     return 2 * x

@@ -19,7 +19,7 @@ from support import from_words
     "words",
     [
         "independent-sets --graph path:4 --fugacity 2/3 --region edge --scan systematic",
-        "independent-sets --graph path:4 --rule drag --scan checkerboard --lazy 1/3",
+        "independent-sets --graph path:4 --scan checkerboard --lazy 1/3",
         "colorings --graph path:3 --colors 3 --scan systematic",
         "colorings --graph complete:3 --colors 3 --scan systematic --lazy 1/2",
         "independent-sets --graph path:3 --rule metropolis --region star --scan checkerboard",

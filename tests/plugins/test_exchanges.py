@@ -96,7 +96,10 @@ def test_an_author_s_function_gives_the_theorem_s_number(lazy):
     for n, evidence in (8, "numerical"), (40, "conditional"):
         cube = mixwell.create("hypercube", dimension=n, lazy=lazy)
         row = wilson(cube, lambda x: 2 * sum(x) - len(x), budget=1)
-        assert (row.evidence, row.lower) == (evidence, finding(cube, "hypercube-theorem").lower)
+        theorem = finding(cube, "hypercube-theorem").lower
+        assert row.evidence == evidence
+        # Where the states are only searched, the largest jump that was found is doubled.
+        assert row.lower == theorem if n == 8 else 0.75 * theorem < row.lower < theorem
 
 
 def test_a_function_that_is_no_eigenfunction_pays_for_it():

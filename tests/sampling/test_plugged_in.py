@@ -77,7 +77,10 @@ def registry():
 
 def test_sample_and_count_use_a_plugins_own(registry):
     drawn = mixwell.sample(Subsets(500, 20), 3, registry=registry, seed=0)
-    assert (drawn.method, drawn.how) == ("perfect", "by shuffling")
+    assert (drawn.method, drawn.how) == (
+        "perfect",
+        "by shuffling, on the word of the package subsets",
+    )
     assert [sum(x) for x in drawn.states] == [20] * 3
     assert mixwell.count(Subsets(500, 20), registry=registry).count == comb(500, 20)
 

@@ -136,8 +136,10 @@ def _contents(cell: Any) -> object:
 def _stored(owner: object, name: str) -> object:
     """The attribute, if it is there without being computed."""
     member = inspect.getattr_static(owner, name, _ABSENT)
+    if isinstance(owner, type) or not isinstance(member, MemberDescriptorType):
+        return member
     try:
-        return member.__get__(owner) if isinstance(member, MemberDescriptorType) else member
+        return member.__get__(owner)
     except AttributeError:
         return _ABSENT
 
