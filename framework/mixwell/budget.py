@@ -83,7 +83,7 @@ def fewer_collections() -> Iterator[None]:
 
 @attrs.frozen
 class Budget:
-    """The seconds that any one piece of work may be expected to take."""
+    """An allowance of time: the `seconds` that any one piece of work may be expected to take."""
 
     seconds: float = DEFAULT_SECONDS
     listener: Listener | None = attrs.field(default=None, converter=heard)
@@ -96,6 +96,7 @@ class Budget:
         return self if self.seconds <= seconds else attrs.evolve(self, seconds=seconds)
 
     def allows(self, seconds: float) -> bool:
+        """Whether work of so many estimated seconds fits."""
         return seconds <= self.seconds
 
     def require(

@@ -132,7 +132,8 @@ class Order(_Addition):
 
 @attrs.frozen
 class InfluenceFormula(_Addition):
-    """For an update with too many cases to try. A result that needs it is conditional."""
+    """A formula for the influences of an update that has too many cases to try. A result that needs
+    it is conditional."""
 
     influence: Callable[[int, int], tuple[Number, Number]] | None = None
     """For a degree and a kind: the most that the update's law moves, in total variation, when the

@@ -13,7 +13,8 @@ from mixwell import hooks
 
 @attrs.frozen
 class Plugin:
-    """Where components come from. `load` returns a module or object with marked hooks."""
+    """A source of components, for `Registry.of`. `load` returns a module or object with marked
+    hooks."""
 
     name: str
     distribution: str

@@ -43,14 +43,15 @@ def _excess(first: Law, second: Law) -> Law:
 
 @attrs.frozen
 class Variation:
-    """The first law gives the `event` more probability than the second does, by `distance`."""
+    """What `total_variation` returns: the first law gives the `event` more probability, by
+    `distance`."""
 
     distance: Fraction
     event: frozenset[Hashable]
 
 
 def total_variation(first: Distribution, second: Distribution) -> Variation:
-    """Half the L1 distance, which is the largest difference on any event.
+    """The `Variation` between two laws: the largest difference on any event, or half the L1 distance.
 
     >>> total_variation([0.5, 0.5, 0], [0.25, 0.25, 0.5])
     Variation(distance=Fraction(1, 2), event=frozenset({0, 1}))
@@ -61,7 +62,8 @@ def total_variation(first: Distribution, second: Distribution) -> Variation:
 
 @attrs.frozen
 class Joint:
-    """A pair that is equal on the `overlap`, and otherwise independent on the two `excesses`."""
+    """What `optimal_coupling` returns: the law of a pair that is equal on the `overlap`, and
+    otherwise independent on the two `excesses`."""
 
     overlap: Law
     excesses: tuple[Law, Law]
@@ -104,7 +106,7 @@ class Joint:
 
 
 def optimal_coupling(first: Distribution, second: Distribution) -> Joint:
-    """The pair that differs with probability exactly the total variation.
+    """The `Joint` law of a pair, with the laws `first` and `second`, that differs least often.
 
     >>> optimal_coupling({"H": 0.5, "T": 0.5}, {"H": 0.75, "T": 0.25}).table["T", "H"]
     Fraction(1, 4)

@@ -10,7 +10,7 @@ class MixwellError(Exception):
 
 
 class InputError(MixwellError, ValueError):
-    """A file, name or option is wrong, ambiguous or past a limit."""
+    """The error when a file, name or option is wrong, ambiguous or past a limit."""
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def located(place: str) -> Iterator[None]:
 
 
 class StepError(MixwellError):
-    """A chain's or coupling's step breaks a law of its protocol."""
+    """The error when a chain's or coupling's step breaks a law of its protocol."""
 
 
 class EndlessStep(StepError):
@@ -31,11 +31,12 @@ class EndlessStep(StepError):
 
 
 class ContradictionError(MixwellError):
-    """Two results cannot both be true, so neither is reported."""
+    """The error when two results cannot both be true. Neither is then reported."""
 
 
 class Declined(MixwellError):
-    """A hypothesis fails on this instance. `details` holds the counterexample, if there is one."""
+    """The error when something cannot be done, such as a bound whose hypothesis fails. Its text is
+    the `reason`, and `details` holds the counterexample, if there is one."""
 
     def __init__(self, reason: str, details: Mapping[str, object] | None = None) -> None:
         super().__init__(reason)
@@ -48,14 +49,14 @@ class Declined(MixwellError):
 
 
 class NotApplicable(Declined):
-    """A component is for other chains, or is not needed here."""
+    """A `Declined` that says that a component is for other chains, or is not needed here."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason, {"applies": False})
 
 
 class OverBudget(Declined):
-    """The work would take more time or memory than is allowed."""
+    """A `Declined` that says that the work would take more time or memory than is allowed."""
 
 
 class TooManyDraws(OverBudget):

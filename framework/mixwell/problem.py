@@ -71,7 +71,7 @@ class _Work:
 
 @attrs.define(eq=False, slots=False)
 class Problem:
-    """A chain and ε, with the coupling and metric that the user chose, if any.
+    """What a bound is asked about: a `chain` and `eps`, with any `coupling`, `metric` and `start`.
 
     The states and matrix are computed on first use, once for all bounds. `under(budget)` gives
     the same problem with another budget.
@@ -91,7 +91,7 @@ class Problem:
     known: Bracket = attrs.field(factory=Bracket)
     """What the bounds before this one have established."""
     findings: list[Finding] = attrs.field(factory=list)
-    """Their rows."""
+    """The rows of the bounds before this one."""
     start: Start | None = None
     """The start that the user gave, if any. A result that is only about it has `start="given"`."""
     known_from_start: Bracket = attrs.field(factory=Bracket)
@@ -151,23 +151,25 @@ class Problem:
         raise Declined(f"no installed {kind} suits this chain; name one with --{kind}")
 
     def chosen_coupling(self) -> Coupling:
-        """The user's, or else the default."""
+        """The coupling that the user chose, or else the default."""
         coupling: Coupling = self.coupling or self.build("coupling", self.default("coupling"))
         return coupling
 
     def chosen_metric(self) -> Metric:
-        """The user's, or the one that their coupling was made with, or else the default."""
+        """The metric that the user chose, or that their coupling was made with, or else the default."""
         metric = self.metric or fields_of(self.coupling).get("metric")
         return self.build("metric", self.default("metric")) if metric is None else metric
 
     def of_family(self, family: type[Family], name: str) -> Family:
-        """`base`, if it is of just this class. A subclass may step in another way."""
+        """`base`, if it is of just the class `family`, since a subclass may step in another way.
+        Otherwise it raises `NotApplicable`, with the family's `name`."""
         if type(self.base) is not family:
             raise NotApplicable(f"it is for {name}")
         return self.base
 
     def from_rate(self, rate: Fraction, start: int, why: str) -> Result:
-        """For a proof of d(t) ≤ start × rateᵗ for `base`, which holding slows in proportion."""
+        """The `Result` for a proof of d(t) ≤ start × rateᵗ for `base`. Holding slows that in
+        proportion."""
         rate = self.slowed(rate)
         return Result(
             evidence=Evidence.PROVED,
@@ -186,8 +188,8 @@ class Problem:
         *,
         negative: Number = 0,
     ) -> Result:
-        """For a proof that `base` is reversible, with at least this gap and no eigenvalue below
-        −`negative`. `log_rarity` is a Λ ≥ ln(1/π_min), and 0 says that there is one state.
+        """The `Result` for a proof that `base` is reversible, with at least this `gap` and no
+        eigenvalue below −`negative`. `log_rarity` is a Λ ≥ ln(1/π_min), or 0 for one state.
 
         Then d(t) ≤ ½ σᵗ e^(Λ/2), where σ is the larger of 1 − gap and `negative`, after holding.
         The details give 1 − σ as "reversible_gap", on which `expect` rests an interval.
@@ -227,8 +229,8 @@ class Problem:
         why: str,
         details: Mapping[str, object] | None = None,
     ) -> Result:
-        """For a proof that each step of `base` removes this `share` κ of KL(ν‖π), for every ν.
-        `log_rarity` is a Λ ≥ ln(1/π_min), and 0 says that there is one state.
+        """The `Result` for a proof that each step of `base` removes this `share` κ of KL(ν‖π), for
+        every ν. `log_rarity` is a Λ ≥ ln(1/π_min), or 0 for one state.
 
         Then d(t)² ≤ ½ Λ (1 − κ)ᵗ by Pinsker's inequality. Holding lowers κ in proportion.
         """
@@ -261,7 +263,7 @@ class Problem:
         log_rarity: Fraction,
         decay: Callable[[Fraction], Decay] | None = None,
     ) -> dict[str, Result]:
-        """For a result's `also`. `steps` bounds τ given a Λ ≥ ln(1/π_min), such as `log_rarity`.
+        """A result's `also`, from the given start. `steps` bounds τ given a Λ such as `log_rarity`.
 
         From a law ν, ln Σ ν²/π does as well: it bounds both the L² distance and the entropy.
         `decay` gives the transfer to continuous time for a Λ.
@@ -301,8 +303,8 @@ class Problem:
         return self.by_start_weight(steps, Fraction(-self.finite.stationary.logs.min()), decay)
 
     def from_gap(self, gap: float, how: str, details: Mapping[str, object] | None = None) -> Result:
-        """For a proof that the listed chain's gap is at least this. Negative eigenvalues, and a
-        chain that is not reversible, are allowed for."""
+        """The `Result` for a proof that the listed chain's `gap` is at least this. Negative
+        eigenvalues, and a chain that is not reversible, are allowed for."""
         from mixwell.finite import Flows
 
         rate, argument = Flows(self.mixing).rate(gap)

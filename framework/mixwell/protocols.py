@@ -24,7 +24,7 @@ class Draw(Protocol):
     """A step's only source of randomness. Successive draws are independent."""
 
     def integer(self, n: int) -> int:
-        """Uniform on 0 … n−1."""
+        """A whole number, uniform on 0 … n−1."""
 
     def coin(self, p: Any) -> bool:
         """True with probability p."""
@@ -51,7 +51,7 @@ class StateSpace(Protocol):
 
 @runtime_checkable
 class Chain(Protocol):
-    """A space and one step.
+    """A Markov chain: a `space` of states, and one `step`.
 
     Laws: a step from the space stays in it, ends, and depends on nothing but the state and what
     `draw` returns.
@@ -107,7 +107,7 @@ class Metric(Protocol):
 
 @runtime_checkable
 class Bound(Protocol):
-    """An argument about the mixing time.
+    """An argument about the mixing time, whose `evaluate` turns a `Problem` into a `Result`.
 
     Law: the true mixing time lies between the result's `lower` and `upper`, as surely as its
     `evidence` says.

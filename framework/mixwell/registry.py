@@ -103,7 +103,7 @@ class Entry:
 
 @attrs.frozen
 class Registry:
-    """The components on offer, and what went wrong in finding them."""
+    """The components on offer, as `entries`, and the `faults` of plugins that failed to load."""
 
     entries: tuple[Entry, ...] = ()
     faults: tuple[Fault, ...] = ()
@@ -138,7 +138,7 @@ class Registry:
         return [entry for entry in self.entries if entry.kind == kind]
 
     def in_order(self, kind: str) -> list[Entry]:
-        """As they are tried when none is named."""
+        """The components of a `kind`, in the order in which they are tried when none is named."""
         return sorted(self.all(kind), key=lambda entry: entry.planning.order)
 
     def find(self, kind: str, name: str) -> Entry:
@@ -204,7 +204,7 @@ def _entries_of(plugin: Plugin) -> list[Entry]:
 
 
 def discover(*, only_bundled: bool = False) -> Registry:
-    """The plugins in the entry-point group "mixwell"."""
+    """A new `Registry` of the installed plugins or, with `only_bundled`, of mixwell's own."""
     return Registry.of(find_plugins(only_bundled=only_bundled))
 
 
@@ -215,5 +215,5 @@ def installed() -> Registry:
 
 
 def plugins() -> Registry:
-    """What is installed, as `mixwell plugins` lists it."""
+    """The `Registry` of what is installed, as `mixwell plugins` lists it."""
     return installed()

@@ -162,7 +162,7 @@ class Finding(Mapping[str, object]):
 
 @attrs.frozen
 class Bracket:
-    """lower ≤ τ(ε) ≤ upper from the worst start, where None is unknown."""
+    """A range for the mixing time: `lower` ≤ τ(ε) ≤ `upper`, where None is unknown."""
 
     lower: Length | None = None
     upper: Length | None = None
@@ -170,8 +170,8 @@ class Bracket:
 
 @attrs.frozen
 class Answer:
-    """A number of steps, how it is known, and the `bound` that gave it. It is from the worst start,
-    unless the report has a `start`.
+    """A report's `answer` or `at_least`: so many `steps`, their `evidence`, and the `bound` that
+    gave them. It is from the worst start, unless the report has a `start`.
 
     The `confidence` allows for its being the best of all the statistical bounds that were tried.
     """
@@ -207,7 +207,8 @@ class TimedAnswer:
 
 @attrs.frozen(kw_only=True)
 class Report(Displayed):
-    """All that `analyze` found. `reason` and `remedy` explain a chain that never mixes.
+    """What `analyze` returns: the `answer`, the guaranteed `mixing_time`, and a row in `bounds` for
+    each bound. `reason` and `remedy` explain a chain that never mixes.
 
     `reachable_from` is set when the space cannot list itself: the report is then about the states
     that the chain reaches from there.

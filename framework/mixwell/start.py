@@ -43,7 +43,8 @@ _MOST_SEARCHED = 200_000
 
 @attrs.frozen(eq=False)
 class Start:
-    """The `law` of the first state, with states as the step takes them, and its name in a `text`."""
+    """Where runs begin: the first state's `law`, on states as the step takes them, and a `text` for
+    it."""
 
     law: Mapping[State, Fraction] = attrs.field(repr=False)
     text: str

@@ -92,7 +92,7 @@ def exact_numbers(given: Any) -> Sequence[Fraction]:
 
 
 def picked(numbers: Sequence[T], positions: Array) -> Reals[T]:
-    """The numbers at those positions."""
+    """The `numbers` at an array of `positions`, as `Reals`."""
     if isinstance(numbers, Reals):
         return attrs.evolve(numbers, stored=numbers.stored[positions])
     return Reals(positions, numbers.__getitem__, partial(_floats_at, numbers))
@@ -114,7 +114,7 @@ def _either(first: Sequence[T], second: Sequence[T], position: int) -> T:
 
 
 def signs_of(numbers: Sequence[Fraction]) -> Array:
-    """−1, 0 or 1 for each, even for one that is too small for a float."""
+    """An array of the `numbers`' signs, −1, 0 or 1, even for one that is too small for a float."""
     if not isinstance(numbers, Reals):
         return np.array([(number > 0) - (number < 0) for number in numbers], np.int8)
     signs = np.sign(np.asarray(numbers)).astype(np.int8)

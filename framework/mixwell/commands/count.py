@@ -27,7 +27,7 @@ METHODS = ("exact", "sampling")
 
 @attrs.frozen(kw_only=True)
 class Count(Total, Displayed):
-    """The sum of the chain's weights, which for uniform weights is the number of states."""
+    """What `count` returns: a `Total`, with the `instance` and the `seed` that it is for."""
 
     instance: Mapping[str, Any]
     seed: int
@@ -46,7 +46,8 @@ def count(
     registry: Registry | None = None,
     progress: Listener | None = None,
 ) -> Count:
-    """Exactly if that is quick, and otherwise from samples, to within a factor 1 + `error`.
+    """Count the chain's states, or add up their weights: exactly if that is quick, and otherwise
+    from samples, to within a factor 1 + `error`.
 
     Raises `Declined` if neither fits the `budget`, 300 s on one core.
 

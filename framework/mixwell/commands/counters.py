@@ -23,7 +23,8 @@ _LONGEST_BITS = 4_000
 
 @attrs.frozen(kw_only=True)
 class Total:
-    """The natural logarithm of the count lies in `log_interval`, as surely as `evidence` says.
+    """What a `Counter` returns. The count's natural logarithm, `log_count`, lies in `log_interval`
+    as surely as `evidence` says.
 
     `count` is the count itself, where it is known as a fraction that is short enough to write out.
     """
@@ -65,7 +66,8 @@ class Total:
 
 @attrs.frozen(kw_only=True)
 class CountRequest:
-    """For the sum of the chain's weights: exactly, or within a factor 1 + `error` at a `confidence`.
+    """What a `Counter` is asked for: the sum of the `chain`'s weights, exactly or within a factor 1
+    + `error` at a `confidence`.
 
     The chain has no laziness, scan or regions. The user's choice, if there was one, is in `method`
     and `algorithms`.
@@ -82,7 +84,7 @@ class CountRequest:
     algorithms: tuple[str, ...] = ()
 
     def choose(self) -> Total:
-        """From the first installed counter that answers within the budget."""
+        """The `Total` of the first installed counter that answers within the budget."""
 
         def attempt(entry: Entry, budget: Budget) -> Total:
             counter: Counter = entry.build({})
@@ -106,4 +108,4 @@ class Counter(Protocol):
     """Either "exact" or "sampling"."""
 
     def count(self, request: CountRequest) -> Total:
-        """Check every hypothesis, and raise `Declined` if one fails."""
+        """The `Total` for the `request`. Check every hypothesis, and decline if one fails."""

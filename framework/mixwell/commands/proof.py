@@ -18,7 +18,8 @@ from mixwell.results import Displayed
 
 @attrs.frozen(kw_only=True)
 class Proof(Displayed):
-    """If `proved`, τ(ε) ≤ `steps`, as a distance shrinks by `contraction` in each `block` of steps.
+    """What `prove` returns. If it is `proved`, then τ(ε) ≤ `steps`, as a distance shrinks by
+    `contraction` in each `block` of steps.
 
     `facts` are what the checker established. If there is no proof, `reason` says why, and
     `counterexample` and `contraction` describe the best attempt. An argument that holds only under
@@ -60,7 +61,7 @@ class Proof(Displayed):
 
 @attrs.frozen(kw_only=True)
 class Verdict(Proof):
-    """A `Proof` that was read from a certificate."""
+    """What `verify` returns: a `Proof` that was read from a certificate, `proved` if that holds."""
 
 
 def formula_of(facts: Mapping[str, Any]) -> str | None:

@@ -41,9 +41,9 @@ METHODS = ("perfect", "certified")
 
 @attrs.frozen(kw_only=True, eq=False)
 class Samples(Displayed):
-    """Independent samples. `perfect` ones follow the stationary law, and each `certified` one is
-    within `eps` of it. `steps`, or in continuous time `time`, promises nothing.
-    They are in the file `out`, if there is one."""
+    """What `sample` returns: independent `samples`, which are in the file `out` if there is one. By
+    their `method`, "perfect" ones follow the stationary law, each "certified" one is within `eps` of
+    it, and "steps" promises nothing."""
 
     instance: Mapping[str, Any]
     method: str
@@ -64,7 +64,7 @@ class Samples(Displayed):
 
     @property
     def states(self) -> list[State]:
-        """As the chain's step takes them."""
+        """The samples as the chain's step takes them."""
         return [] if self.block_of_states is None else states_in(self.block_of_states)
 
     @property
@@ -79,7 +79,7 @@ class Samples(Displayed):
 
     @property
     def in_words(self) -> Any:
-        """As JSON has them: a matching or a graph, for one, as its edges."""
+        """The samples as JSON has them: a matching or a graph, for one, as its edges."""
         if self.block_of_states is None:
             return None
         if self.columns is not None:
@@ -126,7 +126,8 @@ def sample(
     registry: Registry | None = None,
     progress: Listener | None = None,
 ) -> Samples:
-    """By the strongest method that fits the `budget`, 60 s on one core, unless one is named.
+    """Draw independent samples from the chain's stationary law. The strongest method that fits the
+    `budget`, 60 s on one core, is used unless one is named.
 
     Raises `Declined` if none has a guarantee. One seed gives the same samples on any executor.
     With none it is fresh, and the result has it.

@@ -33,7 +33,8 @@ _QUICK_SECONDS, _LONG_SECONDS = 0.25, 2.0
 
 @attrs.frozen(kw_only=True, eq=False)
 class SamplingPlan:
-    """`job(seed, count, tick)` draws so many independent samples, along an array's first axis.
+    """What a `Sampler` returns. Its `job(seed, count, tick)` draws so many independent samples,
+    along an array's first axis.
 
     It may run in another process, and should tell `tick` the seconds of work that it has done. One
     sample takes about `seconds`, and `cells` entries of memory, and they are quickest so many
@@ -97,7 +98,8 @@ def _run(runner: Runner, start: State, steps: int, seed: Seed, count: int, tick:
 
 @attrs.frozen(kw_only=True)
 class SampleRequest:
-    """For `count` samples of the chain's stationary law, which if certified must be within `eps`.
+    """What a `Sampler` is asked for: `count` samples of the `chain`'s stationary law, which if
+    certified must be within `eps`.
 
     `budget` is for making the plan, and `seed` for any trial runs. The user's choice, if there was
     one, is in `method` and `algorithms`. In continuous time `timed` is the user's chain, and `chain`
@@ -169,4 +171,4 @@ class Sampler(Protocol):
     """Either "perfect" or "certified"."""
 
     def plan(self, request: SampleRequest) -> SamplingPlan:
-        """Check every hypothesis, and raise `Declined` if one fails."""
+        """A `SamplingPlan` for the `request`. Check every hypothesis, and decline if one fails."""

@@ -30,7 +30,8 @@ _SHARE_FOR_A_GLANCE = 1 / 20
 
 @attrs.frozen(kw_only=True)
 class Threshold(Displayed):
-    """`value` is the `side` ("least" or "most") of `option` with a proof, which gives `steps`.
+    """What `threshold` returns. `value` is the `side` ("least" or "most") of `option` that has a
+    proof, which gives `steps`.
 
     `beyond` is the next value tried, where none was found; it is None if every value that way had
     one. The bounds in `over_budget` could not be tried there, or at some value if none has a proof,

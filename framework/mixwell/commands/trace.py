@@ -116,8 +116,8 @@ def trace(
     seed: int | None = None,
     executor: Executor | None = None,
 ) -> Trace:
-    """After `burn` steps, look `draws` times, `thin` steps apart, in each of several runs.
-    In continuous time, `burn` and `thin` are times.
+    """Arrays of the `observables` along several runs, by name. Each run takes `burn` steps, and is
+    then looked at `draws` times, `thin` steps apart.
 
     An observable gets a state, as an array if the step is a kernel. Each gives an array with the
     axes (chain, draw, …), as ArviZ takes them. With no observables, "state" holds the states.
@@ -181,13 +181,10 @@ def simulate(
     seed: Seed | None = None,
     compiled: bool | None = None,
 ) -> State:
-    """The state after so many steps from `start`, by default the space's `member()`.
-    In continuous time, `steps` is a time.
+    """The state after so many `steps` from `start`, by default the space's `member()`.
 
-    A vertex or a matrix's row goes by its label, in `start` and in the result.
-
-    A kernel is compiled if the run is long, or as `compiled` says. The seed fixes the path. With
-    none it is fresh, and `last_seed()` reports it.
+    A vertex or a matrix's row goes by its label, in `start` and in the result. A kernel is compiled
+    if the run is long, or as `compiled` says.
     """
     first = starting_state(chain, start)
     if not timed(chain):
@@ -200,7 +197,7 @@ def simulate(
 def trajectory(
     chain: Chain, steps: Length, *, thin: Length = 1, start: State = None, seed: int | None = None
 ) -> Array:
-    """The states at the times 0, `thin`, 2 × `thin` … up to `steps`, along the first axis.
+    """An array of one run's states from `start`, at the times 0, `thin`, 2 × `thin` … up to `steps`.
 
     >>> import mixwell
     >>> trajectory(mixwell.chain_from_step(lambda x, draw: x + 1, start=0), 6, thin=2).tolist()

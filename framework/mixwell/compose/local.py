@@ -32,7 +32,7 @@ def _frozen(region: Region | None) -> Region | None:
 
 @attrs.frozen
 class LocalChain(Wrapper):
-    """The update of `base`, or its target's on each `region`, in the order that `scan` gives.
+    """A chain made of the update of `base`, or its target's on each `region`, in the order of `scan`.
 
     A region is "edge", "star", a tile such as "2x2", or in Python any lists of vertices. Under a
     systematic or checkerboard scan, one step is a sweep that redraws every region once.

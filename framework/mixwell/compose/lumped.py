@@ -34,7 +34,7 @@ def agree(one: Number, other: Number) -> bool:
 
 @attrs.frozen(eq=False, init=False)
 class Lumped:
-    """The chain on the blocks of `project`, built from one member of each, from `start` outwards.
+    """The chain `base` on the blocks of `project`, built from a member of each, from `start` outwards.
 
     All members of a block must have the same chance of stepping into each block. Two that do not
     raise `Declined`. Every state is checked if the budget allows. Otherwise a sample is, and

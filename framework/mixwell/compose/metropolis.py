@@ -24,7 +24,8 @@ _USE_EXP = "write the target with mixwell.exp or fractions, which do not underfl
 
 @attrs.frozen
 class Metropolis(Wrapper):
-    """Propose y by a step Ψ of `base`, and accept with min(1, h(y) Ψ(y, x) / (h(x) Ψ(x, y))).
+    """The chain that proposes y by a step Ψ of `base`, and accepts with the chance min(1, h(y) Ψ(y,
+    x) / (h(x) Ψ(x, y))).
 
     h is `target`. Ψ comes from expanding the step, so `base` need not be symmetric. Saying that it
     is `symmetric` saves that work. A state of weight zero accepts every proposal.

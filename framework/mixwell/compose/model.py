@@ -48,7 +48,7 @@ class Model(SiteChain):
     @property
     @abstractmethod
     def target(self) -> Target:
-        """Make it a `cached_property`."""
+        """The law that is wanted, as `Pairwise` or `Factors`. Make it a `cached_property`."""
 
     @cached_property
     def _stated(self) -> tuple[Target, Graph]:
@@ -134,7 +134,7 @@ def target_of(chain: Chain) -> Target | None:
 
 
 def weight_of(chain: Chain) -> Callable[[State], Number] | None:
-    """A model's target, or else the weights that the chain declares."""
+    """The function that weighs a state, from a model's target or the chain's own `weight`; or None."""
     return chain._stated[0].weight if isinstance(chain, Model) else Weights.of(chain).weight
 
 
@@ -147,7 +147,7 @@ class TargetChain(Model):
 
 
 def chain_from_target(target: Target, rule: Rule = "heat-bath") -> Model:
-    """Pick a vertex uniformly and update it by this rule, or make that cluster move.
+    """A chain for the `target` that updates a random vertex by the `rule`, or makes that cluster move.
 
     >>> import mixwell
     >>> pair = mixwell.Pairwise(mixwell.as_graph("path:2"), (0, 1), mixwell.Alike(3))

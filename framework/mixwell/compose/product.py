@@ -44,7 +44,7 @@ class ListedTuples(Tuples):
 
 @attrs.frozen(init=False)
 class Product:
-    """Pick one of the factors uniformly, and step it. A state is a tuple of theirs.
+    """The chain that steps one of its `factors`, picked uniformly. A state is a tuple of theirs.
 
     Each eigenvalue is the mean of one from each factor.
 

@@ -21,10 +21,8 @@ if TYPE_CHECKING:
 
 @attrs.frozen(eq=False)
 class Moves:
-    """From v, the moves are those from `starts[v]` up to `starts[v + 1]`. Kernels may call these.
-
-    A state with no move stays put.
-    """
+    """A table of moves, from which a kernel may draw `uniformly` or `by_weight`. Those from v go to
+    `heads[starts[v]:starts[v + 1]]`, with these `weights`. A state with no move stays put."""
 
     starts: Array
     heads: Array

@@ -159,7 +159,7 @@ class PositiveAssignments(Assignments):
 
 @attrs.frozen(eq=False)
 class WeightChain(SiteChain):
-    """Every site is a neighbour of every other, so an update can put the whole state together."""
+    """The chain that `chain_from_weight` makes, in which every site is a neighbour of every other."""
 
     weigh: WeightFunction
     sites: int | tuple[Hashable, ...]
@@ -232,7 +232,8 @@ def chain_from_weight(
 
     A state is a tuple that gives each of the `sites`, a number or some names, one of the `values`.
     Those of weight 0 are left out; `start` is one that is not, where they are hard to find. The
-    rule "heat-bath" is the Gibbs sampler, and "metropolis" proposes any other value for the site.
+    `rule` "heat-bath" is the Gibbs sampler, and "metropolis" proposes any other value for the site.
+    The `scan` is "random", or "systematic" to make each step a sweep.
 
     >>> import mixwell
     >>> bits = chain_from_weight(lambda x: 1 + sum(x), sites=2)

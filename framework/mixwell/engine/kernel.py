@@ -34,7 +34,7 @@ class Kernel(InPlace):
 
 
 def kernel(step: Callable[..., Any]) -> Any:
-    """Mark a chain's or coupling's step as fit for compiling.
+    """A decorator that marks a chain's or coupling's `step` as fit for compiling.
 
     The state is a whole number, or a list of whole numbers that the step edits and returns. The
     step may read attributes that hold numbers, tables of numbers or graphs, and may call methods

@@ -28,7 +28,7 @@ def _hold_probability(value: Numeral) -> Fraction:
 
 
 def step_like(method: Step, wrapped_step: object) -> Step:
-    """A bound method that calls another step, marked as a kernel exactly if that step is one."""
+    """The bound `method`, marked as a kernel exactly if the `wrapped_step` that it calls is one."""
     if is_kernel(wrapped_step) and isinstance(method, MethodType):
         return cast(Step, MethodType(Kernel(method.__func__), method.__self__))
     return method
@@ -36,7 +36,7 @@ def step_like(method: Step, wrapped_step: object) -> Step:
 
 @attrs.frozen
 class Lazy(Wrapper):
-    """Hold with probability `hold`, and otherwise step as `base` does."""
+    """The chain that holds with probability `hold`, and otherwise steps as `base` does."""
 
     base: Chain
     hold: Fraction = attrs.field(converter=_hold_probability)

@@ -103,7 +103,7 @@ def cells(tape: Any, first: int, count: int) -> Sequence[Any]:
 
 @attrs.frozen
 class Room:
-    """Working memory. Each compiled run gets its own array in its place."""
+    """Working memory of this `size` and `dtype`. Each compiled run gets its own array in its place."""
 
     size: int
     dtype: Any = float
@@ -129,7 +129,7 @@ def blank(room: Room) -> list[Any]:
 
 
 def as_left(room: Room) -> Any:
-    """Zeros at first. Compiled, it is not cleared, and holds what its last use left there."""
+    """The `room`'s working memory. It is zeros at first; compiled, it holds what its last use left."""
     return [0] * room.size
 
 

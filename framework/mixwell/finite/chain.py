@@ -38,7 +38,7 @@ def held(matrix: Sparse, moving: Fraction) -> Sparse:
 
 
 class FiniteChain(Budgeted):
-    """`matrix[i, j]` is the probability of going from `states[i]` to `states[j]`.
+    """A listed chain: `matrix[i, j]` is the probability of going from `states[i]` to `states[j]`.
 
     An entry is stored exactly when the move is possible, and is within a relative `error` of the
     truth. `whole` is False if the states are only those reachable from `states[0]`. Everything

@@ -48,7 +48,8 @@ class Bottleneck:
 
 
 def conductance(finite: FiniteChain) -> Bottleneck:
-    """The best of all sets if the chain has up to about 26 states, and else of some sweep cuts.
+    """The narrowest cut that is found, as a `Bottleneck`. All sets are tried if the chain has up to
+    about 26 states, and otherwise some sweep cuts.
 
     Transient states have no mass, and are left out. Declines unless π is unique.
 

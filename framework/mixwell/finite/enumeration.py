@@ -74,7 +74,8 @@ def require_listable(space: StateSpace) -> float:
 
 
 def list_states(space: StateSpace, budget: Budget, seconds_each: float) -> States:
-    """Every state of a space that can list itself, if this much work on each is affordable."""
+    """Every state of a `space` that can list itself, if `seconds_each` of work on each is
+    affordable."""
     fewest = require_listable(space)
     budget.require(fewest * seconds_each, "going through the states", at_least=True)
     most = _most_states(space, budget, seconds_each)
@@ -123,7 +124,7 @@ def _too_many(most: int, budget: Budget) -> OverBudget:
 def enumerate_chain(
     chain: Chain, budget: Budget | None = None, *, compiled: bool | None = None
 ) -> FiniteChain:
-    """The chain on its whole space or, if that cannot list itself, on what `member()` reaches.
+    """The `FiniteChain` on the whole space or, if that cannot list itself, on what `member()` reaches.
 
     A kernel is compiled if the job is large, or as `compiled` says.
     """

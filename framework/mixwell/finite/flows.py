@@ -30,7 +30,8 @@ _CELLS = 2**19
 
 
 class Flows:
-    """Of an irreducible chain. `matrix` is Q, and its entries go from `tails` to `heads`.
+    """The stationary flows Q(x, y) = π(x) P(x, y) of an irreducible listed chain. `matrix` is Q, its
+    entries go from `tails` to `heads`, and `masses` is π.
 
     The flows and `masses`, and sums of them, are within a factor `slack` of the truth.
     """

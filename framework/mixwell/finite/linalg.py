@@ -245,7 +245,7 @@ def _solve_narrow(rows: Rows, right: Sequence[Any], *, left: bool) -> list[Numbe
 
 
 def solve_exactly(rows: Rows, right: Sequence[Number], *, left: bool = False) -> list[Number]:
-    """The x with (I − Q) x = right, or with x (I − Q) = right if `left`, where Q has these rows.
+    """The x with (I − Q) x = `right`, or with x (I − Q) = `right` if `left`, where Q has these `rows`.
 
     >>> solve_exactly([{0: Fraction(2, 3)}], [1])
     [Fraction(3, 1)]

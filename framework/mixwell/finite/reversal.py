@@ -26,7 +26,7 @@ _SHARE_FOR_FRACTIONS = 1 / 10
 
 @attrs.frozen(eq=False, init=False)
 class Reversed(Wrapper):
-    """The time reversal of an irreducible chain: from x to y with the chance π(y) P(y, x) / π(x).
+    """The time reversal of an irreducible `base`: from x to y with the chance π(y) P(y, x) / π(x).
 
     It lists the chain. Its chances are fractions if π can be found in them quickly. Otherwise they
     are rounded, and `error` bounds their relative error.

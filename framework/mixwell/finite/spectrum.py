@@ -30,7 +30,7 @@ _DENSE_UP_TO = 700
 
 
 class Spectrum(Budgeted):
-    """Of a chain with one closed class."""
+    """The eigenvalues of a listed chain with one closed class, and bounds on them."""
 
     def __init__(self, finite: FiniteChain) -> None:
         self.finite, self.size, self.budget = finite, len(finite), finite.budget

@@ -40,7 +40,7 @@ def tails_of(matrix: Sparse) -> Array:
 
 
 def structure_of(matrix: Sparse) -> Structure:
-    """The communicating classes and the period of the moves that a matrix stores."""
+    """The classes of a sparse `matrix`'s moves as `labels`, the `closed` ones, and the `period`."""
     count, labels = connected_components(matrix, connection="strong")
     is_closed = np.ones(count, bool)
     if count > 1:

@@ -134,11 +134,11 @@ class Graph:
 
     @cached_property
     def ends(self) -> Sequence[int]:
-        """`indices`, likewise."""
+        """`indices` as Python integers."""
         return self.indices.data
 
     def neighbors(self, vertex: int) -> Sequence[int]:
-        """Kernels may call this."""
+        """A vertex's neighbours, in increasing order. Kernels may call this."""
         return self.ends[self.starts[vertex] : self.starts[vertex + 1]]
 
     @property

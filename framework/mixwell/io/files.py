@@ -94,7 +94,7 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def library_reader(kind: str) -> Iterator[None]:
-    """A context that turns whatever another library's reader raises into an `InputError`."""
+    """A context that turns whatever a library raises on a file of this `kind` into an `InputError`."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -187,17 +187,17 @@ def decode(data: bytes) -> str:
 
 
 def line_of(text: str, offset: int) -> int:
-    """The number of the line that has this position of the text."""
+    """The number of the line that has this `offset` of the `text`."""
     return text.count("\n", 0, offset) + 1
 
 
 def at_line(line: int, complaint: object) -> InputError:
-    """The error to raise for a fault on a line. The file's name is put in front of it later."""
+    """The error to raise for a `complaint` about a `line`. The file's name is put in front later."""
     return InputError(f"line {line}: {complaint}")
 
 
 def miscounted(line: int, declared: int, found: int, what: str) -> InputError:
-    """The error to raise when a line declares more or fewer things than follow."""
+    """The error to raise when a `line` has `declared` more or fewer of `what` than are `found`."""
     return at_line(
         line,
         f"this counts {counted(declared, what)}, but {found:,} follow; the file may be cut short, "

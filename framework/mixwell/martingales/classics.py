@@ -12,7 +12,7 @@ from mixwell.numbers import exact
 
 
 class Ruin(NamedTuple):
-    """What `gamblers_ruin` returns."""
+    """What `gamblers_ruin` returns: the `probability` of the lower end, and the `mean_time` to stop."""
 
     probability: Fraction
     """Of stopping at the lower end."""
@@ -20,7 +20,8 @@ class Ruin(NamedTuple):
 
 
 def gamblers_ruin(down: int, up: int, win: Fraction | float | str = 0.5) -> Ruin:
-    """A walk from 0 that gains 1 with probability `win`, and else loses 1, until −`down` or `up`.
+    """The `Ruin` of a walk from 0 that gains 1 with probability `win`, and else loses 1, until it is
+    at −`down` or `up`.
 
     >>> gamblers_ruin(2, 3)
     Ruin(probability=Fraction(3, 5), mean_time=Fraction(6, 1))

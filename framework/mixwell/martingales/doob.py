@@ -26,7 +26,8 @@ MOST_OUTCOMES = 2**21
 
 
 def azuma(deviation: Amount, steps: Iterable[Amount]) -> float:
-    """P(|M_n − M_0| ≥ a) ≤ 2 exp(−a²/(2 Σ c²)), if the increments are at most `steps`. Rounded up.
+    """Azuma's bound on P(|M_n − M_0| ≥ a), which is 2 exp(−a²/(2 Σ c²)) rounded up. Here a is the
+    `deviation`, and `steps` has the most c that each increment can be.
 
     >>> round(azuma(30, [1] * 100), 4)
     0.0222
@@ -39,7 +40,8 @@ def azuma(deviation: Amount, steps: Iterable[Amount]) -> float:
 
 
 class Doob:
-    """The mean of `function(outcomes)` as independent inputs, with these laws, are revealed in turn.
+    """The Doob martingale: the mean of `function(outcomes)` as independent `inputs`, given by their
+    laws, are revealed in turn.
 
     >>> heads = Doob(sum, [[0.5, 0.5]] * 4)
     >>> [str(value) for value in heads.path((1, 1, 0, 1))], str(heads.steps[0])
@@ -94,7 +96,8 @@ class Doob:
 def edge_exposure(
     function: Callable[[nx.Graph[int]], Amount], vertices: int, p: Amount = 0.5
 ) -> Doob:
-    """For a function of a networkx graph in G(n, p). Inputs are 0 or 1, for (0, 1), (0, 2) and so on.
+    """The `Doob` martingale of a `function` of a networkx graph in G(n, p), on so many `vertices`.
+    Its inputs are 0 or 1, for the edges (0, 1), (0, 2) and so on.
 
     >>> int(edge_exposure(lambda graph: graph.number_of_edges(), 4).mean)
     3

@@ -18,7 +18,8 @@ Kind = Literal["martingale", "submartingale", "supermartingale", "neither"]
 
 @attrs.frozen
 class Drift:
-    """`values` holds E[f(next)] − f(now) for each state, or each (state, time).
+    """What `drift` returns. `values` holds E[f(next)] − f(now) for each state, or each (state,
+    time), and `kind` says whether f is a martingale, a sub- or supermartingale, or neither.
 
     It is highest at `rises` and lowest at `falls`; each is None if there is no drift that way. If
     `proved` is False, some drifts are irrational and could only be shown to be below 1e-60 or so.

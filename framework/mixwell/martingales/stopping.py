@@ -30,7 +30,8 @@ _RELATIONS = {"martingale": "=", "submartingale": "≥", "supermartingale": "≤
 
 @attrs.frozen
 class Stopping:
-    """By the theorem, under the `condition` that was checked, E M_T `relation` `initial`.
+    """What `optional_stopping` returns: E M_T `relation` `initial`, by the `condition` that was
+    checked.
 
     `final` is E M_T computed directly, from the law `exits` of the last state and from `mean_time`.
     Those three are floats if the chain's chances are irrational, or if fractions are over the budget.
@@ -58,7 +59,9 @@ def optional_stopping(
     timed: bool = False,
     budget: float = 5,
 ) -> Stopping:
-    """For M_t = function(X_t) + per_step × t, stopped when X is in `stop`, or at the time `limit`.
+    """The optional stopping theorem, checked and applied, as a `Stopping`. It is for M_t =
+    `function`(X_t) + `per_step` × t from `start`, stopped when X is in `stop`, or at the time
+    `limit`.
 
     `stop` is a set of states or a test. If `timed`, the function takes (state, t), and a limit is
     needed. Only states that can come before the stop are looked at, so the chain may be infinite.

@@ -181,7 +181,7 @@ def identity_of(value: Number) -> object:
 
 
 def to_ball(value: Number) -> Ball:
-    """For powers and products whose fractions would be too long."""
+    """A `Ball` around the number, for powers and products whose fractions would be too long."""
     return Ball(to_arb(value))
 
 
@@ -209,7 +209,7 @@ def upper(value: Number) -> Fraction:
 
 
 def surely_positive(value: Number) -> bool:
-    """False for a ball that touches zero."""
+    """Whether a number is above zero, which is False for a ball that touches zero."""
     return bool(value.arb > 0 if isinstance(value, Ball) else value > 0)
 
 
@@ -219,7 +219,7 @@ def is_possible(weight: Number) -> bool:
 
 
 def smaller(first: Any, second: Any) -> Any:
-    """`min` that also works for balls that overlap. Kernels may call it."""
+    """The lesser of two numbers, even of balls that overlap. Kernels may call it."""
     if isinstance(first, Ball) or isinstance(second, Ball):
         one, other = to_arb(first), to_arb(second)
         return first if one <= other else second if other <= one else Ball(one.min(other))
@@ -230,7 +230,7 @@ _quotient = lru_cache(maxsize=2**10)(Fraction)
 
 
 def ratio(top: Any, bottom: Any) -> Any:
-    """Division that keeps whole numbers exact. Kernels may call it.
+    """The quotient `top`/`bottom`, which is exact for whole numbers. Kernels may call it.
 
     >>> ratio(1, 3)
     Fraction(1, 3)
@@ -243,7 +243,7 @@ def ratio(top: Any, bottom: Any) -> Any:
 
 
 def exp(power: Any) -> Any:
-    """e to a power, as a ball, or as a float inside a compiled kernel."""
+    """The number e to a `power`, as a `Ball`, or as a float inside a compiled kernel."""
     if isinstance(power, Ball):
         return Ball(to_arb(power).exp())
     if isinstance(power, Logarithm):
@@ -257,7 +257,7 @@ def _exp_of_fraction(power: Fraction) -> Number:
 
 
 def factorial(n: int) -> Number:
-    """A ball, once it is too long to write out."""
+    """The factorial of `n`, as a whole number, or as a `Ball` once it is too long to write out."""
     return math.factorial(n) if n <= 400 else Ball(to_arb(n + 1).gamma())
 
 

@@ -9,7 +9,7 @@ from mixwell.numbers.balls import Ball, Number, log, lower, to_arb, upper
 
 
 def round_up(rate: Fraction) -> Fraction:
-    """A short decimal, no smaller, that keeps nine digits of the rate's distance from 1."""
+    """A short decimal, no smaller than the `rate`, that keeps nine digits of its distance from 1."""
     if rate == 1:
         return rate
     unit = 10 ** max(9, 9 - math.floor(log(abs(1 - rate)) / math.log(10)))

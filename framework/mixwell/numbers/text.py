@@ -10,7 +10,8 @@ from mixwell.numbers.balls import Number, log, lower, upper
 
 
 def show(value: Number | float, *, up: bool = False) -> str:
-    """A short fraction as it is, and anything else to six digits, or more if it is near 1."""
+    """A number as text: a short fraction as it is, and anything else to six digits, or more if it is
+    near 1. With `up`, it is rounded upwards."""
     middle = Fraction(value) if isinstance(value, float) else (lower(value) + upper(value)) / 2
     if isinstance(value, int | Fraction) and max(abs(middle.numerator), middle.denominator) < 10**7:
         return str(middle)

@@ -153,8 +153,8 @@ def _by_stepping(finite: FiniteChain, starts: csc_array[Any]) -> Iterator[tuple[
 
 
 def distance(result: Report | Inspection) -> Figure:
-    """d(t) for a report or an inspection, from its start if it has one, with every bound marked
-    beneath it."""
+    """A figure of d(t), for a report or an inspection, from its start if it has one. Every bound is
+    marked beneath it."""
     rows, start = getattr(result, "bounds", ()), result.given_start
     if start is not None:
         # Of the worst start's bounds, only the upper ones say anything of this start.
@@ -218,7 +218,8 @@ def distance(result: Report | Inspection) -> Figure:
 
 
 def spectrum(result: Report | Inspection) -> Figure:
-    """The eigenvalues of a report's or an inspection's chain: in order, or in the unit disc."""
+    """A figure of the eigenvalues of a report's or an inspection's chain, in order or in the unit
+    disc."""
     values = all_eigenvalues(_finite(result))[0]
     figure, axes = canvas()
     turn = np.exp(2j * np.pi * np.linspace(0, 1, 200))
@@ -237,7 +238,7 @@ def spectrum(result: Report | Inspection) -> Figure:
 
 
 def contraction(result: Report | Proof) -> Figure:
-    """For a report or a proof: how many adjacent pairs contract at each rate."""
+    """A figure of how many adjacent pairs contract at each rate, for a report or a proof."""
     sources = (
         [row.details for row in result.bounds] if hasattr(result, "bounds") else [result.facts]
     )
@@ -252,7 +253,7 @@ def contraction(result: Report | Proof) -> Figure:
 
 
 def survival(report: Report) -> Figure:
-    """The tails of the meeting times that a report's bounds found."""
+    """A figure of the tails of the meeting times that a `report`'s bounds found."""
     tails = {
         row.name: row.details.get("survival") or row.details.get("tail") for row in report.bounds
     }
@@ -277,7 +278,7 @@ def survival(report: Report) -> Figure:
 
 
 def sweep(found: Sweep) -> Figure:
-    """A sweep's answers against its last varied option, with a line for each value of the others."""
+    """A figure of a sweep's answers by its last varied option, with a line for each of the others."""
     *others, across = found.varied
     lines: dict[str, list[tuple[float | str, float]]] = {}
     columns = [found.unit] if found.run == "prove" else _SWEPT[found.run]

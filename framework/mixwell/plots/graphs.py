@@ -76,7 +76,7 @@ def _lines(axes: Axes, places: Array, edges: Array, color: str, width: float) ->
 
 
 def sample(drawn: Samples, index: int = 0) -> Figure:
-    """One of the samples, on its graph or grid."""
+    """A figure of the sample at this `index`, on its graph or grid."""
     graph, space = _graph_of(drawn), drawn.chain.space
     if (states := drawn.block_of_states) is None:
         raise Declined("the samples went to a file")
@@ -106,8 +106,8 @@ def sample(drawn: Samples, index: int = 0) -> Figure:
 
 
 def failing_pair(result: Report | Proof) -> Figure:
-    """For a report or a failed proof: the worst pair, ringed where it differs; or else the vertex
-    whose disagreement spreads most, with the neighbours that it reaches."""
+    """A figure of the worst pair of a report or a failed proof, ringed where it differs; or else of
+    the vertex whose disagreement spreads most, with the neighbours that it reaches."""
     if isinstance(result, Report):
         given = [row.details.get("counterexample") for row in result.bounds]
     else:

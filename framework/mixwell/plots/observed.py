@@ -23,7 +23,8 @@ _USUAL_LAGS, _COLORS = 12, (BLUE, ORANGE, GREEN)
 
 
 def time_scales(result: Report | Inspection) -> Figure:
-    """The slowest time scales that observed runs imply at each lag. A Markov chain's are level."""
+    """A figure of the slowest time scales that observed runs imply at each lag. A Markov chain's are
+    level."""
     data = Observations.behind(result.chain, Budget())
     if (runs := data.table.runs) is None or (longest := int(runs.lengths.max())) < 4:
         raise Declined("time scales need runs of at least four observations")

@@ -25,7 +25,7 @@ _MOST_FITS, _MOST_CURVES, _SECONDS, _FLOOR = 10, 5, 3.0, 0.01
 
 
 def growth(found: Sweep) -> Figure:
-    """The steps against the size on logarithmic axes, with the curves that were fitted to them."""
+    """A figure of a sweep's steps against its sizes, on logarithmic axes, with the fitted curves."""
     if not found.growth:
         raise Declined("no growth was fitted, as that needs answers at three sizes")
     figure, axes = canvas()
@@ -49,7 +49,7 @@ def growth(found: Sweep) -> Figure:
 
 
 def cutoff(found: Sweep) -> Figure:
-    """d(t) for a few rows, each against t/τ. Under cutoff, the curves steepen towards a step."""
+    """A figure of d(t) against t/τ for a few rows of a sweep. Under cutoff, the curves steepen."""
     known = [
         k for k, row in enumerate(found.rows) if row.get("upper") and row["upper"] == row["lower"]
     ]

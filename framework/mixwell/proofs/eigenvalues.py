@@ -37,7 +37,8 @@ _UNDERFLOW, _ROOM = 1e-290, 1.001
 
 
 def estimated_ends(matrix: Symmetric, budget: Budget) -> tuple[float, float]:
-    """The least and largest eigenvalues, approached from inside. This is quick, and no proof."""
+    """Estimates of a symmetric `matrix`'s least and largest eigenvalues, from inside. They are no
+    proof."""
     from scipy.linalg import eigvalsh_tridiagonal
 
     size = matrix.shape[0]
@@ -60,7 +61,7 @@ def estimated_ends(matrix: Symmetric, budget: Budget) -> tuple[float, float]:
 
 
 def least_eigenvalue(matrix: Symmetric, budget: Budget, estimate: float | None = None) -> Fraction:
-    """A number that is at most the least eigenvalue, and close to it. Declines if over budget.
+    """A fraction just below a symmetric `matrix`'s least eigenvalue, which `estimate` may guess.
 
     >>> pair = np.array([[0.0, 2.0], [2.0, 3.0]])
     >>> -1.0001 < least_eigenvalue(pair, Budget()) <= -1
@@ -78,12 +79,13 @@ def least_eigenvalue(matrix: Symmetric, budget: Budget, estimate: float | None =
 def largest_eigenvalue(
     matrix: Symmetric, budget: Budget, estimate: float | None = None
 ) -> Fraction:
-    """A number that is at least the largest eigenvalue, and close to it."""
+    """A fraction just above a symmetric `matrix`'s largest eigenvalue, which `estimate` may guess."""
     return -least_eigenvalue(-matrix, budget, None if estimate is None else -estimate)
 
 
 def slowest_mode(laplacian: Symmetric, budget: Budget) -> tuple[float, Array]:
-    """The second least eigenvalue and its vector, as a solver finds them. This is no proof."""
+    """A `laplacian`'s second least eigenvalue and its vector, as a solver finds them. It is no
+    proof."""
     return _slowest_mode(_laid_out(laplacian, budget, dense_passes=5))
 
 
@@ -107,7 +109,8 @@ def _slowest_mode(matrix: Symmetric) -> tuple[float, Array]:
 def second_eigenvalue(
     laplacian: Symmetric, budget: Budget, margin: float = 1e-2, estimate: float | None = None
 ) -> Fraction:
-    """A number that is at most the second least eigenvalue, which may be 0 or below.
+    """A fraction that is at most the second least eigenvalue, which `estimate` may guess. It may be
+    0 or below.
 
     It is close for a positive semidefinite matrix, such as a Laplacian K. For the gap of a walk
     with degrees G, pass G^(−1/2) K G^(−1/2). For a sparse matrix it gives up the share `margin`.

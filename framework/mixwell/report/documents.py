@@ -47,7 +47,7 @@ def _fields(value: Any) -> Any:
 
 
 def to_json(result: Any) -> str:
-    """The document that `--json` prints, for the result of any command."""
+    """The document that `--json` prints, as text, for the `result` of any command."""
     if (command := command_of(result)) == "inspect":
         body = {**result.summary, "eps": result.eps}
     else:

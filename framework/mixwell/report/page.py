@@ -36,7 +36,7 @@ def _template() -> Template:
 
 
 def to_html(result: Displayed, *, fragment: bool = False, **style: bool) -> str:
-    """A whole page, with pictures; or a `fragment` to put inside another."""
+    """A `result` as a whole HTML page with pictures, or as a `fragment` to put inside another."""
     require_report_extra()
     from mixwell.plots import pictures
     from mixwell.plots.canvas import as_svg

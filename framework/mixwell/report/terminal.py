@@ -69,7 +69,8 @@ def _paragraphs(view: View, console: Console) -> Iterator[str]:
 
 
 def to_text(result: Displayed, **style: bool) -> str:
-    """What the command line prints. For a report, `all=True` shows every bound."""
+    """The text that the command line prints for a `result`. For a report, `all=True` shows every
+    bound."""
     view = view_of(result, **style)
     opening = "\n".join(map(printable, [view.answer, *view.about]))
     return "\n\n".join([opening, *_paragraphs(view, _unattended())])

@@ -25,7 +25,7 @@ def closing_times(
     tick: Tick,
     watch: Callable[[int, Array], None] | None = None,
 ) -> Array:
-    """For independent runs, a time by which each had closed, or infinity if it is past `limit`.
+    """For `count` runs of an `envelope`, a time by which each had closed, or infinity past `limit`.
 
     Now and then `watch` gets the time and the open runs' `doubts`. It may raise, to give up.
     """
@@ -47,7 +47,8 @@ def closing_times(
 def from_the_past(
     envelope: Envelope, first: int, limit: int, seed: Seed, count: int, tick: Tick
 ) -> Array:
-    """Exact samples, by coupling from the past (Propp and Wilson 1996).
+    """An array of `count` exact samples, by coupling an `envelope` from the past (Propp and Wilson
+    1996). Runs start `first` steps back, and may go back as far as `limit`.
 
     A run that has not closed by time 0 starts again from twice as far back. Each stretch of the
     past has its own seed, so it is replayed as it was without being stored.

@@ -30,7 +30,7 @@ _LABEL = "summing out the vertices"
 
 @attrs.frozen(eq=False)
 class Elimination:
-    """A target's factors, and an order in which summing them out touches `cells` entries."""
+    """A plan for summing out a `target`: its `factors`, and an `order` that touches `cells` entries."""
 
     target: Target
     factors: list[Factor]

@@ -48,7 +48,7 @@ class ListedLaw:
 
 
 def listed_law(chain: Chain, budget: Budget) -> ListedLaw:
-    """If the chain has several stationary laws, its weights say which is meant."""
+    """A listed chain's stationary law, to draw from. If there are several, its weights say which."""
     from mixwell.finite import enumerate_chain, list_states
 
     base = unscheduled(chain)

@@ -140,7 +140,7 @@ class Workers:
         cost: tuple[float, int] | tuple[float, int, int],
         label: str,
     ) -> Iterator[Array]:
-        """Blocks of `count` replicates in all, at the `cost` that `batches` takes."""
+        """Yields blocks from `job(seed, count, tick)`, with `count` replicates in all."""
         jobs = ((branch(seed, number), size) for number, size in batches(count, *cost))
         return self.map(job, jobs, label, count * cost[0])
 

@@ -48,7 +48,7 @@ def _by_label(items: Array, labels: Array, count: int) -> list[Array]:
 
 @attrs.frozen
 class Alike:
-    """Edge weights for any number of values: `weight` if the two ends are equal, and else 1."""
+    """Edge weights for a `Pairwise` target: `weight` if the two ends are equal, and else 1."""
 
     weight: Number = attrs.field(converter=checked_weight)
 
@@ -68,7 +68,7 @@ class Tabulated:
 
 @attrs.frozen(eq=False)
 class Pairwise(Target):
-    """Weights on vertices and edges: Π vertex(x_v)^field × Π edge(x_u, x_v)^coupling.
+    """A target with weights on a `graph`: Π vertex(x_v)^field × Π edge(x_u, x_v)^coupling.
 
     `values` are whole numbers in increasing order. `edge` is symmetric, and 0 forbids a pair.
     `vertex` is positive, and may instead be a row of weights for each vertex. `couplings` has a
@@ -136,7 +136,7 @@ class Pairwise(Target):
 
     @cached_property
     def edge_table(self) -> Array:
-        """By position among the values. It includes the coupling, if all edges have the same."""
+        """An edge's weights, by position among the values, with the coupling if all edges share it."""
         count = len(self.values)
         if count > limits.TABULATED_VALUES:
             most = limits.TABULATED_VALUES
@@ -220,7 +220,7 @@ class Pairwise(Target):
 
     @cached_property
     def safe_position(self) -> int | None:
-        """Of a value that may stand beside any other, if there is one."""
+        """The position of a value that may stand beside any other, if there is one."""
         if self.alike is not None:
             return 0 if self.is_soft else None
         return next(iter(np.flatnonzero(self.allowed_pairs.all(axis=1)).tolist()), None)

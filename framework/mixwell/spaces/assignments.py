@@ -66,7 +66,7 @@ def membership_of(space: object) -> Membership | None:
 
 @attrs.frozen
 class Assignments:
-    """Tuples that give each vertex, in the graph's order, one of the whole numbers `values`.
+    """The space of tuples that give each vertex of the `graph`, in order, one of the `values`.
 
     A subclass adds hard constraints by overriding `compatible` and `member`.
     """

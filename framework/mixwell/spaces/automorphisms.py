@@ -36,7 +36,7 @@ def automorphisms(graph: Graph) -> Iterator[Array]:
 
 
 def join_orbits(orbit: Array, permutation: Array) -> Array:
-    """Merge the classes that the permutation links. A class is labelled by its least member."""
+    """Each state's least classmate, after the classes in `orbit` are merged by a `permutation`."""
     orbit = orbit.copy()
     while (apart := orbit != orbit[permutation]).any():
         one, other = orbit[apart], orbit[permutation][apart]

@@ -23,7 +23,7 @@ _LONGEST_TEXT, _BRIEF_TEXT = 200, 48
 
 
 def at_rest(state: State) -> State:
-    """A list or an array stands for the tuple of its entries."""
+    """The tuple that a list or an array stands for, or any other `state` as it is."""
     if isinstance(state, np.ndarray | np.generic):
         state = state.tolist()
     return tuple(state) if isinstance(state, list) else state
@@ -40,7 +40,7 @@ def each_state(listing: Listing) -> Iterator[State]:
 
 
 def describe(space: StateSpace, state: State) -> object:
-    """The state in the user's own words, if the space has any."""
+    """The `state` in the user's own words, if the `space` has any, and otherwise as it is."""
     in_words = Wording.of(space).describe
     return in_words(state) if in_words else state
 
@@ -70,7 +70,7 @@ def state_named(space: StateSpace, name: State) -> State:
 
 
 def state_text(space: StateSpace, state: State) -> str:
-    """The state within a line of text."""
+    """A `state` of a `space` as text that fits within a line."""
     return _cut(_whole_text(describe(space, state)))
 
 
@@ -92,7 +92,7 @@ def brief_text(space: StateSpace, state: State) -> str:
 
 
 def pair_text(space: StateSpace, x: State, y: State) -> tuple[str, str]:
-    """Two states within a line of text. Long ones are cut down to where they differ.
+    """Two states of a `space` as short texts. Long ones are cut down to where they differ.
 
     >>> pair_text(Reachable(()), (0,) * 99 + (1,), (0,) * 100)
     ('{…, position 99: 1, …}', '{…, position 99: 0, …}')
@@ -134,7 +134,7 @@ def _ordered_set(states: Iterable[State]) -> dict[State, None]:
 
 @attrs.frozen(eq=False)
 class Listed:
-    """Exactly these states."""
+    """The space of exactly the states that are given."""
 
     _states: dict[State, None] = attrs.field(converter=_ordered_set, repr=False)
 
@@ -152,7 +152,7 @@ class Listed:
 
 @attrs.frozen
 class Reachable:
-    """Whatever the chain reaches from `start`."""
+    """The space of whatever states the chain reaches from `start`."""
 
     start: State = attrs.field(converter=at_rest)
 
@@ -165,7 +165,7 @@ class Reachable:
 
 @attrs.frozen
 class Vertices:
-    """The vertices 0 … n−1 of a graph, shown by their names."""
+    """The space of the vertices 0 … n−1 of a `graph`, shown by their names."""
 
     graph: Graph
 

@@ -22,7 +22,7 @@ def narrowest(most: int) -> np.dtype[np.signedinteger]:
 def depth_first(
     blank: Array, levels: int, width: int, extend: Callable[[int, Array], Array]
 ) -> Iterator[Array]:
-    """For a space's `blocks()`: the rows that `blank` becomes after all the levels.
+    """The blocks of rows that `blank` becomes after all the `levels`, for a space's `blocks()`.
 
     `extend(level, rows)` returns new rows, at most `width` for each that it is given.
 
@@ -47,7 +47,8 @@ def depth_first(
 
 
 def first_row(blocks: Iterator[Array], patience: int, what: str) -> tuple[int, ...] | None:
-    """None if there is no state. Declines if `patience` blocks show neither `what` nor that."""
+    """The first state in the `blocks`, or None. After `patience` empty ones it declines, naming
+    `what`."""
     for count, block in enumerate(blocks):
         if len(block):
             return tuple(block[0].tolist())
@@ -63,7 +64,7 @@ def rows_of(blocks: Iterator[Array]) -> Iterator[tuple[int, ...]]:
 
 
 def is_row(state: object, length: int, least: int, end: int) -> bool:
-    """Whether the state is a tuple of so many whole numbers, from `least` and below `end`."""
+    """Whether the `state` is a tuple of `length` whole numbers, from `least` and below `end`."""
     if not isinstance(state, tuple) or len(state) != length:
         return False
     return not state or (set(map(type, state)) == {int} and least <= min(state) <= max(state) < end)

@@ -38,12 +38,13 @@ class Share:
 
 @attrs.frozen(kw_only=True)
 class Audit(Displayed):
-    """What `audit` returns: whether some samples fit a law.
+    """What `audit_sampler` returns: whether some samples fit a law, as `passed` and a `p_value`.
 
     A right sampler fails with about the probability `risk`. To pass shows only that so many
     samples reveal no bias. `strays` counts the samples that the target never gives. If the target
     is a chain, `instance` describes it. If neighbouring samples were alike, only one in every
-    `spacing` was tested, and `samples` counts those."""
+    `spacing` was tested, and `samples` counts those.
+    """
 
     passed: bool
     p_value: float
@@ -105,7 +106,8 @@ def audit_sampler(
     risk: float = 0.001,
     seed: int = 0,
 ) -> Audit:
-    """`sampler(seed)` gives one sample for each seed; or pass the samples that you have, in order.
+    """Test whether samples follow a `target`, and return an `Audit`, which wrongly fails with about
+    the chance `risk`. `sampler(seed)` gives one sample; or pass those that you have, in order.
 
     `target` maps states to weights, or lists equally likely states, or is a chain whose stationary
     law is meant. By default there are 100 samples for each state, and at least 5,000.

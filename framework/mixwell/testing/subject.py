@@ -21,7 +21,7 @@ _MOST_ENTRIES = 60_000
 
 
 class Violation(AssertionError):
-    """A law is broken. `counterexample` holds the smallest states that were found to break it."""
+    """The error when a law is broken. `counterexample` holds the smallest states found to break it."""
 
     def __init__(self, message: str, **counterexample: object) -> None:
         super().__init__(message)
@@ -29,7 +29,7 @@ class Violation(AssertionError):
 
 
 class Untested(MixwellError):
-    """A law cannot be tried on this instance."""
+    """The error when a law cannot be tried on this instance."""
 
 
 def size_of(state: State) -> tuple[int, int, str]:

@@ -47,7 +47,7 @@ def _by_row(rows: list[list[int]], x: int, draw: Draw) -> int:
 
 @cache
 def zoo() -> dict[str, Chain]:
-    """By name: small matrices, and then the `awkward_cases` of the chains that are installed."""
+    """Awkward chains by name: small matrices, and then the `awkward_cases` of the installed chains."""
     chains = {
         name: chain_from_step(partial(_by_row, rows), states=range(len(rows)))
         for name, rows in _MATRICES.items()

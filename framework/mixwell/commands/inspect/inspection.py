@@ -161,7 +161,7 @@ class Inspection(Budgeted, Displayed):
 
     @property
     def stationary(self) -> ByState | None:
-        """None unless it is unique. See `stationary_error` for its smallest masses."""
+        """The stationary law, or None unless it is unique. See also `stationary_error`."""
         if len(self.finite.structure.closed) > 1:
             return None
         roughly = self.stationary_error is not None
@@ -216,7 +216,7 @@ class Inspection(Budgeted, Displayed):
 
     @property
     def eigenvalues(self) -> Array:
-        """All of them, by decreasing real part."""
+        """All the eigenvalues, by decreasing real part."""
         return self._eigenvalues[0]
 
     @cached_property
@@ -248,7 +248,7 @@ class Inspection(Budgeted, Displayed):
 
     @property
     def gap_evidence(self) -> Evidence:
-        """An estimate if an iterative solver, which can miss an eigenvalue, was used."""
+        """How the gaps are known: an estimate if an iterative solver, which can miss one, was used."""
         sure = self._gaps[2] is Evidence.ESTIMATE or not condition_of(self.finite.chain)
         return self._gaps[2] if sure else Evidence.CONDITIONAL
 
@@ -257,6 +257,7 @@ class Inspection(Budgeted, Displayed):
         return np.array([(fraction if self.exact else float)(read(x)) for x in self.names.all])
 
     def variance(self, function: Observable) -> Amount:
+        """The variance of a `function` of the state, under the stationary law."""
         values = self._values(function)
         return _scalar(self._law @ (values - self._law @ values) ** 2)
 
@@ -298,7 +299,7 @@ class Inspection(Budgeted, Displayed):
         return ByState(self.names, hit_within(self.chances, self.names.locate_set(target), time))
 
     def mixing_time(self, eps: Amount | str | None = None, start: Name = None) -> Bracket:
-        """From the worst start, or from a given state or law."""
+        """The mixing time, from the worst start or from a given state or law."""
         eps = self.problem.eps if eps is None else tolerance(eps)
         if start is None:
             found = mixing_time(self.finite, eps)
@@ -318,7 +319,7 @@ class Inspection(Budgeted, Displayed):
 
     @property
     def hitting(self) -> ByState | None:
-        """For the target that `inspect` was given."""
+        """The hitting times of the target that `inspect` was given."""
         return None if self.asked.hitting is None else self.hitting_times(self.asked.hitting)
 
     def intervals(self, hitting: Name = None) -> dict[Name, tuple[float, float]]:
@@ -331,6 +332,7 @@ class Inspection(Budgeted, Displayed):
         return intervals_of(self, Observations.behind(self.chain, self.budget), hitting)
 
     def return_time(self, state: Name) -> Amount:
+        """The mean time to come back to a `state`."""
         position = self.names.locate(state)
         if not any(position in members for members in self.finite.structure.closed):
             return math.inf
@@ -342,6 +344,7 @@ class Inspection(Budgeted, Displayed):
         return _scalar(1 / mass)
 
     def commute_time(self, one: Name, other: Name) -> Amount:
+        """The mean time to go from `one` state to the `other` and back."""
         legs = (one, other), (other, one)
         return sum(self.approach(end).times().item(self.names.locate(x)) for x, end in legs)
 

@@ -23,7 +23,8 @@ _TAKEN = "Fraction", "SameMove", "Crossing"
 
 
 def new(name: str, folder: str | os.PathLike[str] = ".") -> Path:
-    """An installable package in `folder`/`name`, with a chain, a coupling, a bound and tests."""
+    """Write an installable plugin in `folder`/`name`, with a chain, a coupling, a bound and tests,
+    and return its path."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or len(name) > 60:
         raise InputError(f"{name!r} will not do as a name; use letters, digits and hyphens")
     words = re.split("[-_]", name.lower())

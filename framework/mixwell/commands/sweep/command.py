@@ -38,7 +38,8 @@ _HIDDEN = "failed", "curve", "code"
 
 @attrs.frozen(kw_only=True)
 class Sweep(Displayed):
-    """A row for each combination of the `varied` options. `resumed` of them were done earlier.
+    """What `sweep` returns: `rows`, one for each combination of the `varied` options. `resumed` of
+    them were done earlier.
 
     `growth` has the fits of the steps to the size. For pictures, `curves` has each row's (t, d(t))
     if a bound followed that, and `chain` makes a row's chain from its number.

@@ -158,7 +158,7 @@ _fraction = lru_cache(maxsize=2**14)(Fraction)
 
 
 def law(step: Callable[[Draw], Any], most: float = limits.BRANCHES_PER_STEP) -> Row:
-    """The exact distribution of what a function of `draw` returns.
+    """The exact law of what `step(draw)` returns, as a mapping. It may have `most` branches.
 
     >>> law(lambda draw: draw.integer(2) + draw.coin(0.25))
     {0: Fraction(3, 8), 1: Fraction(1, 2), 2: Fraction(1, 8)}
@@ -190,7 +190,7 @@ def law(step: Callable[[Draw], Any], most: float = limits.BRANCHES_PER_STEP) -> 
 
 
 def transitions(chain: Chain, state: State) -> Row:
-    """The state's row of the transition matrix, in fractions or balls."""
+    """The `state`'s row of the transition matrix, as a mapping to fractions or balls."""
     step = chain.step
     return law(lambda draw: step(state, draw))
 
@@ -207,5 +207,5 @@ def joint_step(coupling: Coupling, x: State, y: State, draw: Draw) -> tuple[Stat
 
 
 def joint_transitions(coupling: Coupling, x: State, y: State) -> Row:
-    """The exact law of the next pair."""
+    """The exact law of the pair after one step of the `coupling` from (x, y), as a mapping."""
     return law(lambda draw: joint_step(coupling, x, y, draw))

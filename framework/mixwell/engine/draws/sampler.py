@@ -93,7 +93,8 @@ def stream_of(seed: Seed) -> Array:
 
 
 def streams_of(seed: Seed, count: int) -> Array:
-    """A random generator state in each row. The first rows do not depend on `count`."""
+    """An array of `count` random generator states, one a row. The first rows do not depend on
+    `count`."""
     return np.random.SFC64(seed).random_raw((count, 4))
 
 

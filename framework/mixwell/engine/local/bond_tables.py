@@ -78,5 +78,5 @@ def field_table(bonds: Bonds) -> FieldTable:
 
 
 def unsigned(numbers: Array) -> Any:
-    """Compiled code then has no tests for negative indices."""
+    """The `numbers` as unsigned 32-bit positions, which compiled code need not test for a sign."""
     return numbers.astype(np.uint32).data

@@ -22,7 +22,8 @@ _HALF = Fraction(1, 2)
 
 @attrs.frozen(eq=False)
 class Bonds:
-    """Up to a constant, a state weighs exp(Σ B_uv [x_u = x_v] + Σ field_v(x_v)).
+    """A `target` that is like Ising's or Potts's, as bonds on its edges. Up to a constant, a state
+    weighs exp(Σ B_uv [x_u = x_v] + Σ field_v(x_v)).
 
     B_uv is `unit` times the edge's coupling, so an Ising edge has B = 2J. `sign` is that of `unit`.
     `tilt` is what an edge of coupling 1 adds to the field of the second value at each end.

@@ -9,7 +9,7 @@ from mixwell.protocols import Draw
 
 
 def metropolis_odds(proposed: Any, current: Any) -> tuple[Any, Any]:
-    """Weights for rejecting and for accepting, so as to accept with min(1, proposed / current).
+    """Weights for rejecting and for accepting, so as to accept with min(1, `proposed` / `current`).
 
     >>> metropolis_odds(1, 4), metropolis_odds(4, 1)
     ((3, 1), (0, 1))
@@ -20,5 +20,5 @@ def metropolis_odds(proposed: Any, current: Any) -> tuple[Any, Any]:
 
 
 def accepts(proposed: Any, current: Any, draw: Draw) -> bool:
-    """True with probability min(1, proposed / current)."""
+    """The Metropolis filter: True with probability min(1, `proposed` / `current`)."""
     return draw.weighted(metropolis_odds(proposed, current)) == 1

@@ -67,7 +67,7 @@ _own = threading.local()
 Program = tuple[Callable[..., None], object]
 """What is compiled: a loop over runs, and its first argument."""
 Tick = Callable[[float], None]
-"""Is told of the seconds of work just done, as estimated. It may raise, to stop the work."""
+"""A function that is told the estimated seconds of work just done. It may raise, to stop the work."""
 
 
 class Mover(Protocol):
@@ -102,7 +102,8 @@ def _has_couplings(chain: Chain) -> bool:
 
 @attrs.define(eq=False)
 class Runner:
-    """Drives a mover, whose `run(copies, draw, sites, steps)` returns the steps that it took.
+    """Moves arrays of runs by `advance`, and compiles the step once that pays. It drives a `mover`,
+    whose `run(copies, draw, sites, steps)` returns the steps that it took.
 
     `like` is any state, and `effort` is the cost of the mover's step in steps of `chain`. States
     are laid out as whole numbers if `numeric`, and otherwise each is one cell of an object array.
@@ -152,7 +153,7 @@ class Runner:
 
     @property
     def seconds(self) -> float:
-        """For one step of a long run."""
+        """The estimated time of one step in a long run."""
         compiled = self.numeric and self.compiled is not False and not self.unfaithful
         return self._seconds(compiled=compiled)
 
@@ -160,6 +161,7 @@ class Runner:
         return Runner(mover, self.chain, self.like, self.numeric, self.effort, self.compiled)
 
     def rows(self, *states: State) -> Array:
+        """A run that holds these `states`, one for each copy of the chain."""
         if not self.numeric:
             return np.fromiter(states, object)[:, None]
         dtype = Listing.of(self.chain.space).dtype or np.int64
@@ -175,7 +177,7 @@ class Runner:
         return int(PIECE_SECONDS / self.seconds)
 
     def advance(self, runs: Array, streams: Array, steps: int, tick: Tick = unheard) -> Array:
-        """Edit both arrays in place, and return the steps that each run took."""
+        """Move `runs` and their `streams` on in place, and return the steps that each run took."""
         return self._faithfully(self._in_pieces, runs, streams, steps, tick)
 
     def advance_at_once(self, runs: Array, streams: Array, steps: int, tick: Tick) -> None:

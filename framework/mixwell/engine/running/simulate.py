@@ -14,7 +14,7 @@ from mixwell.spaces.listed import state_named
 def state_after(
     chain: Chain, state: State, steps: int, seed: Seed | None, compiled: bool | None = None
 ) -> State:
-    """The state after so many steps, with both states as the step takes them."""
+    """The state after so many `steps` from `state`. Unlike in `simulate`, neither goes by its label."""
     if steps < 0:
         raise InputError(f"the number of steps cannot be negative, as {steps} is")
     runner = _as_asked(chain_runner(chain, state, compiled))

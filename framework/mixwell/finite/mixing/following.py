@@ -103,7 +103,8 @@ def follow_law(finite: FiniteChain, start: Mapping[int, Fraction], eps: Fraction
 
 
 def mixing_time_from(finite: FiniteChain, eps: Fraction, start: Mapping[int, Fraction]) -> Mixing:
-    """τ from a law on the states' positions. Near ties are settled exactly, if that is affordable."""
+    """τ(ε) as a `Mixing`, from a law `start` on positions. Near ties are settled exactly if
+    affordable."""
     if not finite.structure.mixes:
         raise Declined("the chain never mixes")
     size, stepped = len(finite), None

@@ -25,8 +25,8 @@ _CURVE_FLOOR, _CURVE_SECONDS = 0.01, 0.5
 
 @attrs.frozen
 class Crossing:
-    """A falling `curve` of (t, value) first reaches ε at a time from `lower` to `upper`, which is
-    None if the budget or the precision ran out."""
+    """The times, from `lower` to `upper`, at which a falling `curve` of (t, value) may first reach
+    ε. `upper` is None if the budget or the precision ran out."""
 
     lower: int
     upper: int | None
@@ -34,8 +34,9 @@ class Crossing:
 
 
 class Follower:
-    """`forward[y, x]` is within `roundings` of the chance of going from x to y, and the chain
-    gets to move with the chance `moving`. Each question may take the budget."""
+    """Follows one start through a given matrix, and finds when it has mixed. `forward[y, x]` is
+    within `roundings` of the chance of going from x to y, and the chain gets to move with the chance
+    `moving`. Each question may take the budget."""
 
     def __init__(self, forward: Sparse, roundings: int, moving: Fraction, budget: Budget) -> None:
         self.size, self.budget = forward.shape[0], budget

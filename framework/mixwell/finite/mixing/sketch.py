@@ -36,8 +36,9 @@ _DRAW_SECONDS = 3e-8
 
 @attrs.frozen
 class Sketch:
-    """τ ≤ `upper`, but for the risk, by a test with so many `vectors`; if None, `shortfall` says
-    why. The start `worst`, which was followed exactly, needs `lower` steps."""
+    """What `sketch` returns: τ ≤ `upper`, but for the risk, by a test with so many `vectors`; if
+    None, `shortfall` says why. The start `worst`, which was followed exactly, needs `lower`
+    steps."""
 
     lower: int
     upper: int | None
@@ -56,7 +57,8 @@ def sketch(
     rows: int = LANES,
     at_least: int = 0,
 ) -> Sketch:
-    """Bounds on τ from the worst start. `vectors` is by default as many as are affordable.
+    """A `Sketch` of τ(ε) from the worst start, whose upper end is wrong with at most the chance
+    `risk`. It tests with random `vectors`, by default as many as are affordable.
 
     So many `rows` that look slowest are followed exactly, before the test and again after it.
     `at_least` is a guess at τ from below, by which hopeless work is refused at once.

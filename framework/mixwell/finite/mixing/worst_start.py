@@ -27,7 +27,7 @@ _ALWAYS_SQUARE_UP_TO = 200
 
 @attrs.frozen
 class Mixing:
-    """lower ≤ τ ≤ upper, and the start `worst` needs `lower` steps.
+    """What `mixing_time` returns: `lower` ≤ τ ≤ `upper`, and the start `worst` needs `lower` steps.
 
     `starts` were followed, one from each class of symmetric states. If the two ends differ,
     `shortfall` says why.
@@ -43,7 +43,8 @@ class Mixing:
 def mixing_time(
     finite: FiniteChain, eps: Fraction, *, symmetry: bool = True, only: int | None = None
 ) -> Mixing:
-    """From the worst start, or `only` from the one at that position."""
+    """τ(ε) as a `Mixing`, from the worst start, or `only` from the one at that position. With
+    `symmetry`, one start stands for all that are symmetric to it."""
     if not finite.structure.mixes:
         raise Declined("the chain never mixes")
     size, law = len(finite), finite.stationary.probabilities

@@ -20,7 +20,7 @@ def read_graph(
     header: bool | None = None,
     exact_names: bool = False,
 ) -> Graph:
-    """The graph in a file.
+    """The `Graph` in a file.
 
     `format` is a reader's name. `index` chooses among many graphs, counting from 1. `header`
     says whether an edge list's first row is a header or count line. `exact_names` accepts names

@@ -31,7 +31,8 @@ _TINY = Fraction(1, 10**15)
 
 @attrs.frozen(eq=False, repr=False)
 class TransitionMatrix:
-    """State i moves to `indices[k]` with `probabilities[k]`, for `indptr[i] ≤ k < indptr[i + 1]`.
+    """A stochastic matrix in exact numbers. State i moves to `indices[k]` with `probabilities[k]`,
+    for `indptr[i] ≤ k < indptr[i + 1]`.
 
     Within a row the indices increase, and the probabilities are positive and sum to exactly 1.
     `notes` tell the user what was rescaled or assumed. `typed` is the file with its hints, or

@@ -14,7 +14,7 @@ from mixwell.graph import counted
 
 @attrs.frozen(repr=False)
 class FactorModel:
-    """A configuration weighs the product of one entry from each table.
+    """A model as a reader gives it. A configuration weighs the product of one entry from each table.
 
     Variable v takes the values 0 … `cardinalities[v]` − 1. `tables[f]` lists the entries over the
     variables `scopes[f]`, with the last variable changing fastest. `notes` tell the user what the

@@ -15,7 +15,7 @@ from mixwell.numbers import exact
 
 
 def as_factors(value: object) -> FactorModel:
-    """From a file, or from tables keyed by their variables, which are numbered from 0.
+    """A `FactorModel` from a file, or from tables keyed by their variables, which count from 0.
 
     >>> as_factors({(0, 1): [[2, 1], [1, 2]], (1,): [1, 3]})
     model (2 variables, 2 factors)
@@ -41,7 +41,7 @@ def as_factors(value: object) -> FactorModel:
 
 
 def read_factors(path: PathName) -> FactorModel:
-    """The model in a file, such as UAI, BIF or DIMACS CNF."""
+    """The `FactorModel` in a file, such as UAI, BIF or DIMACS CNF."""
     from mixwell.io.readers import read_file
 
     file, words = split_hints(path)

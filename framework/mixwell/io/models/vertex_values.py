@@ -29,7 +29,8 @@ class ByName:
 
 
 def as_vertex_values(value: object) -> Fraction | Sequence[Fraction] | ByName:
-    """Text is a number, numbers with commas between them, `name=number` pairs, or a file's name.
+    """A number for each vertex, from an option's `value`, to pass to `in_vertex_order`. Text is a
+    number, numbers with commas between them, `name=number` pairs, or a file's name.
 
     A file is a .npy vector, or has on each line a number, or a name and a number.
 
@@ -53,7 +54,7 @@ def as_vertex_values(value: object) -> Fraction | Sequence[Fraction] | ByName:
 
 
 def in_vertex_order(given: Sequence[Fraction] | ByName, graph: Graph) -> Sequence[Fraction]:
-    """One number for each of the graph's vertices.
+    """One number for each of the `graph`'s vertices, from what `as_vertex_values` has `given`.
 
     For a graph that was cut out of a larger one, they may be given for the larger one.
     """

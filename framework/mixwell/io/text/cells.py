@@ -164,7 +164,7 @@ def whole_number(text: str) -> int | None:
 
 
 def as_names(texts: Sequence[str], *, numbers: bool = True) -> list[Hashable]:
-    """Names with their spacing and accents made regular, as integers if all are `numbers`."""
+    """The `texts` as names, with regular spacing and accents; as integers if all are, and `numbers`."""
     wholes = list(takewhile(lambda x: x is not None, map(whole_number, texts))) if numbers else []
     if len(wholes) == len(texts):
         return [*wholes]

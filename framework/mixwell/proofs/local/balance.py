@@ -29,7 +29,7 @@ _SHARE_TO_SAMPLE = 1 / 10
 
 
 def in_balance(values: Sequence[int], weights: Sequence[Number], laws: Sequence[Law]) -> bool:
-    """Whether detailed balance holds, given each value's weight and the update's law from it."""
+    """Whether detailed balance holds, given the `weights` of the `values` and the `laws` from each."""
     for a, b in combinations(range(len(values)), 2):
         there, back = laws[a].get((values[b],), 0), laws[b].get((values[a],), 0)
         excess = gap_between(weights[a] * there, weights[b] * back)

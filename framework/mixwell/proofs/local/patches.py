@@ -48,7 +48,8 @@ _NO_ORDER = (
 
 
 class Patches(Groups):
-    """Vertex v is in the group `group_of[v]`, whose first vertex is `firsts[group]`.
+    """A single-site chain's vertices, in groups that have the same cases. Vertex v is in the group
+    `group_of[v]`, whose first vertex is `firsts[group]`.
 
     Each arrangement of the neighbours is a case of its own, unless the law is known not to depend
     on it. With `by_draws` that must hold for the draws too, and with `ordered` it is never enough.

@@ -26,7 +26,8 @@ _SHARES = (1 / 16, 1 / 4, 1 / 64, 1 / 8, 1 / 32, 1 / 2, 1 / 256, 3 / 4, 15 / 16)
 
 @attrs.frozen(eq=False)
 class Weighting:
-    """Σ_u weights[u] R[u, v] ≤ `load` × weights[v] at every v, with equality at `worst`.
+    """Weights on the vertices, with Σ_u weights[u] R[u, v] ≤ `load` × weights[v] at every v, and
+    equality at `worst`.
 
     `radius` estimates the spectral radius of R from below, if it was needed. No weights do better.
     """
@@ -70,7 +71,8 @@ class _Loads:
 
 
 def best_weights(influences: Influences, eps: Fraction, budget: Budget) -> Weighting:
-    """The weights that give the least bound, or failing that the least load that was found."""
+    """The `Weighting` for these `influences` with the least bound, or else with the least load
+    found."""
     loads, size = _Loads(influences, eps), influences.graph.n
     best, radius = np.ones(size), None
     first = loads(best)

@@ -36,7 +36,8 @@ _MOST_WINDOWS = 2**22
 
 @attrs.frozen(eq=False)
 class Windows:
-    """Vertex r × columns + c is at (r, c) of a torus with these `sides`. `offsets` make its window.
+    """The cases of a proof whose lengths depend on the values around a disagreement. Vertex r ×
+    columns + c is at (r, c) of a torus with these `sides`, and `offsets` make its window.
 
     `keys` has a row for each window: the two values, and then those at the offsets. Case k has the
     window `window_of[k]`. `changes @ lengths` is at least n × 2 × `WINDOW_UNIT` × each case's
@@ -109,7 +110,7 @@ def _torus_sides(graph: Graph) -> tuple[int, int]:
 
 
 def windows_of(patches: Patches, radius: int) -> Windows:
-    """The windows of this radius on a torus or a ring, with every case of a step beside each."""
+    """The `Windows` of this `radius` on a torus or a ring, with every case of a step beside each."""
     chain, budget = patches.chain, patches.budget
     graph, values = chain.graph, sorted(chain.values)
     # Every window holds the neighbours. On a dense graph, even finding the ball would take long.

@@ -36,7 +36,8 @@ _LARGEST_UNIT = 2**1000
 
 @attrs.frozen(eq=False)
 class Contraction:
-    """Under the plans, E φ(X, Y) ≤ `rate` × φ(x, y) after `block` steps from each adjacent pair."""
+    """A checked contraction: under the `plans`, E φ(X, Y) ≤ `rate` × φ(x, y) after `block` steps
+    from each adjacent pair of the `geometry`."""
 
     geometry: Geometry
     plans: Plans
@@ -60,7 +61,8 @@ class Contraction:
 def check_contraction(
     coupling: Coupling, metric: Metric, chain: Chain, budget: Budget, block: int = 1
 ) -> Contraction:
-    """Check the metric, and on each adjacent pair the coupling's marginals and its contraction.
+    """The `Contraction` of a `coupling` under a `metric`, over a `block` of steps. The metric is
+    checked, and so are the coupling's marginals on each adjacent pair.
 
     The caller must still check that the metric's space contains the chain's.
     """
@@ -90,7 +92,8 @@ def check_contraction(
 def optimal_contraction(
     geometry: Geometry, rows: WholeRows, budget: Budget, block: int = 1
 ) -> Contraction:
-    """How much the adjacent pairs contract, when each is coupled by least-cost transport."""
+    """The `Contraction` of a `geometry` when each adjacent pair's `rows`, which are for a `block` of
+    steps, are coupled by least-cost transport."""
     pairs, symmetric = geometry.pairs, geometry.symmetric
     pairs = pairs[pairs[:, 0] < pairs[:, 1]] if symmetric else pairs
     what = f"coupling {len(pairs):,} adjacent pairs"

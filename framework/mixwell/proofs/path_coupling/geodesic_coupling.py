@@ -20,7 +20,8 @@ _KEPT = 2**14
 
 @attrs.frozen(eq=False)
 class GeodesicCoupling:
-    """Moves x, then each next state on a shortest path to y, conditionally on the one before.
+    """The coupling of all pairs that `base` gives. It moves x, then each next state on a shortest
+    path of the `metric` to y, conditionally on the one before.
 
     If `base` contracts adjacent pairs by β, this contracts every pair by β.
     """
@@ -61,5 +62,6 @@ class GeodesicCoupling:
 
 
 def on_all_pairs(coupling: Coupling, metric: Metric) -> Coupling:
-    """The coupling itself if it is valid on all pairs, and otherwise its composition."""
+    """The `coupling` itself if it is valid on all pairs, and else its `GeodesicCoupling` by the
+    `metric`."""
     return coupling if Pairing.of(coupling).all_pairs else GeodesicCoupling(coupling, metric)

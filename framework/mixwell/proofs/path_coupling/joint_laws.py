@@ -26,7 +26,7 @@ Pair = tuple[int, int]
 
 
 def pair_seconds(chain: Chain, start: State, budget: Budget) -> float:
-    """Roughly what it takes to expand and check a coupling on one pair."""
+    """The estimated seconds to expand and check a coupling on one pair of states like `start`."""
     each = 2.5 * branch_seconds(start) * (heft(chain) or 1)
     width = sum(1 for _ in branches(partial(chain.step, start), budget.seconds / each))
     irrational = any(isinstance(p, Ball) for p in transitions(chain, start).values())
@@ -39,8 +39,9 @@ def _at_vertex(form: CoupledSites, x: State, y: State, vertex: int, draw: Draw) 
 
 @attrs.define(eq=False)
 class JointLaws:
-    """`rows` are the chain's. Balls cannot show that two numbers are equal, so `slack` is the most
-    by which the marginals of any law so far might differ from the rows, in total."""
+    """The exact laws of a `coupling`'s next pair, with marginals checked against the chain's `rows`.
+    Balls cannot show that two numbers are equal, so `slack` is the most by which those of any law so
+    far might differ from the rows, in total."""
 
     coupling: Coupling
     space: StateSpace

@@ -33,7 +33,8 @@ def draw_from(law: Row, draw: Draw) -> State:
 
 @attrs.frozen(eq=False)
 class OptimalCoupling:
-    """Least-cost transport between the two rows, under the metric. Its marginals are exact.
+    """The coupling by least-cost transport between two rows, under the `metric`. Its marginals are
+    exact.
 
     Where probabilities are irrational, or have no common denominator up to 2⁵⁰, the plan is found
     for the rows rounded down, and the two sides draw independently from what remains.

@@ -64,7 +64,7 @@ class Geometry:
 
 
 def shortest_paths(size: int, lengths: Mapping[tuple[int, int], Fraction]) -> tuple[Array, int]:
-    """Exact distances over arcs of positive length, as whole numbers and their denominator.
+    """All distances among `size` points, over arcs of positive `lengths`, and their common denominator.
 
     The entry is −1 where there is no path.
     """
@@ -87,7 +87,8 @@ def shortest_paths(size: int, lengths: Mapping[tuple[int, int], Fraction]) -> tu
 
 
 def refuse(reason: str, space: StateSpace, x: State, y: State, **more: object) -> NoReturn:
-    """Decline with a pair of states as the counterexample. The reason may hold {x} and {y}."""
+    """Raise `Declined` with a pair of states as the counterexample. The `reason` may hold {x} and
+    {y}."""
     before, _, after = reason.partition("{x}")
     middle, _, after = after.partition("{y}")
     one, other = pair_text(space, x, y)
@@ -98,7 +99,7 @@ def refuse(reason: str, space: StateSpace, x: State, y: State, **more: object) -
 
 
 def geodesic(metric: Metric, x: State, y: State) -> Sequence[State]:
-    """A shortest path from x to y through adjacent pairs, both ends included."""
+    """A shortest path from x to y through the `metric`'s adjacent pairs, both ends included."""
     shortcut = Shortcuts.of(metric).geodesic
     if shortcut and (offered := shortcut(x, y)) is not None:
         return offered
@@ -116,7 +117,8 @@ def geodesic(metric: Metric, x: State, y: State) -> Sequence[State]:
 
 
 def check_metric(metric: Metric, budget: Budget, seconds_per_pair: float = 0) -> Geometry:
-    """Test every law of the metric on all pairs, if `seconds_per_pair` more is affordable too."""
+    """The `Geometry` of a `metric`, once its laws hold on all pairs. It declines unless
+    `seconds_per_pair` of further work is affordable too."""
     space = metric.space
     if not is_enumerable(space):
         raise Declined("the metric's space cannot list its states")

@@ -78,7 +78,8 @@ def units_below(p: Number, unit: int) -> int:
 
 @attrs.frozen(eq=False)
 class WholeRows:
-    """`matrix / unit` is at most the chain's matrix, and each row is short of 1 by `loose / unit`."""
+    """A chain's rows, rounded down to whole numbers: `matrix / unit` is at most the chain's matrix,
+    and each row is short of 1 by `loose / unit`."""
 
     matrix: Sparse
     unit: int

@@ -65,7 +65,7 @@ class _Batch(NamedTuple):
 
 
 class Transport:
-    """The problems for many pairs of rows, to be solved under any distances.
+    """The transport problems for many `pairs` of `rows`, which `solve` takes under any distances.
 
     By the triangle inequality, mass that both rows give to a state does best to stay there.
     """
