@@ -25,6 +25,7 @@ plugins:
           paths: [../framework]
           options:
             extensions: [site_hooks.py:FencedExamples]
+            heading_level: 3
             show_root_heading: true
             show_root_full_path: false
             show_source: false
@@ -73,22 +74,25 @@ nav:
       - reference/options.md
       - reference/component-options.md
       - reference/files.md
-      - Python API:
+      - Python for users:
+          - reference/api/index.md
           - reference/api/mixwell.md
-          - reference/api/compose.md
-          - reference/api/distributions.md
-          - reference/api/finite.md
-          - reference/api/io.md
-          - reference/api/limits.md
-          - reference/api/martingales.md
-          - reference/api/numbers.md
           - reference/api/plots.md
-          - reference/api/proofs.md
-          - reference/api/rates.md
-          - reference/api/sampling.md
+          - reference/api/martingales.md
+          - reference/api/distributions.md
+      - Python for plugin authors:
+          - reference/api/authors.md
+          - reference/api/compose.md
           - reference/api/spaces.md
-          - reference/api/testing.md
+          - reference/api/finite.md
+          - reference/api/proofs.md
+          - reference/api/sampling.md
+          - reference/api/io.md
+          - reference/api/numbers.md
           - reference/api/values.md
+          - reference/api/rates.md
+          - reference/api/limits.md
+          - reference/api/testing.md
       - reference/limits.md
       - reference/performance.md
       - reference/glossary.md

@@ -1,4 +1,4 @@
-"""Hooks for mkdocs: whole API entries in place of the tables of names, and typeset formulas."""
+"""Hooks for mkdocs: API entries with their types and examples, and typeset formulas."""
 
 import html
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 import griffe
 from latex2mathml.converter import convert
 
-NAMES = re.compile(r"^<!-- table: names (\S+) -->\n(.*?)^<!-- end -->\n", re.M | re.S)
+NAMES = re.compile(r"^<!-- table: names (\S+)[^\n]*-->\n(.*?)^<!-- end -->\n", re.M | re.S)
 FORMULA = re.compile(r'<(span|div) class="arithmatex">\s*\\[(\[](.*?)\\[)\]]\s*</\1>', re.S)
 
 
@@ -29,7 +29,7 @@ def defined_at(path):
 
 def on_page_markdown(markdown, **_):
     def entries(table):
-        paths = [f"{table[1]}.{name}" for name in re.findall(r"^\| `(\w+)` \|", table[2], re.M)]
+        paths = re.findall(r'^- <a id="(.+?)">', table[2], re.M)
         return "".join(f"::: {defined_at(path)}\n\n" for path in paths)
 
     return NAMES.sub(entries, markdown)

@@ -6,7 +6,7 @@ import pytest
 
 import mixwell
 from manual import DOCS, PAGES, Reader, pictures_of
-from manual_tables import parameters_of, public_names
+from manual_tables import API, parameters_of, public_names
 from mixwell.catalog import SUMMARIES
 from mixwell.components import flag
 from support import ROOT
@@ -47,9 +47,9 @@ def test_the_catalogue_is_complete():
 
 
 @pytest.mark.parametrize("module", PUBLIC)
-def test_every_public_name_is_in_the_reference(module):
-    text = (REFERENCE / "api" / f"{module.rpartition('.')[2]}.md").read_text("utf-8")
-    assert set(re.findall(r"^\| `(\w+)` \|", text, re.M)) == set(public_names(module))
+def test_every_public_name_is_in_the_reference_once(module):
+    text = "".join(page.read_text("utf-8") for page in API.glob("*.md"))
+    assert sorted(re.findall(rf'<a id="{module}\.(\w+)">', text)) == sorted(public_names(module))
 
 
 def test_every_exported_module_counts_as_public():

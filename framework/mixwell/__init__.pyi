@@ -55,7 +55,6 @@ from .components import component as component
 from .components import within as within
 from .compose import Metropolis as Metropolis
 from .compose import Product as Product
-from .compose.all_graphs import NeedsGraph as NeedsGraph
 from .compose.all_graphs import all_graphs as all_graphs
 from .compose.all_graphs import max_degree_of as max_degree_of
 from .compose.functions import chain_from_step as chain_from_step

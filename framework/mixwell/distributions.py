@@ -18,7 +18,7 @@ from mixwell.errors import InputError
 from mixwell.numbers import Numeral, exact, show
 from mixwell.protocols import Draw, State
 
-__all__ = ["Joint", "Variation", "as_law", "optimal_coupling", "total_variation"]
+__all__ = ["Joint", "Variation", "optimal_coupling", "total_variation"]
 
 Law = dict[State, Fraction]
 Distribution = Mapping[State, Numeral] | Iterable[Numeral]

@@ -2,6 +2,7 @@ from .files import at_line as at_line
 from .files import library_reader as library_reader
 from .files import line_of as line_of
 from .files import miscounted as miscounted
+from .files import naming as naming
 from .files import quoted as quoted
 from .graphs.convert import as_graph as as_graph
 from .graphs.files import read_graph as read_graph
@@ -12,8 +13,6 @@ from .matrices.entries import Entries as Entries
 from .matrices.rate_matrices import RateMatrix as RateMatrix
 from .matrices.rate_matrices import as_rates as as_rates
 from .matrices.stochastic import TransitionMatrix as TransitionMatrix
-from .models.evidence import as_evidence as as_evidence
-from .models.evidence import evidence_file as evidence_file
 from .models.factors import FactorModel as FactorModel
 from .models.files import as_factors as as_factors
 from .models.files import read_factors as read_factors

@@ -81,7 +81,7 @@ def extension(path: Path) -> str:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
-    """For reading a file: its name goes in front of every complaint."""
+    """A context for reading a file, which puts its `path` in front of every complaint."""
     try:
         with fewer_collections():
             yield

@@ -42,7 +42,7 @@ class InputFile:
 
     @classmethod
     def open(cls, path: Path) -> InputFile:
-        """Another file that belongs with this one."""
+        """The file at a `path`, such as one that belongs with the file that is being read."""
         return cls(path, read_content(path, [])[0])
 
     def close(self) -> None:

@@ -23,7 +23,6 @@ __all__ = [
     "distance",
     "failing_pair",
     "growth",
-    "pictures",
     "sample",
     "spectrum",
     "survival",

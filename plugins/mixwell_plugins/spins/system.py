@@ -14,7 +14,8 @@ import numpy as np
 import mixwell
 from mixwell import Declined, InputError, State
 from mixwell.compose import FactorSupport
-from mixwell.io import FactorModel, as_evidence, as_factors, evidence_file
+from mixwell.io import FactorModel, as_factors
+from mixwell_plugins.spins.evidence import as_evidence, evidence_file
 
 
 @attrs.frozen

@@ -7,10 +7,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-from mixwell.errors import InputError
-from mixwell.io.files import decode, naming, quoted, read_bytes
-from mixwell.io.models.factors import FactorModel
-from mixwell.io.text.cells import is_count
+from mixwell import InputError
+from mixwell.io import FactorModel, InputFile, is_count, naming, quoted
 
 
 def evidence_file(given: object) -> Path | None:
@@ -34,7 +32,7 @@ def as_evidence(given: object, model: FactorModel) -> dict[int, int]:
     """
     if (file := evidence_file(given)) is not None:
         with naming(file):
-            text = decode(read_bytes(file))
+            text = InputFile.open(file).text
             if "=" in text:
                 return as_evidence(text.replace(",", "\n").splitlines(), model)
             return _without_conflict(_numbered(text, model), model)
