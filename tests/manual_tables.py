@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import re
+from contextlib import suppress
 from functools import cache
 
 import attrs
@@ -86,7 +87,9 @@ def item(title, entry, loaded):
     elif entry.is_function or (
         entry.is_class and (attrs.has(loaded) or "__init__" in entry.members)
     ):
-        title = f"{title}`{signature(loaded)}`".replace("``", "")
+        # A method that the framework supplies has no signature.
+        with suppress(ValueError):
+            title = f"{title}`{signature(loaded)}`".replace("``", "")
     return [
         f"{indent}- {' '.join(line.split())}"
         for indent, line in [("", f"{title}: {' '.join(prose)}"), *(("    ", x) for x in below)]

@@ -114,4 +114,4 @@ class Bound(Protocol):
     """
 
     def evaluate(self, problem: Problem) -> Result:
-        """Check every hypothesis on the instance, and raise `Declined` if one fails."""
+        """The `Result` for the `problem`. Check every hypothesis, and decline if one fails."""

@@ -110,7 +110,7 @@ class Registry:
 
     @classmethod
     def of(cls, plugins: Iterable[Plugin]) -> Registry:
-        """Load each plugin by itself, so that a broken one stops no other."""
+        """The registry of these `plugins`. Each loads by itself, so a broken one stops no other."""
         entries, faults = [], []
         for plugin in sorted(plugins, key=lambda plugin: (plugin.distribution, plugin.name)):
             try:
@@ -152,7 +152,7 @@ class Registry:
         raise InputError(f"unknown {kind} {name!r}; {advice}")
 
     def locate(self, kind: str, name: str) -> Entry:
-        """As `find`, but `file.py:name` runs that file. Use it only for names that the user gave."""
+        """The entry with this `name`. `file.py:name` runs that file, so pass only a user's names."""
         if not isinstance(name, str):
             raise InputError(
                 f"give the {kind} by its name, or as file.py:Class, so that it can be built"

@@ -215,7 +215,8 @@ def _convert(value: Any, kind: object) -> object:
 
 @dataclass_transform(frozen_default=True, field_specifiers=(attrs.field,))
 def component(cls: type[Made]) -> type[Made]:
-    """Like `attrs.frozen`, and also converts each argument as its annotation says."""
+    """A class decorator like `attrs.frozen`, whose fields become the component's options. Each
+    argument is converted as its annotation says."""
 
     def converter(name: str) -> Callable[[object], object]:
         return lambda value: next(o for o in options_of(made) if o.name == name).convert(value)

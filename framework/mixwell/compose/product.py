@@ -68,7 +68,7 @@ class Product:
 
     @property
     def observed(self) -> Callable[[], State] | None:
-        """Only if every factor has data."""
+        """The state that the factors' inputs show, if every factor has one."""
         parts = [NullModel.of(factor).observed for factor in self.factors]
         return (lambda: tuple(part() for part in parts if part)) if all(parts) else None
 

@@ -53,7 +53,7 @@ _IN_FORMULAS = {
 
 
 def to_latex(proof: Proof) -> str:
-    """The theorem, its proof and its table of cases, as a whole LaTeX document."""
+    """A `proof`, with its theorem and its table of cases, as the text of a whole LaTeX document."""
     steps, cases = argument(proof, most_rows=10**6)
     if not steps:
         raise Declined(f"there is no proof to write: {proof.reason}")

@@ -87,7 +87,7 @@ class Intervals(SiteMover):
 
 @attrs.frozen(eq=False)
 class Envelope:
-    """A runner, and the run that encloses every state. Once a run has closed, all starts have met.
+    """A `runner`, and a run that encloses every state. Once a run has closed, all starts have met.
 
     That is so if the `condition` holds, where there is one. `values` is set if the run holds sets of
     them.
@@ -126,7 +126,7 @@ class Envelope:
 
 
 def envelope_of(chain: Chain, budget: Budget) -> Envelope:
-    """From the chain's target, its update, its declared order or its traced step. Declines if none
+    """The chain's `Envelope`, from its target, its update or its declared order. Declines if none
     serves."""
     if (stepper := stepper_of(chain)) is None and not Order.of(chain).precedes:
         return _of_boxes(chain, budget)

@@ -77,5 +77,5 @@ class Sealed:
 
     @property
     def is_glauber(self) -> bool:
-        """Whether it does that by heat-bath or Metropolis for the `target`."""
+        """Whether it `picks_a_vertex`, and redraws it by heat-bath or Metropolis for the `target`."""
         return self.picks_a_vertex and self.is_by_target

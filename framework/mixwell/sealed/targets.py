@@ -48,8 +48,8 @@ class Factor(NamedTuple):
 
 
 class Target(ABC):
-    """A state gives each vertex one of the `values`, and weighs `constant` times an entry of each
-    factor."""
+    """A law up to a factor. A state gives each vertex of the `graph` one of the `values`, and weighs
+    `constant` times an entry of each factor."""
 
     if TYPE_CHECKING:
 
@@ -63,7 +63,7 @@ class Target(ABC):
     @property
     @abstractmethod
     def factors(self) -> list[Factor]:
-        """Every vertex is in at least one."""
+        """Pairs of an array of scopes and the table that they share. Every vertex is in a scope."""
 
     @property
     def exchangeable(self) -> bool:
@@ -103,7 +103,7 @@ def checked_table(entries: Iterable[object], shape: Sequence[int]) -> Array:
 
 @attrs.frozen(eq=False)
 class Factors(Target):
-    """Any product of tables. Variable v takes the values 0 … `sizes[v]` − 1.
+    """A target that is any product of tables. Variable v takes the values 0 … `sizes[v]` − 1.
 
     Each of the `tables` is a pair: some variables, and their weights with the last variable changing
     fastest. Variables that share a table are neighbours in the `graph`.
@@ -115,7 +115,7 @@ class Factors(Target):
     sizes: Sequence[int]
     tables: Sequence[tuple[Sequence[int], Weights]]
     names: Sequence[Hashable] | None = None
-    """Of the variables, if they have any."""
+    """The names of the variables, if they have any."""
 
     @cached_property
     def graph(self) -> Graph:

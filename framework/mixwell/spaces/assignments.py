@@ -93,7 +93,7 @@ class Assignments:
         return (self.values[0],) * self.graph.n
 
     def least_log_size(self) -> float:
-        """The exact figure if every assignment is allowed, and otherwise 0."""
+        """The logarithm of the number of states if every assignment is allowed, and otherwise 0."""
         table = rule.table if (rule := membership_of(self)) else None
         free = table is not None and table.all()
         return self.graph.n * math.log(len(self.values)) if free else 0
@@ -117,7 +117,7 @@ class Assignments:
         return rows_of(self.blocks())
 
     def blocks(self) -> Iterator[Array]:
-        """Depth first, a vertex at a time, over many partial assignments at once."""
+        """The states in blocks, found depth first over many partial assignments at once."""
         n, values = self.graph.n, np.array(self.values, self.dtype)
         order = self._search_order()
         rank = np.argsort(order)

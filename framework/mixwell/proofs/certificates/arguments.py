@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 
 @attrs.frozen(eq=False)
 class LocalSupport:
-    """What was found by trying every case, with the weights or lengths that were chosen for it.
+    """What a local `Argument` rests on: the `analysis` of every case, and the `chosen` weights or
+    lengths.
 
     If the costs are those of an author's `coupling`, this names it. The checker holds them against the
     optimal coupling's.
@@ -40,8 +41,8 @@ class LocalSupport:
 
 @attrs.frozen(eq=False, kw_only=True)
 class Argument:
-    """A distance whose diameter is `spread` times its least value shrinks by `rate` in each `block`
-    of the `chain`'s steps.
+    """A path coupling argument, from which a certificate can be made: a distance whose diameter is
+    `spread` times its least value shrinks by `rate` in each `block` of steps.
 
     `support` is a contraction checked pair by pair, influences with their weights, or the costs of
     patches. One that is `for_all_graphs` has the rate 1 − k, and contracts by 1 − k/n on n vertices.

@@ -45,7 +45,7 @@ class DegreeCosts:
 def degree_costs(
     chain: Chain, most: int, budget: Budget, coupling: Coupling | None = None
 ) -> DegreeCosts:
-    """For a chain on `all_graphs(most)`."""
+    """The costs of a disagreement at each degree, for a chain on `all_graphs(most)`."""
     seal = seal_of(chain)
     stars = bool(seal and seal.cases and seal.regions)
     if not (seal and seal.scan == "random" and (stars or seal.is_by_vertex)):

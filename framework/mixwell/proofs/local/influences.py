@@ -47,7 +47,9 @@ Bounds = dict[int, list[Number]]
 
 @attrs.frozen(eq=False, kw_only=True)
 class Influences(InfluenceTable):
-    """R as positions in `table`: `own[v]` for R[v, v], and `edges` in step with `graph.indices`.
+    """The matrix R of influences, where R[u, v] bounds how far a change at v moves the law of u's
+    update. Its entries are positions in `table`: `own[v]` for R[v, v], and `edges` in step with
+    `graph.indices`.
 
     `sources` counts the groups of vertices by how theirs are known. If the chain's own formula was
     needed, `condition` says so.
@@ -86,7 +88,7 @@ class Influences(InfluenceTable):
 
 
 def influences_of(patches: Patches, *, checked: bool = True) -> Influences:
-    """The influences of a single-site chain, over all assignments, whether allowed or not.
+    """The `Influences` of a single-site chain's `patches`, over all assignments, allowed or not.
 
     Any two of those are joined by changing each differing vertex once. They have passed the checker,
     unless the caller leaves that to an `Argument`.

@@ -44,7 +44,8 @@ class CostRow(TypedDict):
 
 @attrs.frozen(eq=False)
 class RegionCosts:
-    """`patches[k]` is for `shapes[k]`, and rounds up `costs[k]`, which has a cost for each place."""
+    """The disagreement that redrawing a region leaves, for each shape and each place that differs.
+    `patches[k]` is for `shapes[k]`, and rounds up `costs[k]`, which has a cost for each place."""
 
     seal: Sealed
     shapes: list[ShapedRegions]
@@ -99,7 +100,8 @@ class RegionCosts:
 def region_costs(
     chain: Chain, budget: Budget, coupling: Coupling | None = None, *, exposed: bool = False
 ) -> RegionCosts:
-    """Tries every case of each shape of patch, under the optimal coupling or the one given."""
+    """The `RegionCosts` from every case of each shape of patch, under the optimal or a given
+    `coupling`."""
     seal, source = _source(chain, budget, coupling, exposed)
     shapes, seconds = source.shapes, 0.0
     largest_first = sorted(range(len(shapes)), key=lambda k: -shapes[k].shape.size)
