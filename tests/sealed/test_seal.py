@@ -245,3 +245,29 @@ def test_a_refusal_for_want_of_time_says_so():
     chain = mixwell.create("spin-system", file=factors)
     assert "raise --budget" in finding(chain, "influence", budget=0.02).declined
     assert finding(chain, "influence", budget=60).evidence == "proved"
+
+
+def test_a_choice_from_the_seal_is_tied_by_value():
+    class Tied:
+        all_pairs = True
+
+        def __init__(self, chain):
+            self.chain = chain
+
+        @mixwell.kernel
+        def step(self, x, y, draw):
+            leader, follower = mixwell.tie(draw)
+            return self.chain.step(x, leader), self.chain.step(y, follower)
+
+    chain = site_chain(lambda _, site, draw: draw.choice(site.around), "cycle:3", compiles=True)
+    # Vertex 0 sees (0, 1) in one state and (1, 0) in the other, so the two always agree there.
+    pair, coupling = ((0, 0, 1), (0, 1, 0)), Tied(chain)
+    assert all(x[0] == y[0] for x, y in mixwell.joint_transitions(coupling, *pair))
+    quick, slow = (
+        [
+            mixwell.meeting_time(coupling, *pair, limit=9, seed=seed, compiled=way)
+            for seed in range(20)
+        ]
+        for way in (True, False)
+    )
+    assert quick == slow

@@ -88,6 +88,11 @@ def in_order(around: Sequence[int], room: Room, counting: Array) -> Sequence[int
     return sorted(around)
 
 
+def position_chosen(draw: Any, items: Sequence[Any]) -> int:
+    """The position of an item that equals `draw.choice(items)`."""
+    return items.index(draw.choice(items))
+
+
 def blank_tape(draw: Any) -> Any:
     """Numbered cells in which to note a step's draws."""
     return {}

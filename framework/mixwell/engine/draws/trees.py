@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, branches
+from mixwell.engine.primitives import position_chosen
 from mixwell.errors import StepError, TooManyDraws
 from mixwell.numbers import Number, identity_of, number
 from mixwell.protocols import Draw, Item
@@ -110,6 +111,6 @@ def follow(tree: Tree, draw: Draw) -> Case:
         elif tree.draw == WEIGHTED:
             outcome = draw.weighted(tree.given)
         else:
-            outcome = tree.given.index(draw.choice(tree.given))
+            outcome = position_chosen(draw, tree.given)
         tree = tree.following[outcome]
     return tree

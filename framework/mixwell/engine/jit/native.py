@@ -259,6 +259,22 @@ def _prefetch(array: Array, position: int) -> None:
     _hint(array, position)
 
 
+@overload(primitives.position_chosen, jit_options=INLINE, strict=False)  # type: ignore[untyped-decorator]
+def _position_chosen(draw: types.Type, items: types.Type) -> Any:
+    """Only tied draws look at the items."""
+
+    def by_value(draw: Any, items: Array) -> int:
+        item, position = draw.choice(items), 0
+        while items[position] != item:
+            position += 1
+        return position
+
+    return by_value if "source" in draw.fields else lambda draw, items: draw.integer(len(items))
+
+
+FORMS.append(primitives.position_chosen)
+
+
 @_compiles(primitives.in_order)
 def _in_order(around: Sequence[int], room: Array, counting: Array) -> Any:
     """By Shell's method, which allocates nothing."""

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from itertools import combinations_with_replacement, product
 
 import attrs
 import numpy as np
 
 from mixwell.engine.local.sites import Site
+from mixwell.engine.primitives import Fixed, position_chosen
 from mixwell.graph import Array
 from mixwell.numbers import Number
 from mixwell.protocols import Draw
 from mixwell.sealed.seal import Sealed
-from mixwell.sealed.trees import CHOICE, COIN, WEIGHTED, Branching, Case, Tree
+from mixwell.sealed.trees import COIN, INTEGER, WEIGHTED, Branching, Case, Tree
 
 INDEXES_SAFELY = True
 _MOST_ENTRIES = 2**22
@@ -22,55 +24,56 @@ _MOST_ENTRIES = 2**22
 
 @attrs.frozen(eq=False)
 class Forest:
-    """Node k makes the draw `draws[k]`, and has its outcomes from `firsts[k]` on in `given` and in
-    `following`. A negative node −1 − j ends a branch, with the cells' values from `cells[j]` on."""
+    """A node is one number: where its outcomes begin in `given` and `following`, how many they
+    are, and its kind of draw. A negative one, −1 − j, ends a branch with the values from `cells[j]`."""
 
-    draws: Array
-    firsts: Array
     given: list[Number]
     following: Array
     cells: Array
 
     @classmethod
     def of(cls, trees: Iterable[Tree]) -> tuple[Forest, dict[Tree, int]]:
-        """The forest, and the number of each tree in it."""
-        numbers, nodes, cells = dict[Tree, int](), list[Branching](), list[int]()
+        """The forest, and the node of each tree in it."""
+        nodes, cells, given, following = (
+            dict[Tree, int](),
+            list[int](),
+            list[Number](),
+            list[Tree](),
+        )
         pending = list(trees)
         while pending:
-            if (tree := pending.pop()) in numbers:
+            if (tree := pending.pop()) in nodes:
                 continue
             if isinstance(tree, Branching):
-                numbers[tree] = len(nodes)
-                nodes.append(tree)
+                nodes[tree] = len(given) << 32 | len(tree.following) << 2 | tree.draw
+                given += tree.given or [1] * len(tree.following)
+                following += tree.following
                 pending += set(tree.following)
             else:
-                numbers[tree] = -1 - len(cells)
+                nodes[tree] = -1 - len(cells)
                 cells += tree
-        given = [entry for node in nodes for entry in node.given or [1] * len(node.following)]
-        forest = cls(
-            np.array([node.draw for node in nodes], np.int8),
-            np.cumsum([0, *(len(node.following) for node in nodes)]),
-            [*given, 0.5],  # type: ignore[list-item]  # The last makes them all floats.
-            np.array([numbers[tree] for node in nodes for tree in node.following], np.int32),
-            np.array(cells, np.int64),
-        )
-        return forest, numbers
+        # A fraction among them makes them all floats.
+        given.append(Fraction(1, 2))
+        return cls(given, np.array([nodes[t] for t in following], np.int64), np.array(cells)), nodes
 
     def end_of(self, node: int, draw: Draw) -> int:
         """As `follow`: where the cells' new values begin."""
         while node >= 0:
-            first, end, kind = self.firsts[node], self.firsts[node + 1], self.draws[node]
+            first, count, kind = node >> 32, (node >> 2) & (2**30 - 1), node & 3
             if kind == COIN:
-                first += draw.coin(self.given[first + 1])
+                if_true, if_false = self.following[first + 1], self.following[first]
+                node = if_true if draw.coin(self.given[first + 1]) else if_false
+            elif kind == INTEGER:
+                node = self.following[first + draw.integer(count)]
+            elif kind == WEIGHTED and count == 2:
+                two = self.given[first], self.given[first + 1]
+                node = self.following[first + draw.weighted(two)]
             elif kind == WEIGHTED:
-                first += draw.weighted(self.given[first:end])
-            elif kind == CHOICE:
-                item = draw.choice(self.given[first:end])
-                while self.given[first] != item:
-                    first += 1
+                node = self.following[first + draw.weighted(self.given[first : first + count])]
             else:
-                first += draw.integer(end - first)
-            node = self.following[first]
+                node = self.following[
+                    first + position_chosen(draw, self.given[first : first + count])
+                ]
         return -1 - node
 
 
@@ -87,14 +90,16 @@ class SiteTable:
     lowest: int
     positions: Array
     digits: Array
-    base: int
-    count: int
+    base: Fixed
+    count: Fixed
+    are_own_digits: Fixed
 
     def update(self, site: Site, draw: Draw) -> int:
         number = 0
         for value in site.around:
-            number = number * self.base + self.digits[value - self.lowest]
-        number = number * self.count + self.positions[site.value - self.lowest]
+            digit = value if self.are_own_digits() else self.digits[value - self.lowest]
+            number = number * self.base() + digit
+        number = number * self.count() + self.positions[site.value - self.lowest]
         first = self.first_case[(site.kind - self.least_kind) * self.degrees + len(site.around)]
         return int(self.forest.cells[self.forest.end_of(self.roots[first + number], draw)])
 
@@ -164,10 +169,10 @@ def table_of(seal: Sealed) -> SiteTable | RegionTable | None:
     if count < 2 or max(sum(sizes), max(values) - lowest, kinds * most) > _MOST_ENTRIES:
         return None
     positions = np.zeros(max(values) - lowest + 1, np.int64)
-    positions[np.array(values, np.int64) - lowest] = range(count)
+    positions[np.array(values, np.int64) - int(lowest)] = range(count)
     digits, base = (most**positions // most, 1) if summed else (positions, count)
     (forest, numbers), firsts = Forest.of(cases.trees.values()), np.cumsum([0, *sizes])
-    roots = np.zeros(firsts[-1], np.int32)
+    roots = np.zeros(firsts[-1], np.int64)
     for (kind, places), first in zip(groups, firsts, strict=False):
         listed = list(each_case(values, places, unordered=summed))
         held = np.array(listed) - lowest
@@ -179,9 +184,12 @@ def table_of(seal: Sealed) -> SiteTable | RegionTable | None:
     if (regions := seal.regions) is None:
         least, first_case = groups[0][0], np.zeros(kinds * most, np.int64)
         first_case[[(kind - least) * most + places - 1 for kind, places in groups]] = firsts[:-1]
-        return SiteTable(
-            forest, roots, first_case, least, most, lowest, positions, digits, base, count
+        fixed = (
+            Fixed(base),
+            Fixed(count),
+            Fixed(list(digits) == [*range(lowest, lowest + len(digits))]),
         )
+        return SiteTable(forest, roots, first_case, least, most, lowest, positions, digits, *fixed)
     owners = np.r_[regions.owners, np.arange(len(regions)).repeat(np.diff(cases.first_read))]
     vertices = np.r_[regions.members, cases.reads][np.argsort(owners, kind="stable")]
     layout = regions.starts + cases.first_read, vertices.astype(np.int32), np.diff(regions.starts)
