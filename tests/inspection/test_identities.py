@@ -210,3 +210,16 @@ def test_vertices_go_by_name_and_not_by_position(cli, tmp_path):
     }
     assert cli("inspect walk --hitting 3 --graph", tmp_path / "g.txt").status == 2
     assert cli("inspect ising --graph path:2 --beta 1 --exact").status == 1
+
+
+@pytest.mark.parametrize("size", [12, 1_100])
+def test_the_frame_the_matrix_and_the_eigenvectors_are_in_one_order(size):
+    found = mixwell.inspect(mixwell.create("walk", graph=f"barabasi:{size},3", lazy=0.5), hitting=0)
+    frame, matrix = found.to_frame(), found.matrix
+    assert frame.stationary.to_dict() == dict(found.stationary)
+    assert (frame.hitting - matrix @ frame.hitting).to_numpy()[1:] == pytest.approx(1)
+    values, vectors = found.eigenvectors(3)
+    assert values[:2] == pytest.approx([1, 1 - found.gap])
+    assert matrix @ vectors == pytest.approx(vectors * values, abs=1e-9)
+    law = found.eigenvectors(1, left=True)[1][:, 0]
+    assert law / law.sum() == pytest.approx(frame.stationary.to_numpy())

@@ -1,6 +1,7 @@
 """Means are right, and their intervals hold as often as they claim."""
 
 import itertools
+import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -220,3 +221,34 @@ def test_a_chain_with_several_laws_has_no_mean():
     walk = mixwell.create("walk", graph=nx.Graph([(0, 1), (1, 2), (3, 4)]), lazy=0.5)
     with pytest.raises(mixwell.Declined, match=r"no one mean.*--largest-component"):
         mixwell.expect(walk, lambda vertex: vertex, seed=0)
+
+
+@pytest.mark.parametrize("method", ["exact", "sampling", "estimate"])
+def test_the_marginals_hold_together(method):
+    chain = mixwell.create("independent-sets", graph=nx.path_graph("abc"), fugacity=2)
+    found = mixwell.expect(chain, "marginals", method=method, error=0.02, seed=1)
+    frame, truth = found.to_frame(), np.array([5, 6, 9, 2, 5, 6]) / 11
+    assert frame.index.tolist() == [f"{vertex} = {k}" for vertex in "abc" for k in (0, 1)]
+    assert ((frame.low <= truth) & (truth <= frame.high) & (frame.high - frame.low <= 0.04)).all()
+    assert "b = 1" in str(found)
+    assert json.loads(mixwell.to_json(found))["mean"] == frame["mean"].tolist()
+
+
+def test_many_intervals_share_the_risk():
+    """At this confidence, separate intervals for twelve coins would seldom all hold."""
+    coins, held = mixwell.create("hypercube", dimension=12), 0
+    each = mixwell.Statistic(lambda block: block == 1, 0, 1, labels=range(12))
+    for seed in range(8):
+        found = mixwell.expect(coins, each, method="sampling", error=0.1, confidence=0.1, seed=seed)
+        held += (found.interval[0] <= 0.5).all() and (found.interval[1] >= 0.5).all()
+    assert held >= 5
+
+
+def test_a_function_may_give_a_mapping():
+    chain = mixwell.create("walk", graph="star:4", lazy=0.5)
+    found = mixwell.expect(chain, lambda x: {"hub": x == 0, "label": x})
+    law = mixwell.inspect(chain).stationary
+    assert found.labels == ["hub", "label"]
+    assert found.mean == pytest.approx([law[0], sum(x * p for x, p in law.items())])
+    with pytest.raises(mixwell.InputError, match="gave 2 values, and elsewhere 1"):
+        mixwell.expect(chain, lambda x: [0] * (1 + (x > 0)))

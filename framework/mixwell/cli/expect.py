@@ -7,7 +7,7 @@ from mixwell.cli import chains
 command = chains.ChainGroup(
     "expect",
     [
-        chains.statistic_option("magnetization, abs-magnetization, energy or size"),
+        chains.statistic_option("magnetization, abs-magnetization, energy, size or marginals"),
         chains.option(
             "--error", "NUMBER", "Half the interval's width.  [default: 0.004 × the range]"
         ),

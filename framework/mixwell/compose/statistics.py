@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
 import attrs
@@ -35,6 +35,8 @@ class Statistic:
     name: str = "the statistic"
     seconds: float = attrs.field(default=0, kw_only=True)
     """For one state, if that is far more than reading it takes. Bounds then do not watch it."""
+    labels: Sequence[Hashable] | None = attrs.field(default=None, kw_only=True)
+    """If it gives many numbers for each state, what they are called. `expect` takes such a one."""
 
     def __attrs_post_init__(self) -> None:
         if not self.low <= self.high:
@@ -45,9 +47,12 @@ class Statistic:
         return math.isfinite(self.high - self.low)
 
     def __call__(self, block: Array) -> Array:
-        found = np.asarray(self.function(block), float)
-        if found.shape != (len(block),):
-            raise InputError(f"{self.name} must give one number for each state")
+        found, each = np.asarray(self.function(block)), (len(self.labels),) if self.labels else ()
+        # Many indicators would take eight times the memory as floats.
+        found = found if each and found.dtype == bool else found.astype(float, copy=False)
+        if found.shape != (len(block), *each):
+            numbers = f"{each[0]:,} numbers" if each else "one number"
+            raise InputError(f"{self.name} must give {numbers} for each state")
         if len(wrong := found[~np.isfinite(found)]):
             raise InputError(f"{self.name} must be finite, but is {wrong[0]} at some state")
         if len(wrong := found[(found < self.low) | (found > self.high)]):

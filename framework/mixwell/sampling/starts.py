@@ -66,7 +66,7 @@ def _assignments(space: Assignments, member: State, rng: np.random.Generator) ->
         yield f"all {value}", np.full(n, value)
     odd = _odd_layers(space.graph)
     for one, other in (values[0], values[-1]), (values[-1], values[0]):
-        yield f"{one} and {other} in turn", np.where(odd, other, one)
+        yield f"a state that alternates {one} and {other}", np.where(odd, other, one)
     yield "a random state", rng.choice(values, n)
     for value in values[1:-1][:_TRIES]:
         yield f"all {value}", np.full(n, value)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
+from typing import Any
 
 import attrs
 import numpy as np
@@ -24,7 +25,7 @@ from mixwell.compose.statistics import Statistic
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, WorkersLost
-from mixwell.numbers import Numeral, exact
+from mixwell.numbers import ROUNDOFF, Numeral, exact
 from mixwell.protocols import Chain
 from mixwell.registry import Registry
 from mixwell.results import Displayed, Evidence, Instance
@@ -32,6 +33,7 @@ from mixwell.runner import pose
 from mixwell.sampling.listed import listed_law
 from mixwell.sampling.workers import Workers
 from mixwell.transfers import rounded_time
+from mixwell.values import data_frame
 
 METHODS = ("exact", "sampling", "estimate")
 _LISTING_SHARE = 1 / 10
@@ -48,6 +50,13 @@ class Expectation(Mean, Displayed):
     instance: Instance
     statistic: str
     seed: int
+    labels: Sequence[Hashable] | None = attrs.field(default=None, repr=False)
+    """What the statistic's values are called, if it has many."""
+
+    def to_frame(self) -> Any:
+        """A DataFrame with the `mean`, `low` and `high` of each of the statistic's values."""
+        columns = dict(zip(("mean", "low", "high"), (self.mean, *self.interval), strict=True))
+        return data_frame(columns, index=self.labels or [self.statistic])
 
 
 def expect(
@@ -66,7 +75,8 @@ def expect(
 ) -> Expectation:
     """By the strongest method that fits the `budget`, 60 s on one core, unless one is named.
 
-    `statistic` is a name that the chain offers, `file.py:function`, or a function of one state. The
+    `statistic` is a name that the chain offers, `file.py:function`, or a function of one state.
+    It may give many numbers, as a sequence or a mapping, and their intervals then hold together. The
     interval aims to be 2 × `error` wide at most. A guarantee from samples needs the statistic's
     range, and is conditional on a `range` that is given here. Raises `Declined` if there is no
     guarantee and runs from dispersed starts disagree.
@@ -132,6 +142,7 @@ def expect(
     return Expectation(
         instance=describe_instance(problem.timed or chain, problem.registry),
         statistic=measured.name,
+        labels=measured.labels,
         seed=seed,
         **attrs.asdict(found, recurse=False),
     )
@@ -202,14 +213,20 @@ def _exactly(request: MeanRequest, share: float) -> Mean:
     budget = request.budget.share(share)
     law = listed_law(request.chain, budget)
     budget.require(len(law.block) * request.look_seconds, "the statistic at every state")
-    values = np.empty(len(law.block))
+    total, least, most, size = 0.0, np.inf, -np.inf, len(law.block)
     with budget.task("going through the states") as progress:
-        for first in range(0, len(values), _STATES_AT_ONCE):
+        for first in range(0, size, _STATES_AT_ONCE):
             some = slice(first, first + _STATES_AT_ONCE)
-            values[some] = request.statistic(law.block[some])
-            progress(first / len(values))
-    mean = float(np.clip((law.probabilities * values).sum(), values.min(), values.max()))
-    error = (2 * law.error + _ROUNDING) * float(abs(values).max())
+            values = request.statistic(law.block[some]).astype(float)
+            total += law.probabilities[some] @ values
+            least, most = (
+                np.minimum(least, values.min(axis=0)),
+                np.maximum(most, values.max(axis=0)),
+            )
+            progress(first / size)
+    mean = request.shaped(np.clip(total, least, most))
+    rounding = _ROUNDING + (min(size, _STATES_AT_ONCE) + size / _STATES_AT_ONCE) * ROUNDOFF
+    error = (2 * law.error + rounding) * np.maximum(-least, most)
     return Mean(
         mean=mean,
         interval=request.within_range(mean - error, mean + error),

@@ -60,31 +60,37 @@ def _on_numbers(function: BlockFunction, block: Array) -> Array:
     return function(as_numbers(block))
 
 
+def _varying(values: Array) -> list[Array]:
+    """By run and draw, each of a statistic's values that was not always the same."""
+    each = np.moveaxis(values.reshape(*values.shape[:2], -1), -1, 0)
+    return [one.astype(float) for one in each if one.min() != one.max()]
+
+
 def _r_hat(values: Array) -> float:
     from arviz_stats.base import array_stats
 
-    if values.min() == values.max():
-        return 1
     with np.errstate(divide="ignore", invalid="ignore"):
-        return float(array_stats.rhat(values.astype(float)))
+        return float(np.max([array_stats.rhat(one) for one in _varying(values)] or [1]))
 
 
 def effective_samples_of(values: Array) -> float:
     from arviz_stats.base import array_stats
 
-    return float(array_stats.ess((values - values.mean()) / values.std(), method="mean"))
+    scaled = ((one - one.mean()) / one.std() for one in _varying(values))
+    return min(float(array_stats.ess(one, method="mean")) for one in scaled)
 
 
 def _objection(seen: Mapping[str, Array], name: str) -> str | None:
     for other, values in seen.items():
         r_hat = _r_hat(values)
         if not r_hat <= (_MOST_R_HAT if other == name else _MOST_OTHER_R_HAT):
-            means = values.mean(axis=1)
+            means = values.mean(axis=1).reshape(len(values), -1)
+            means = means[:, np.ptp(means, axis=0).argmax()]
             return (
                 f"the starts disagree on {other}: R̂ is {r_hat:.3g}, and the runs' means go from "
                 f"{means.min():.4g} to {means.max():.4g}"
             )
-    if seen[name].min() == seen[name].max():
+    if not _varying(seen[name]):
         return f"{name} was always {seen[name].flat[0]:g}, which says nothing of its error"
     if (effective := effective_samples_of(seen[name])) < _LEAST_EFFECTIVE:
         return f"the runs are worth only {effective:.0f} independent samples"
@@ -94,9 +100,13 @@ def _objection(seen: Mapping[str, Array], name: str) -> str | None:
 def _normal_interval(request: MeanRequest, values: Array, effective: float) -> tuple[float, float]:
     from scipy.special import stdtrit
 
-    quantile = stdtrit(effective - 1, (1 + request.confidence) / 2)
-    half = quantile * values.std(ddof=1) / math.sqrt(effective)
-    return request.within_range(values.mean() - half, values.mean() + half)
+    values = values.reshape(-1, request.values)
+    mean, spread, statistic = values.mean(axis=0), values.std(axis=0, ddof=1), request.statistic
+    half = stdtrit(effective - 1, 1 - request.risk / 2) * spread / math.sqrt(effective)
+    # A value that never varied may still do so, about as often as could have been missed.
+    unseen = (statistic.high - statistic.low) * -math.log(request.risk) / effective
+    half = np.where((spread > 0) | (request.values == 1), half, unseen)
+    return request.within_range(mean - half, mean + half)
 
 
 def by_dispersed_runs(request: MeanRequest) -> Mean:
@@ -124,7 +134,7 @@ def by_dispersed_runs(request: MeanRequest) -> Mean:
             return found
         left -= 2**attempt * (looking + per_thin * thin)
         affordable = int((left / 2 ** (attempt + 1) - looking) / per_thin)
-        if affordable < thin or 2 * _RUNS * draws > _MOST_SAMPLES:
+        if affordable < thin or 2 * _RUNS * draws * request.values > _MOST_SAMPLES:
             break
         thin = min(affordable, _GROWTH * thin)
     if found:
@@ -151,14 +161,14 @@ def _normal_mean(
 ) -> Mean:
     interval = _normal_interval(request, values, effective)
     return Mean(
-        mean=float(values.mean()),
+        mean=request.shaped(values.reshape(-1, request.values).mean(axis=0)),
         interval=interval,
         evidence=Evidence.ESTIMATE,
         confidence=request.confidence,
         method="estimate",
         how=how,
         remark=request.shortfall(*interval),
-        samples=values.size,
+        samples=values.size // request.values,
         burn_in=burn_in,
         effective_samples=effective,
         r_hat=r_hat,
@@ -167,17 +177,21 @@ def _normal_mean(
 
 def by_independent_samples(request: MeanRequest, source: Source) -> Mean:
     """For a statistic with no range. Only the normal approximation then lacks a guarantee."""
-    most = max(LEAST_SAMPLES, min(_MOST_SAMPLES, source.affordable(request.budget.seconds)))
+    most = max(
+        LEAST_SAMPLES,
+        min(_MOST_SAMPLES // request.values, source.affordable(request.budget.seconds)),
+    )
     size = min(most, max(_LEAST_EFFECTIVE, min(10**5, source.affordable(2 * _FIRST_SECONDS))))
-    values = np.zeros(0)
+    values = np.zeros((0, request.values))
     for attempt in count():
-        values = np.r_[values, source.draw(branch(request.seed, 4, attempt), size - len(values))]
+        more = source.draw(branch(request.seed, 4, attempt), size - len(values))
+        values = np.r_[values, more.reshape(len(more), -1)]
         interval = _normal_interval(request, values, size)
         if size == most or not request.shortfall(*interval):
             break
         size = min(most, 2 * size)
-    if values.min() == values.max():
+    if not _varying(values[None]):
         name = request.statistic.name
-        raise Declined(f"{name} was {values[0]:g} in all {size:,} samples; give its --range")
+        raise Declined(f"{name} was {values.flat[0]:g} in all {size:,} samples; give its --range")
     how = f"by the normal approximation, from {size:,} {source.noun}, {source.how}"
     return _normal_mean(request, values, float(size), how, source.burn_in)

@@ -8,6 +8,7 @@ from contextlib import suppress
 import attrs
 import numpy as np
 
+from mixwell.budget import check_clock
 from mixwell.commands.expect.betting import Bets
 from mixwell.commands.expect.request import Mean, MeanRequest
 from mixwell.commands.expect.sources import (
@@ -34,7 +35,7 @@ _LEAST_TRIALS, _MOST_TRIALS, _TRIAL_SECONDS = 20, 400, 0.5
 _QUICK_SECONDS, _MOST_QUICK = 0.5, 50_000
 # Work of more seconds than this is worth the search for a cheaper source.
 _LONG_SECONDS = 10.0
-_MOST_VALUES = 20_000_000
+_MOST_VALUES, _MOST_BYTES = 20_000_000, 2**30
 
 
 @attrs.frozen
@@ -42,9 +43,15 @@ class _Schedule:
     """All that is fixed before the values that count are drawn. `spent` is in seconds."""
 
     source: Source
+    trial: Array
     bets: Bets
+    """For the value that varies most."""
     count: int
     spent: float
+
+    @property
+    def most(self) -> int:
+        return int(min(_MOST_VALUES, _MOST_BYTES // self.trial[0].nbytes))
 
     @property
     def seconds(self) -> float:
@@ -67,31 +74,37 @@ class Guarantee:
 
     @property
     def risk(self) -> float:
-        return 1 - self.request.confidence
+        return self.request.risk
 
     def mean(self) -> Mean:
         request, schedule = self.request, self._cheapest_schedule()
         source, left = schedule.source, request.budget.seconds - schedule.spent
-        values, more = np.zeros(0), schedule.count
+        values, more = schedule.trial[:0], schedule.count
         # The number of values at each look is fixed by the schedule, and not by what was seen.
         for look, share in enumerate(_LOOK_SHARES):
-            more = min(more, source.affordable(left), _MOST_VALUES - len(values))
+            more = min(more, source.affordable(left), schedule.most - len(values))
             if look and more < len(values) / 3:
                 break
             values = np.r_[values, self._draw(source, branch(request.seed, 2, look), max(1, more))]
-            low, high = schedule.bets.interval(values, self.risk * share)
+            ends = []
+            for trial, column in zip(schedule.trial.T, values.T, strict=True):
+                check_clock()
+                ends.append(
+                    Bets(trial.astype(float)).interval(column.astype(float), self.risk * share)
+                )
+            low, high = np.array(ends).T
             low, high = low - source.bias, high + source.bias
-            if high - low <= self.width:
+            if max(high - low) <= self.width:
                 break
             left, more = left - source.setup - more * source.seconds, len(values) * (1 + 2 * look)
         least = request.statistic.low
-        middle = least + self.span * float(values.mean())
+        middle = least + self.span * values.mean(axis=0)
         low, high = request.within_range(
-            math.nextafter(min(middle, least + self.span * low), -math.inf),
-            math.nextafter(max(middle, least + self.span * high), math.inf),
+            np.nextafter(np.minimum(middle, least + self.span * low), -math.inf),
+            np.nextafter(np.maximum(middle, least + self.span * high), math.inf),
         )
         return Mean(
-            mean=middle,
+            mean=request.shaped(middle),
             interval=(low, high),
             evidence=Evidence.CONDITIONAL if source.condition else Evidence.STATISTICAL,
             confidence=request.confidence,
@@ -104,19 +117,22 @@ class Guarantee:
         )
 
     def _draw(self, source: Source, seed: Seed, count: int) -> Array:
-        return ((source.draw(seed, count) - self.request.statistic.low) / self.span).clip(0, 1)
+        """A column for each of the statistic's values."""
+        drawn, low = source.draw(seed, count).reshape(count, -1), self.request.statistic.low
+        return drawn if (low, self.span) == (0, 1) else ((drawn - low) / self.span).clip(0, 1)
 
     def _schedule(self, source: Source, number: int, spent: float = 0) -> _Schedule:
         """Trial values choose the stakes and the count, and are then set aside."""
         trials = int(np.clip(_TRIAL_SECONDS / source.seconds, _LEAST_TRIALS, _MOST_TRIALS))
         least = 2 * source.setup + LEAST_SAMPLES * source.seconds
         self.request.budget.require(spent + least, f"{LEAST_SAMPLES} {source.noun}")
-        bets = Bets(self._draw(source, branch(self.request.seed, 1, number), trials))
+        trial = self._draw(source, branch(self.request.seed, 1, number), trials)
+        bets = Bets(trial[:, trial.var(axis=0).argmax()].astype(float))
         width = _AIM * self.width - 2 * source.bias
         count = bets.count_for(width, self.risk * _LOOK_SHARES[0], _MOST_VALUES)
         if self.request.error is None:
             count = max(count, min(_MOST_QUICK, source.affordable(_QUICK_SECONDS)))
-        return _Schedule(source, bets, count, spent + source.setup + trials * source.seconds)
+        return _Schedule(source, trial, bets, count, spent + source.setup + trials * source.seconds)
 
     def _cheapest_schedule(self) -> _Schedule:
         request, bias = self.request, _BIAS_SHARE * self.width

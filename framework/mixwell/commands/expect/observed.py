@@ -27,13 +27,13 @@ def from_observations(request: MeanRequest, fitted: Mean) -> Mean | None:
     except Declined as reason:
         raise Declined(f"the mean is withheld: {reason}", reason.details) from None
     values = np.asarray(request.statistic(np.arange(len(plausible))), float)
-    (low,), (high,) = mean_intervals(plausible, values[:, None])
+    low, high = mean_intervals(plausible, values.reshape(len(values), -1))
     remark = f"this assumes that {data.assumption}"
-    if request.error and high - low > 2 * request.error:
+    if request.error and max(high - low) > 2 * request.error:
         remark += f"; an error of {request.error:g} needs more observations"
     return Mean(
         mean=fitted.mean,
-        interval=(min(float(low), fitted.mean), max(float(high), fitted.mean)),
+        interval=request.within_range(np.minimum(low, fitted.mean), np.maximum(high, fitted.mean)),
         evidence=Evidence.STATISTICAL,
         confidence=request.confidence,
         method=fitted.method,

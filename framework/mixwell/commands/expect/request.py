@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import attrs
+import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget
@@ -20,11 +23,12 @@ _USUAL_ERROR = 0.004
 class Mean:
     """The statistic's stationary mean lies in `interval`, as surely as `evidence` says.
 
-    `remark` says why there is no guarantee, or why the interval is wider than was wanted.
+    For a statistic with many values, the mean and both ends are arrays, and the intervals hold
+    together. `remark` says why there is no guarantee, or why the interval is wider than was wanted.
     """
 
-    mean: float
-    interval: tuple[float, float]
+    mean: Any
+    interval: tuple[Any, Any]
     evidence: Evidence
     confidence: float | None = None
     condition: str | None = None
@@ -59,10 +63,25 @@ class MeanRequest:
         cells = len(state) if type(state) is tuple else 1
         return 5 * rates.PYTHON + rates.TUPLE_ENTRY * cells + self.statistic.seconds
 
-    def within_range(self, low: float, high: float) -> tuple[float, float]:
-        return float(max(low, self.statistic.low)), float(min(high, self.statistic.high))
+    @property
+    def values(self) -> int:
+        """How many the statistic has at each state."""
+        return len(self.statistic.labels or "1")
 
-    def shortfall(self, low: float, high: float) -> str | None:
-        if high - low <= self.wanted_width:
+    @property
+    def risk(self) -> float:
+        """For each of them."""
+        return (1 - self.confidence) / self.values
+
+    def shaped(self, numbers: Any) -> Any:
+        """One for each value: as an array if there are many, and otherwise as a float."""
+        return np.asarray(numbers, float) if self.statistic.labels else float(np.ravel(numbers)[0])
+
+    def within_range(self, low: Any, high: Any) -> tuple[Any, Any]:
+        low, high = np.maximum(low, self.statistic.low), np.minimum(high, self.statistic.high)
+        return self.shaped(low), self.shaped(high)
+
+    def shortfall(self, low: Any, high: Any) -> str | None:
+        if np.max(high - low) <= self.wanted_width:
             return None
         return f"an error of {self.wanted_width / 2:.3g} needs a larger --budget"

@@ -81,7 +81,7 @@ def from_samples(request: MeanRequest, plan: SamplingPlan) -> Source:
         partial(_at_samples, plan, request.statistic),
     )
     return Source(
-        draw=partial(_replicate, request, job, (seconds, plan.cells)),
+        draw=partial(_replicate, request, job, (seconds, plan.cells + request.values - 1)),
         seconds=seconds,
         bias=float(plan.eps or 0),
         noun=f"{plan.method} samples",

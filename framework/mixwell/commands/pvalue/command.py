@@ -119,6 +119,8 @@ def pvalue(
     if spacing is not None and not (isinstance(spacing, int | np.integer) and spacing >= 1):
         raise InputError("--spacing must be a whole number from 1 up")
     null, measured = NullModel.of(chain), statistic_of(chain, statistic)
+    if measured.labels:
+        raise InputError(f"{measured.name} must give one number for each state, not many")
     # Such a chain was built from a state of the user's, which is then its `member()`.
     built_on_data = any(
         NullModel.of(part).observed or isinstance(part.space, Reachable)

@@ -188,6 +188,8 @@ def _count(found: Count) -> Row:
 
 
 def _mean(found: Expectation) -> Row:
+    if found.labels:
+        raise InputError(f"a sweep has one mean to a row, but {found.statistic} has many values")
     low, high = found.interval
     row = {"mean": found.mean, "low": low, "high": high, "evidence": found.evidence}
     return {**row, "confidence": found.confidence, "note": found.condition or found.remark}

@@ -3,37 +3,69 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from mixwell.report.sentences import capitalized, evidence_text, instance_text, is_timed, steps_text
-from mixwell.report.views.parts import View
+from mixwell.report.views.parts import Table, View
 
 if TYPE_CHECKING:
     from mixwell.commands.expect.command import Expectation
     from mixwell.commands.pvalue.command import Significance
 
 # An exact mean is shown to about this share of its size.
-_FINEST = 1e-5
+_FINEST, _MOST_ROWS = 1e-5, 200
 _AS_EXTREME = {"upper": "as large", "lower": "as small", "both": "as far out on the nearer side"}
 
 
 def _rounded(value: float, place: int, rounding: str = ROUND_HALF_EVEN) -> str:
+    if not math.isfinite(value):
+        return str(value)
     rounded = Decimal(value).quantize(Decimal(1).scaleb(place), rounding, Context(700))
     return f"{rounded or abs(rounded):,{'f' if -12 < place < 9 else 'g'}}"
+
+
+def _table(found: Expectation, labels: Sequence[Hashable], place: int) -> Table:
+    rows = [
+        (
+            _rounded(mean, place),
+            _rounded(low, place, ROUND_FLOOR),
+            _rounded(high, place, ROUND_CEILING),
+            str(label),
+        )
+        for mean, low, high, label in zip(
+            found.mean, *found.interval, labels[:_MOST_ROWS], strict=False
+        )
+    ]
+    caption = f"The first {len(rows)}; --json has them all" * (len(rows) < len(labels))
+    return Table(("mean", "from", "to", "of"), rows, ("mean", "from", "to"), caption)
 
 
 def expect(found: Expectation) -> View:
     low, high = found.interval
     # Two digits of the interval's width are worth showing.
-    width = max(high - low, _FINEST * abs(found.mean), 1e-300)
+    width = max(
+        np.max(high - low, where=np.isfinite(high - low), initial=0),
+        _FINEST * np.max(abs(found.mean)),
+        1e-300,
+    )
     place = math.floor(math.log10(width)) - 1
     lines = [instance_text(found.instance)]
-    if found.confidence is None:
+    nominal = "a nominal " if found.method == "estimate" else ""
+    if found.labels:
+        value = f"below, for each of its {len(found.labels):,} values"
+        if found.confidence is not None:
+            value += (
+                f", with intervals that hold together with {nominal}confidence {found.confidence}"
+            )
+            lines[0] += f": seed {found.seed}"
+    elif found.confidence is None:
         value = "0" if low <= 0 <= high else f"{round(found.mean, -place):.12g}"
     else:
         ends = _rounded(low, place, ROUND_FLOOR), _rounded(high, place, ROUND_CEILING)
-        nominal = "a nominal " if found.method == "estimate" else ""
         value = f"about {_rounded(found.mean, place)}, and from {ends[0]} to {ends[1]}"
         value += f" with {nominal}confidence {found.confidence}"
         lines[0] += f": seed {found.seed}"
@@ -47,7 +79,9 @@ def expect(found: Expectation) -> View:
     if found.remark:
         lines.append(f"{capitalized(found.remark)}.")
     return View(
-        f"The mean of {found.statistic} is {value} ({evidence_text(found)}, {found.how}).", lines
+        f"The mean of {found.statistic} is {value} ({evidence_text(found)}, {found.how}).",
+        lines,
+        [_table(found, found.labels, place)] if found.labels else [],
     )
 
 
