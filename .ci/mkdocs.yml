@@ -48,6 +48,7 @@ nav:
       - tutorials/plugin.md
   - How-to guides:
       - how-to/python.md
+      - how-to/starts.md
       - how-to/inspecting.md
       - how-to/observed-runs.md
       - how-to/martingales.md

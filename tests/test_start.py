@@ -54,7 +54,7 @@ def test_a_lower_bound_from_the_worst_start_says_nothing_of_another():
     assert report.mixing_time.lower > 1
     assert report.at_least is None
     assert report.answer.steps == report.mixing_time.upper
-    assert "from all 1" in str(report)
+    assert "from the state all 1" in str(report)
 
 
 def test_a_start_that_the_results_do_not_cover_is_refused():
@@ -167,6 +167,16 @@ def test_the_picture_is_of_the_given_start():
     truth = mixwell.inspect(walk).curves(20, start=4).distance
     for result in mixwell.inspect(walk, start=4), mixwell.analyze(walk, start=4, bounds="exact"):
         figure = mixwell.plots.distance(result)
-        assert figure.axes[0].get_ylabel() == "d(t) from 4"
+        assert figure.axes[0].get_ylabel() == "d(t) from the state 4"
         assert figure.axes[0].lines[0].get_ydata()[:9] == pytest.approx(truth[:9])
     assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_meeting_a_stationary_copy_misses_no_more_often_than_it_says():
+    """Here the chance of not having met is the distance itself, ½ × 0.9ᵗ, so τ = 7."""
+    chain = mixwell.chain_from_step(
+        lambda x, draw: draw.choice([0, 1]) if draw.coin(Fraction(1, 10)) else x, states=[0, 1]
+    )
+    bounds = [("stationary-copy", {"confidence": "0.8", "runs": 20})]
+    reports = (mixwell.analyze(chain, start=0, bounds=bounds, seed=seed) for seed in range(100))
+    assert 4 <= sum(report.answer.steps < 7 for report in reports) <= 20

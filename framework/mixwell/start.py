@@ -107,7 +107,8 @@ def as_start(space: StateSpace, given: Any) -> Start:
             law = {names.state(given): Fraction(1)}
     if len(law) > 1:
         return Start(law, f"the given law on {len(law):,} states")
-    return Start(law, brief_text(space, *law))
+    text = brief_text(space, *law)
+    return Start(law, text if text.startswith("a state") else f"the state {text}")
 
 
 def _words(text: str) -> tuple[str, ...]:

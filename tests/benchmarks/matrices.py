@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import ot
 import stormpy
-from scipy.sparse import eye_array
+from scipy.sparse import csr_array, eye_array
 from scipy.sparse.linalg import cg, eigs, eigsh
 from timing import against, seconds
 
 import mixwell
 from mixwell.commands.inspect.inspection import Inspection, Questions
-from mixwell.finite import FiniteChain, enumerate_chain, mixing_time
+from mixwell.finite import FiniteChain, enumerate_chain, mixing_time, sketch
 from mixwell.proofs.path_coupling.rows import WholeRows
 from mixwell.proofs.path_coupling.transport import Transport
 
@@ -112,6 +112,32 @@ def exact_times():
         seconds(lambda: squaring_script(slow)),
     )
     yield against("exact τ, ising on complete:10", ours, peer, "numpy", 2)
+
+
+def doubling(size):
+    """x → 2x − 1, 2x or 2x + 1."""
+    tails = np.repeat(np.arange(size), 3)
+    heads = (2 * tails + np.tile([-1, 0, 1], size)) % size
+    return csr_array((np.full(3 * size, 1 / 3), (tails, heads)), (size, size))
+
+
+def five_moves(size):
+    heads = np.random.default_rng(0).integers(size, size=5 * size)
+    return csr_array((np.full(5 * size, 0.2), (np.repeat(np.arange(size), 5), heads)), (size, size))
+
+
+def sketches():
+    for name, moves in ("doubling", doubling(1_000_003)), ("five moves", five_moves(100_000)):
+        finite = enumerate_chain(mixwell.create("matrix", file=moves))
+        _ = finite.stationary
+        ours = seconds(lambda f=finite: sketch(f, QUARTER, 0.01, 0, vectors=32), 1)
+        yield against(f"sketch, {name}", ours, pushing_script(finite, 1), "every start", 100)
+        product = finite.product(np.float32)
+        product.expect(10**6)
+        block, spare = product.blank() + 1, product.blank()
+        ours = seconds(lambda p=product, b=block, s=spare: p.advance(b, s, 1))
+        peer = seconds(lambda p=product, b=block: p.matrix @ b)
+        yield against(f"32 vectors times a matrix, {name}", ours, peer, "scipy", 2)
 
 
 def linear_algebra():

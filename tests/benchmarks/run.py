@@ -23,6 +23,7 @@ def main(wanted):
 
     alone = [stepping.steps, stepping.coupled, matrices.building, matrices.exact_times]
     alone += [
+        matrices.sketches,
         matrices.linear_algebra,
         matrices.transport,
         reading.edge_lists,

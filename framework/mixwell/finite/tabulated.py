@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -48,7 +49,8 @@ def _from_weights(chain: Chain, base: WeightChain, budget: Budget) -> FiniteChai
         return None
     entries, label = size * sites * len(values), f"weighing {size:,} states"
     budget.require(2 * rates.CALL * size + rates.SORT * entries, label, memory=40 * entries)
-    rows, logs = values[np.indices((len(values),) * sites, np.int16).reshape(sites, -1).T], []
+    rows = values[np.indices((len(values),) * sites, np.int16).reshape(sites, -1).T]
+    logs: list[float | Fraction] = []
     with budget.task(label) as progress:
         for part in np.array_split(rows, 1 + size // 64):
             logs += map(base.weigh.logarithm, map(tuple, part.tolist()))
@@ -68,7 +70,9 @@ def _from_weights(chain: Chain, base: WeightChain, budget: Budget) -> FiniteChai
         )
         chances = weights / weights.sum(axis=1, keepdims=True).clip(min=TINY) / sites
         tails, heads = np.repeat(lines, len(values)), np.tile(lines, len(values)).ravel()
-        matrix += csr_array((np.tile(chances, len(values)).ravel(), (tails, heads)), (size, size))
+        matrix = matrix + csr_array(
+            (np.tile(chances, len(values)).ravel(), (tails, heads)), (size, size)
+        )
     matrix = held(matrix[possible][:, possible], split_laziness(chain)[1]).sorted_indices()
     error = _WEIGHT_ERROR if matrix.data.min() > TINY else math.inf
     return FiniteChain(chain, States(rows[possible]), matrix, error, budget, whole=True)

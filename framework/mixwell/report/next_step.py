@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
+from typing import Any
 
 import attrs
 
@@ -71,6 +72,7 @@ def _perfect_samples(report: Report) -> str | None:
 
 
 def _another_rule(report: Report) -> str | None:
+    base: Any
     base, moving = split_laziness(report.chain)
     rules = [rule for o in options_of(type(base)) if o.name == "rule" for rule in o.choices or ()]
     quick = [e for e in installed().entries if e.kind != "bound" or not e.planning.simulates]

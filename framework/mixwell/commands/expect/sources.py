@@ -106,7 +106,7 @@ def _along_runs(
     for _ in range(_LOOKS_ALONG_A_RUN):
         runner.advance(runs, streams, steps, tick)
         total += statistic(runner.block(runs[:, 0]))
-    return total / (1 + _LOOKS_ALONG_A_RUN)
+    return np.asarray(total / (1 + _LOOKS_ALONG_A_RUN))
 
 
 def from_runs_of_samples(request: MeanRequest, plan: SamplingPlan) -> Source:
