@@ -15,6 +15,7 @@ from mixwell_plugins.bounds.simulation.shared import Simulated, only_without_a_b
 from mixwell_plugins.bounds.simulation.trials import noise_floor
 from mixwell_plugins.bounds.simulation.watching import Watched, normal_gap, watched
 
+_LOOSE = 100
 _CHANGING = "the runs were still changing when they stopped"
 
 
@@ -78,7 +79,14 @@ class Relaxation(Simulated):
     """One more to watch: from states, one a row, to a number for each."""
 
     def evaluate(self, problem: Problem) -> Result:
-        only_without_a_bound(problem)
+        # It makes no runs of its own, so it is worth having beside a bound that may be loose.
+        least = max((row.lower or 0 for row in problem.findings), default=0)
+        if (
+            not 0
+            < _LOOSE * least
+            < min((row.upper for row in problem.findings if row.upper), default=0)
+        ):
+            only_without_a_bound(problem)
         found = watched(self, problem, self.statistic)
         last = slowest(found, problem)
         return Result(
