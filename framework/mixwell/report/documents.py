@@ -60,8 +60,9 @@ def to_json(result: Any) -> str:
         if is_timed(body["instance"]):
             del body["steps_per_sweep"]
         for answer in body["answer"], body["at_least"]:
-            if answer and answer["condition"] is None:
-                del answer["condition"]
+            for key in "condition", "package":
+                if answer and answer[key] is None:
+                    del answer[key]
     elif command == "threshold":
         exactly = body["value"]
         body |= {"value": float(exactly) if type(exactly) is Fraction else exactly}

@@ -56,7 +56,7 @@ def expect(found: Expectation) -> View:
     lines = [instance_text(found.instance)]
     nominal = "a nominal " if found.method == "estimate" else ""
     if found.labels:
-        value = f"below, for each of its {len(found.labels):,} values"
+        value = f"given below for each of its {len(found.labels):,} values"
         if found.confidence is not None:
             value += (
                 f", with intervals that hold together with {nominal}confidence {found.confidence}"
