@@ -40,7 +40,7 @@ class Total:
 
     @staticmethod
     def exactly(total: Number, how: str) -> Total:
-        """For a count that is proved to be this number."""
+        """The `Total` of a count that is proved to be this number."""
         # The logarithm of a number near 1 would be lost in a ball's radius.
         near_one = abs(to_arb(total) - 1) < 0.5
         logarithm = Ball(to_arb(total - 1).log1p() if near_one else to_arb(total).log())

@@ -71,8 +71,8 @@ class SamplingPlan:
 
     @classmethod
     def of_runs(cls, chain: Chain, steps: Length, start: State) -> SamplingPlan:
-        """Each sample ends a run of so many steps, or in continuous time of that time. As it
-        stands, that promises nothing."""
+        """A plan whose samples each end a run of so many `steps`, or in continuous time of that
+        time. As it stands, that promises nothing."""
         runner, in_time = runner_of(chain, start, steps), timed(chain) is not None
         length = f"a time of {steps:,g}" if in_time else f"{steps:,} steps"
         cells = max(1, len(start)) if isinstance(start, tuple) else 1

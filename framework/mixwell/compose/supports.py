@@ -95,7 +95,7 @@ class PairwiseSupport(Support):
         return (self.values[safe],) * self.graph.n
 
     def extension(self) -> Assignments:
-        """Any two states are joined through a safe value, so nothing need be added then."""
+        """The space of all assignments, or this one if a safe value joins any two of its states."""
         return super().extension() if self.target.safe_position is None else self
 
     def least_log_size(self) -> float:

@@ -62,11 +62,11 @@ class FiniteChain(Budgeted):
         return len(self.states)
 
     def text(self, position: int) -> str:
-        """A state, for a message."""
+        """The state at a `position`, as text for a message."""
         return state_text(self.chain.space, self.states[position])
 
     def pair_text(self, one: int, other: int) -> tuple[str, str]:
-        """Two states, for a message that must tell them apart."""
+        """The states at two positions, as texts that tell them apart."""
         return pair_text(self.chain.space, self.states[one], self.states[other])
 
     @cached_property

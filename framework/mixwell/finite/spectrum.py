@@ -58,7 +58,7 @@ class Spectrum(Budgeted):
 
     @cached_property
     def slack(self) -> float:
-        """Covers the errors in the matrix, in √π, and of a backward stable solver."""
+        """How far an eigenvalue may be off, by errors in the matrix, in √π and of the solver."""
         inherited = math.expm1(min(self.law.log_error + self.finite.error, 1))
         return 6 * inherited + 16 * (self.size + 4) * ROUNDOFF
 

@@ -36,7 +36,7 @@ def automorphisms(graph: Graph) -> Iterator[Array]:
 
 
 def join_orbits(orbit: Array, permutation: Array) -> Array:
-    """Each state's least classmate, after the classes in `orbit` are merged by a `permutation`."""
+    """The labels in `orbit`, with the classes that a `permutation` links merged under the least."""
     orbit = orbit.copy()
     while (apart := orbit != orbit[permutation]).any():
         one, other = orbit[apart], orbit[permutation][apart]

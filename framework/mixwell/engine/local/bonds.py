@@ -38,12 +38,12 @@ class Bonds:
     unit: Logarithm
     sign: int
     couplings: Sequence[Fraction]
-    """The distinct ones."""
+    """The distinct couplings."""
     tilt: Logarithm | None = None
 
     @classmethod
     def of(cls, target: Target) -> Bonds:
-        """Raises `NotApplicable` if the target has no such form."""
+        """The bonds of a `target`. Raises `NotApplicable` if it has no such form."""
         if not isinstance(target, Pairwise):
             raise NotApplicable("the target must have weights on vertices and edges only")
         couplings, tilt = target.strengths.levels, None
@@ -67,7 +67,7 @@ class Bonds:
 
     @cached_property
     def signs(self) -> Array:
-        """Of B, for each of the `couplings`. They are 0 if there is no edge or no second value."""
+        """The sign of B for each of the `couplings`, or 0 if there is no edge or no second value."""
         matters = self.graph.m > 0 and len(self.target.values) > 1
         return signs_of(self.couplings) * (self.sign if matters else 0)
 

@@ -168,7 +168,7 @@ class Runner:
         return np.array(states, dtype).reshape(len(states), -1)
 
     def block(self, rows: Array) -> Array:
-        """States along the first axis, without the wrapping that single values have in a run."""
+        """These `rows` of runs as a block, which has a state at each index of its first axis."""
         return rows if self.numeric and type(self.like) is tuple else rows[:, 0]
 
     @property

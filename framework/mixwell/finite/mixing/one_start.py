@@ -50,7 +50,7 @@ class Follower:
         return steps * (entries * rates.SPARSE + rates.ARRAY_ROUND / 4)
 
     def mixing_time(self, start: int, law: Array, roundings: int, eps: Fraction) -> Crossing:
-        """From this start, given the stationary law to within so many `roundings`."""
+        """The `Crossing` from `start`, given the stationary `law` to within so many `roundings`."""
         vector = np.zeros(self.size)
         vector[start] = 1
         offset = 2 * (roundings + self.size + 8) * ROUNDOFF
@@ -58,7 +58,7 @@ class Follower:
         return self._crossing(vector, lambda now: float(np.abs(now - law).sum()) / 2, ruler)
 
     def closing_time(self, high: int, low: int, values: Array, eps: Fraction) -> Crossing:
-        """When the means of the values, from two starts, come within ε."""
+        """The `Crossing` at which the means of the `values`, from two starts, come within ε."""
         vector, scale = np.zeros(self.size), 2 * float(np.abs(values).max())
         vector[[high, low]] = 1, -1
         ruler = Ruler(float(eps) / scale, 2 * (self.size + 8) * ROUNDOFF, self._drift)

@@ -39,7 +39,7 @@ class Links:
     sides: Array | None = None
 
     def with_counts(self, counts: tuple[int, ...], line: int) -> Links:
-        """Checked against the numbers of vertices and links, with the vertices that they imply."""
+        """These links, checked against stated `counts`, and with the vertices that those imply."""
         links, rows, n = self, len(self.tails), counts[0]
         if len(counts) > 3 or (len(counts) == 3 and counts[0] != counts[1]):
             raise at_line(
@@ -71,7 +71,7 @@ class Links:
         return attrs.evolve(links, names=range(first, first + n), tails=tails, heads=heads)
 
     def on_two_sides(self, sizes: tuple[int, int] | None = None, line: int = 0) -> Links:
-        """With each end on a side of its own, perhaps of a size that this line states.
+        """These links with each end on a side of its own, perhaps of `sizes` that a `line` states.
 
         Numbers, and names that both sides have, become L1, L2 … and R1, R2 …
         """
@@ -104,7 +104,8 @@ class Links:
         )
 
     def graph(self, directed: bool | None = None) -> Graph:
-        """`directed` is None if the source does not say. A question on the sides is raised."""
+        """The links as a `Graph`. `directed` is None if the source does not say. Any question about
+        the sides is raised."""
         if self.maybe_sides:
             raise InputError(self.maybe_sides)
         weights = self.weights.sequence() if self.weights else None

@@ -31,14 +31,14 @@ class ListedLinks:
 
     @classmethod
     def of_vertices(cls, line: int, n: int, m: int) -> ListedLinks:
-        """For vertices 1 … n, where this line states n and m edges. The limits are checked."""
+        """An empty list for vertices 1 … n, where a `line` states n and m edges within the limits."""
         with located(f"line {line}"):
             check_size(n, m)
         return cls(range(1, n + 1))
 
     @classmethod
     def of_states(cls, line: int, n: int, m: int) -> ListedLinks:
-        """The same for states 0 … n − 1, and m transitions."""
+        """An empty list for states 0 … n − 1, where a `line` states n and m transitions."""
         if n > limits.STATES or m > limits.TRANSITIONS:
             limit = f"{limits.STATES:,} states and {limits.TRANSITIONS:,} transitions"
             raise at_line(line, f"this is past the limit of {limit}; use a smaller model")
@@ -69,7 +69,7 @@ class ListedLinks:
         return parse(np.asarray(self.codes), texts, lambda code: f"line {lines[code]}")
 
     def entries(self, kind: str = "DTMC") -> Entries:
-        """As a matrix. `kind` is DTMC, CTMC for rates, or "" if a .tra file does not say."""
+        """The links as `Entries`. `kind` is DTMC, CTMC for rates, or "" if the file does not say."""
         entries = Entries(self.numbers, *self.ends, self._weights(parse_numbers), additive=True)
         return attrs.evolve(entries, rates=rates_by_kind(kind) if kind else rates_by_sums(entries))
 

@@ -24,7 +24,7 @@ from mixwell.protocols import Chain
 from mixwell.sealed.targets import Target
 
 TOLERANCE = Fraction(1, 10**66)
-"""Balls cannot show that two numbers are equal, only that they agree to about this much."""
+"""How closely two balls must agree to count as equal, since they cannot show equality."""
 _SHARE_TO_SAMPLE = 1 / 10
 
 

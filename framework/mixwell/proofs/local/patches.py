@@ -99,11 +99,11 @@ class Patches(Groups):
         return found
 
     def site(self, group: int, case: Case) -> Site:
-        """An update may edit its list of neighbours, so each run of it needs a new one."""
+        """A new `Site` for a `case`. An update may edit its neighbours, so each run needs one."""
         return Site(case[0], list(case[1:]), int(self.kinds[group]), self.chain.room)
 
     def law(self, group: int, case: Case) -> Law:
-        """In any one case, whether or not the group has too many to try them all."""
+        """The update's law in one `case`, even if its `group` has too many to try them all."""
         if self.seal.cases:
             return self.seal.cases.law(int(self.kinds[group]), case)
         return expanded(partial(self._derived, group, case), self._most_branches(group))
@@ -165,11 +165,11 @@ class Patches(Groups):
 
     @property
     def law_seconds(self) -> Array:
-        """For one case of each group, if the update draws once among its values."""
+        """The estimated time of one case of each group, if the update draws once."""
         return np.asarray(self._branch_seconds * len(self.values))
 
     def seconds(self, group: int) -> float:
-        """To try every case."""
+        """The estimated time to try every case of a `group`."""
         cases = self.cases(group)
         return min(1e300, cases.count * (cases.width + 1) * float(self._branch_seconds[group]))
 

@@ -58,7 +58,7 @@ class RegionCosts:
 
     @property
     def count(self) -> int:
-        """Of the regions."""
+        """The number of regions."""
         return sum(len(shaped.regions) for shaped in self.shapes)
 
     def example(self, shape: int, cost: Cost) -> dict[str, object]:

@@ -55,7 +55,7 @@ class Windows:
     forbidden: list[int] | None
 
     def example(self, window: int) -> dict[str, object]:
-        """As a pair of patches around vertex 0."""
+        """A `window` as a pair of patches around vertex 0."""
         a, b, *around = self.keys[window].tolist()
         rows, columns = self.sides
         vertices = [0, *(i % rows * columns + j % columns for i, j in self.offsets)]

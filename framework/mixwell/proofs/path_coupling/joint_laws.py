@@ -55,7 +55,7 @@ class JointLaws:
         return local_form(self.coupling)
 
     def law(self, pair: Pair) -> Row:
-        """Declines unless it couples the pair's rows."""
+        """The exact law of the next pair. Declines unless it couples the `pair`'s rows."""
         x, y, positions = self.states[pair[0]], self.states[pair[1]], self.states.positions
         moves = self._moves(x, y)
         try:

@@ -97,7 +97,7 @@ class WholeRows:
 
     @classmethod
     def after(cls, rows: list[Row], block: int, budget: Budget) -> WholeRows:
-        """For `block` steps at a time."""
+        """The `WholeRows` of `block` steps at a time, from the exact `rows` of one."""
         return cls.of(_power(rows, block, budget))
 
 

@@ -76,7 +76,7 @@ class Transport:
 
     @staticmethod
     def seconds(width: float) -> float:
-        """To solve for one pair of rows with this many entries each."""
+        """The estimated time for one pair of rows with `width` entries each."""
         return rates.ARRAY_ROUND + 5 * rates.ARC * width**2
 
     def _split(self) -> Iterator[_Batch]:
