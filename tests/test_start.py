@@ -72,6 +72,8 @@ def test_a_start_that_the_results_do_not_cover_is_refused():
         ("law.csv", "state,probability\ndry day,0.25\nsnow,0.75\n"),
         ("law.csv", "\ufeffdry day;0,25\r\nsnow;0,75\r\nwet;0\r\n"),
         ("law.txt", '# Monday\n"dry day"\t25%\nsnow\t3/4'),
+        ("law.csv", "Probability,note,State\n0.25,a,dry day\n0.75,b,snow"),
+        ("law.csv", ",0\ndry day,0.25\nsnow,0.75\n"),
         ("law.json", '{"dry day": 0.25, "snow": "3/4"}'),
     ],
 )
@@ -99,6 +101,12 @@ def test_values_on_vertices_in_a_file(text, law, tmp_path):
     space = mixwell.create("ising", graph=nx.path_graph("abc"), beta=0.1).space
     assert as_start(space, path).law == law
     assert as_start(space, {"c": -1, "a": 1, "b": -1}).law == {(1, -1, -1): 1}
+
+
+def test_two_lines_of_a_law_are_not_taken_for_names_and_values(tmp_path):
+    (path := tmp_path / "start.csv").write_text("0,1,0,0.5\n1,0,1,0.5")
+    space = mixwell.create("independent-sets", graph="path:3").space
+    assert as_start(space, path).law == {(0, 1, 0): HALF, (1, 0, 1): HALF}
 
 
 def test_a_vertex_goes_by_its_name_and_not_its_position():

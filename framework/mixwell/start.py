@@ -260,11 +260,16 @@ def _pairs_in(path: Path, names: StateNames) -> list[tuple[Any, Any]]:
     if whole or widths == {1} == {len(rows)}:
         return [(" ".join(cell for row in rows for cell in row.cells), 1)]
     headed = by_vertex and len(rows) == 2 and set(titles) & set(names.columns)
-    if headed and (is_number(titles[-1]) or titles[-1] in names.columns):
+    if headed and (_WHOLE.fullmatch(titles[-1]) or titles[-1] in names.columns):
         return [(names.under(titles, rows[1].cells), 1)]
+    named = [tidy(title).lower() for title in titles]
+    if {"state", "probability"} <= set(named) and len(widths) == 1:
+        picked = named.index("state"), named.index("probability")
+        rows, widths = [Row(row.line, [row.cells[k] for k in picked], 2) for row in rows], {2}
     if widths not in ({2}, {sites + 1}):
         raise InputError("give one state, or on each line a state and then its probability")
-    titled = not is_number(titles[-1])
+    # pandas writes a Series without names under the header ",0".
+    titled = not (titles[0] and is_number(titles[-1]))
     body: list[Row] = rows[titled:]
     chances = parse_numbers(
         np.arange(len(body)),

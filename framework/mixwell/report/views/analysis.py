@@ -48,11 +48,8 @@ def analyze(report: Report, *, explain: bool = False, all: bool = False) -> View
         table = attrs.evolve(table, caption="Bounds for the fitted matrix")
     parts = [table] * bool(rows) + [example for example in examples if example]
     if hidden := len(tried) - len(shown):
-        parts.append(
-            [
-                f"{counted(hidden, 'more row' if shown else 'row')} can be seen with --all, or to_frame() in Python."
-            ]
-        )
+        more = counted(hidden, "more row" if shown else "row")
+        parts.append([f"{more} can be seen with --all, or to_frame() in Python."])
     return View(answer, [scope(report) + seed], parts)
 
 
