@@ -20,6 +20,8 @@ from mixwell.results import Displayed
 from support import ROOT
 
 API = ROOT / "docs" / "reference" / "api"
+# The other members of these classes are the engine's own.
+SHOWN = {"Runner": ["advance", "block", "rows", "seconds", "together"]}
 
 
 def table(request):
@@ -60,7 +62,7 @@ def names(module, *chosen):
         loaded = getattr(importlib.import_module(module), name)
         lines += item(f'<a id="{module}.{name}"></a>**`{name}`**', entry, loaded)
         for key, member in entry.members.items() if entry.is_class else ():
-            if member.docstring and not key.startswith("_"):
+            if member.docstring and key[0] != "_" and key in SHOWN.get(name, [key]):
                 below = item(f"`.{key}`", member, getattr(loaded, key, None))
                 lines += [f"    {line}" for line in below]
     return "".join(f"{line}\n" for line in lines)

@@ -20,7 +20,7 @@ _CELLS_AT_ONCE = 2**22
 
 @attrs.frozen
 class Statistic:
-    """`function` takes states, one a row, and gives a number for each.
+    """A named number for each state. `function` takes states, one a row, and gives their numbers.
 
     The statistic is that number, cut off at `low` and `high`, so its range holds by definition.
     A number that is seen outside the range is taken for a mistake, and is an error.

@@ -43,7 +43,8 @@ _FEWEST_FOR_AN_ESTIMATE = 8
 
 @attrs.frozen(kw_only=True)
 class Significance(Displayed):
-    """If the data is a draw from the stationary law, then P(`p_value` ≤ a) ≤ a for every a.
+    """What `pvalue` returns: the `p_value` of the `observed` statistic. If the data is a draw from
+    the stationary law, then P(`p_value` ≤ a) ≤ a for every a.
 
     `extreme` of the `samples`, which are `spacing` steps apart, were at least as far out as the
     data. `null_mean`, `null_sd` and `effective_samples` are estimates from them.
