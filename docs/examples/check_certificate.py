@@ -5,29 +5,36 @@ It takes the certificate's tables as given. That they are the chain's is for mix
 
 import heapq
 import json
+import re
 import sys
 from decimal import Decimal, getcontext
 from fractions import Fraction
 
+# These parts of a proof hold names, switches, and a vertex's values, which may be negative.
+NO_AMOUNTS = {"kind", "symmetric", "redraws_neighbors", "states"}
+NO_AMOUNTS |= {"offsets", "windows", "forbidden", "laws"}
 
-def by_weights(proof, instance, moving):
-    w, graph = proof["weights"], instance["options"].get("graph")
-    edges = proof["edges"]
-    if edges is None:
-        edges = zip(graph["graph"]["tails"], graph["graph"]["heads"], strict=True)
+
+def by_weights(proof, certificate, moving):
+    w, edges = proof["weights"], proof.get("edges")
+    if own_graph := certificate.get("seal", {}).get("graph"):
+        edges = own_graph["edges"]
+    elif edges is None:
+        graph = certificate["instance"]["options"]["graph"]["graph"]
+        edges = zip(graph["tails"], graph["heads"], strict=True)
     near, load = [set() for _ in w], [0] * len(w)
     for u, v in edges:
         near[u].add(v)
         near[v].add(u)
     tables = [list(map(Fraction, table)) for table in proof["influences"]]
-    for u, table in enumerate(tables[k] for k in proof["table_of"]):
+    for u, table in zip(range(len(w)), (tables[k] for k in proof["table_of"]), strict=True):
         for place, v in enumerate([u, *sorted(near[u] - {u})]):
             load[v] += w[u] * table[min(place, len(table) - 1)]
     gain = min(1 - total / weight for total, weight in zip(load, w, strict=True))
     return 1 - moving * gain / len(w), Fraction(sum(w), min(w))
 
 
-def by_regions(proof, instance, moving):
+def by_regions(proof, certificate, moving):
     w, regions = proof["weights"], 0
     gains = [Fraction(0)] * len(w)
     for patch in proof["patches"]:
@@ -43,13 +50,13 @@ def by_regions(proof, instance, moving):
     return 1 - moving * gain / regions, Fraction(sum(w), min(w))
 
 
-def by_degrees(proof, instance, moving):
+def by_degrees(proof, certificate, moving):
     """The rate is 1 − k, for a contraction of 1 − k/n."""
     each = proof["redraws_neighbors"] - max(map(Fraction, proof["neighbor"]))
     return 1 - moving * min(1 - Fraction(a) + d * each for d, a in enumerate(proof["own"])), None
 
 
-def by_pairs(proof, instance, moving):
+def by_pairs(proof, certificate, moving):
     arcs, distance = [[] for _ in proof["states"]], []
     for x, y, length, _ in proof["pairs"]:
         arcs[x].append((length, y))
@@ -71,10 +78,32 @@ def by_pairs(proof, instance, moving):
     return rate, Fraction(diameter, min((pair[2] for pair in proof["pairs"]), default=1))
 
 
+def is_well_formed(part):
+    """Each number must be whole, or a fraction in text, and none may be negative."""
+    if type(part) is dict:
+        return all(is_well_formed(item) for key, item in part.items() if key not in NO_AMOUNTS)
+    if type(part) is list:
+        return all(map(is_well_formed, part))
+    if type(part) is str:
+        return bool(re.fullmatch(r"[0-9]+(/[1-9][0-9]*)?", part))
+    return part is None or (type(part) is int and part >= 0)
+
+
 def holds(certificate, kinds):
-    proof, instance = certificate["proof"], certificate["instance"]
-    beta, eps = Fraction(certificate["contraction"]), Fraction(certificate["eps"])
-    rate, spread = kinds[proof["kind"]](proof, instance, 1 - Fraction(instance["lazy"]))
+    try:
+        return follows(certificate, kinds)
+    except (ArithmeticError, LookupError, TypeError, ValueError):
+        # A weight, length or unit of 0 comes here, and so does a part that is missing.
+        return False
+
+
+def follows(certificate, kinds):
+    proof, lazy = certificate["proof"], certificate["instance"]["lazy"]
+    claim = [certificate[key] for key in ("contraction", "eps", "steps", "block")]
+    beta, eps, moving = Fraction(claim[0]), Fraction(claim[1]), 1 - Fraction(lazy)
+    if not (is_well_formed([proof, lazy, claim]) and 0 < eps < 1 and moving > 0 and claim[3] > 0):
+        return False
+    rate, spread = kinds[proof["kind"]](proof, certificate, moving)
     if not rate <= beta < 1 or spread is None:
         return rate <= beta < 1
     rounds = certificate["steps"] // certificate["block"]

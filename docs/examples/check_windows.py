@@ -2,10 +2,10 @@
 
 from fractions import Fraction
 
-from check_certificate import main
+from check_certificate import is_well_formed, main
 
 
-def by_windows(proof, instance, moving):
+def by_windows(proof, certificate, moving):
     (rows, columns), unit = proof["sides"], proof["unit"]
     offsets = [(i % rows, j % columns) for i, j in proof["offsets"]]
     steps = offsets[: len(proof["laws"][0]) - 2]
@@ -13,6 +13,8 @@ def by_windows(proof, instance, moving):
     low, high = proof["windows"][0][:2]
     # Bounds on the chance of the higher value, by a vertex's own value and its sorted neighbours.
     chance = {tuple(law[:-1]): law[-1].get(str(high), [0, 0]) for law in proof["laws"]}
+    if not all(is_well_formed(p) and p[0] <= p[1] for p in chance.values()):
+        raise ValueError("a chance is malformed")
     centre = (0, 0)
 
     def around(v, moves=steps):
@@ -48,10 +50,11 @@ def by_windows(proof, instance, moving):
                     fall += min(least * saved, most * saved)
         return Fraction(fall, unit * before)
 
-    fillings = [{centre: high}]
+    # The centre holds the value that allows least, so that it may hold either.
+    fillings = [{centre: (proof["forbidden"] or [high])[0]}]
     for v in dict.fromkeys(u for w in [centre, *offsets] for u in around(w) if u != centre):
         fillings = [z for x in fillings for a in (low, high) if allowed(z := x | {v: a}, v)]
-    least, n = min(gain(y | {centre: low}, y) for y in fillings), rows * columns
+    least, n = min(gain(x | {centre: low}, x | {centre: high}) for x in fillings), rows * columns
     return 1 - moving * least / n, Fraction(n * max(length.values()), min(length.values()))
 
 

@@ -281,6 +281,7 @@ def halved(text):
 TILES = "ising --graph torus:5x5 --beta 0.2 --region 2x2"
 UNEVEN = "independent-sets --graph barabasi:30,2 --fugacity 0.2 --region edge"
 WINDOWS = "independent-sets --graph torus:30x30 --fugacity 0.7"
+LOW_FORBIDDEN = "no two neighbours are 0"
 DEGREES = "ising --beta 0.2"
 WEIGHTS = "ising --graph barabasi:300,2 --beta 0.05"
 
@@ -326,6 +327,10 @@ def is_verified(words):
 
 @cache
 def proved(words):
+    if words == LOW_FORBIDDEN:
+        weights = {"edge": lambda a, b: int(a + b > 0), "vertex": lambda a: 3 - 2 * a}
+        target = mixwell.Pairwise(mixwell.as_graph("cycle:100"), (0, 1), **weights)
+        return mixwell.prove(mixwell.chain_from_target(target), budget=3)
     if words == DEGREES:
         return mixwell.prove(mixwell.create("ising", beta="0.2", max_degree=3))
     return mixwell.prove(from_words(words), budget=3)
@@ -335,6 +340,7 @@ KINDS = {
     "regions": "ising --graph torus:6x6 --beta 0.2 --region 2x2 --lazy 1/3",
     "uneven": UNEVEN,
     "windows": "independent-sets --graph cycle:100 --fugacity 3",
+    "low-forbidden": LOW_FORBIDDEN,
     "degrees": DEGREES,
     "weights": WEIGHTS,
     "own-graph": "hypercube --dimension 40",
@@ -353,12 +359,18 @@ def test_the_arithmetic_can_be_redone_without_mixwell(kind, monkeypatch):
     }
     kinds["windows"] = check_windows.by_windows
     certificate = json.loads(json.dumps(proved(KINDS[kind]).certificate))
-    assert certificate["proof"]["kind"] == {"uneven": "regions", "own-graph": "weights"}.get(
-        kind, kind
-    )
+    variants = {"uneven": "regions", "own-graph": "weights", "low-forbidden": "windows"}
+    assert certificate["proof"]["kind"] == variants.get(kind, kind)
     assert plain.holds(certificate, kinds)
     bolder = 1 - (1 - Fraction(certificate["contraction"])) * Fraction(101, 100)
     assert not plain.holds(certificate | {"contraction": str(bolder)}, kinds)
+    for claim in {"steps": 0.5}, {"block": -1, "steps": -(10**9)}, {"eps": "2"}, {"eps": "x"}:
+        assert not plain.holds(certificate | claim, kinds)
+    proof = certificate["proof"]
+    amounts = proof.get("weights") or proof.get("lengths") or proof.get("loose") or proof["own"]
+    for amounts[0] in -1, "-1", 1.0, True, None, float("nan"):
+        assert not plain.holds(certificate, kinds)
+        assert not plain.holds(certificate | {"steps": 0}, kinds)
 
 
 def test_names_stay_text_in_latex():

@@ -151,10 +151,10 @@ def test_nothing_in_a_certificate_is_run(cli, tmp_path):
     document = certificate(PAIRS)
     document["instance"].update(chain=f"{script}:flip")
     (tmp_path / "p.json").write_text(json.dumps(document))
-    assert cli("verify", tmp_path / "p.json").status == 2
+    assert "for the sealed tables only" in cli("verify", tmp_path / "p.json").out
     assert not (tmp_path / "ran").exists()
     assert cli("prove", f"{script}:flip", "--lazy", "1/2", "--out", tmp_path / "p.json").status == 0
-    assert cli("verify", tmp_path / "p.json").status == 2
+    assert "for the sealed tables only" in cli("verify", tmp_path / "p.json").out
     assert cli("verify", tmp_path / "p.json", "--chain", f"{script}:flip").status == 0
 
 
@@ -165,7 +165,7 @@ def test_nothing_in_a_certificate_is_run(cli, tmp_path):
         ("{", "not valid JSON"),
         ("[" * 200_000, "nested too deeply"),
         ('{"format": "mixwell.analyze"}', "not a certificate"),
-        ('{"format": "mixwell.certificate", "format_version": 3}', "upgrade"),
+        ('{"format": "mixwell.certificate", "format_version": 4}', "upgrade"),
         ('{"steps": 1, "steps": 99}', "twice"),
         ("1" * 10_000, "not valid JSON"),
     ],

@@ -59,10 +59,10 @@ def test_a_given_chain_must_be_the_same_model(name, chain, hint, options, same):
 
 
 @pytest.mark.parametrize(("chain", "file"), [("walk", "arcs.txt"), ("switch", "sided.gml")])
-def test_version_2_is_about_all_that_the_graph_says(chain, file):
+def test_a_new_certificate_is_about_all_that_the_graph_says(chain, file):
     given = mixwell.create(chain, graph=HERE / file)
     document = json.loads(json.dumps(mixwell.prove(given).certificate))
-    assert document["format_version"] == 2
+    assert document["format_version"] == 3
     for known in {}, {"chain": given}, {"graph": HERE / file}:
         verdict = mixwell.verify(document, **known)
         assert (verdict.reason, verdict.notes) == (None, ())

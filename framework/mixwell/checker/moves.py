@@ -191,6 +191,7 @@ def sealed_move(seal: Sealed, kind: int, cells: int, size: int, reads: Sequence[
 
     def law_in(case: Case) -> Law:
         law = cases.law(kind, tuple(values[case[place]] for place in shown))
+        need(set(map(len, law)) == {cells}, "a move writes other cells")
         return {tuple(map(position.__getitem__, after)): p for after, p in law.items()}
 
     twins: list[Sequence[int]] = [[place] for place in range(size)]

@@ -61,7 +61,12 @@ class Proof(Displayed):
 
 @attrs.frozen(kw_only=True)
 class Verdict(Proof):
-    """What `verify` returns: a `Proof` that was read from a certificate, `proved` if that holds."""
+    """What `verify` returns: a `Proof` that was read from a certificate, `proved` if that holds.
+
+    If it is `sealed_only`, it is about the certificate's tables, which were compared with no code.
+    """
+
+    sealed_only: bool = False
 
 
 def formula_of(facts: Mapping[str, Any]) -> str | None:

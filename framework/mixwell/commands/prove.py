@@ -84,9 +84,10 @@ def prove(
     from mixwell.proofs.certificates.format import certificate_of
     from mixwell.proofs.certificates.instances import store_instance
 
-    certificate = certificate_of(best, problem.eps, store_instance(chain, problem.registry))
     facts = facts_of(best.checked, best.support if isinstance(best.support, LocalSupport) else None)
     condition = joined(best.condition or facts.get("condition"), condition_of(chain))
+    stored = store_instance(chain, problem.registry)
+    certificate = certificate_of(best, problem.eps, stored, condition)
     return attrs.evolve(
         unproved,
         proved=not condition,

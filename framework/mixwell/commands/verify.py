@@ -28,8 +28,8 @@ def verify(
 ) -> Verdict:
     """Check a certificate in exact arithmetic. It is data: nothing in it is run or opened.
 
-    A chain that is not installed must be passed as `chain`. If `chain` or `graph` is given, the
-    certificate must be about it.
+    If the chain is installed, or is passed as `chain`, the certificate must be about it, and likewise
+    for a `graph`. Otherwise the verdict is `sealed_only`: it is about the tables in the certificate.
 
     Args:
         certificate: A file's name, the JSON object in it, or a proof.
@@ -53,11 +53,17 @@ def verify(
 
     document, registry = _document(certificate), registry or installed()
     given, instance = None if graph is None else as_graph(graph), None
+    subject: Chain | None = None
     try:
         claim = well_formed(document)
-        subject, notes = subject_of(claim, chain, given, registry)
-        instance = describe_instance(subject, registry)
-        instance["notes"] = notes or instance["notes"]
+        try:
+            subject, notes = subject_of(claim, chain, given, registry)
+        except Unavailable:
+            if claim["format_version"] < 3 or chain is not None or given is not None:
+                raise
+        else:
+            instance = describe_instance(subject, registry)
+            instance["notes"] = notes or instance["notes"]
         facts = check_certificate(claim, subject)
     except Unavailable as error:
         raise InputError(str(error)) from None
@@ -78,7 +84,7 @@ def verify(
             f"the check could not be finished ({cause}); the fault may lie in the chain's code "
             "or in an installed library"
         ) from error
-    condition = joined(facts.get("condition"), condition_of(subject))
+    condition = joined(facts.get("condition"), None if subject is None else condition_of(subject))
     return Verdict(
         instance=instance,
         eps=Fraction(claim["eps"]),
@@ -90,6 +96,7 @@ def verify(
         facts=facts,
         formula=formula_of(facts),
         certificate=document,
+        sealed_only=subject is None,
     )
 
 

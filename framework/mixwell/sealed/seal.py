@@ -61,6 +61,11 @@ class Sealed:
     """What must be true for this to be the chain's seal, if something was only sampled."""
 
     @property
+    def forbidden(self) -> int | None:
+        """The value that is not `allowed` at both ends of an edge."""
+        return None if self.allowed is None else self.values[int(self.allowed[0, 0])]
+
+    @property
     def is_by_target(self) -> bool:
         """Whether each move is heat-bath or Metropolis for the `target`."""
         return self.rule in LOCAL_RULES

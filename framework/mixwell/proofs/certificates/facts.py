@@ -12,7 +12,6 @@ from mixwell.checker.claims import ByDegrees, ByPairs, ByRegions, ByWeights, ByW
 from mixwell.checker.contraction import Facts
 from mixwell.checker.degrees import degree_gains
 from mixwell.proofs.certificates.checked import Checked, ListedSeal
-from mixwell.proofs.certificates.reading import forbidden_in
 from mixwell.proofs.local.bounded_degree import DegreeCosts
 from mixwell.proofs.local.region_costs import RegionCosts
 from mixwell.sealed.seal import Sealed
@@ -37,7 +36,7 @@ def facts_of(found: Checked, support: LocalSupport | None = None) -> Facts:
     }
     # Influences, and the costs of derived regions, hold for all assignments.
     if not isinstance(proof, ByWeights) and (seal.regions is None or seal.cases):
-        facts["forbidden"] = forbidden_in(seal)
+        facts["forbidden"] = seal.forbidden
     if support and support.coupling:
         facts["coupling"] = support.coupling
     if isinstance(proof, ByDegrees):

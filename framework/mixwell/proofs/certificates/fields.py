@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 
 from mixwell.checker.claims import Rejected, need
+from mixwell.errors import MixwellError
 from mixwell.graph import Array
 
 
@@ -34,6 +36,25 @@ class Certificate(TypedDict):
     contraction: str
     instance: Instance
     proof: dict[str, object]
+    seal: NotRequired[dict[str, Any]]
+
+
+@contextmanager
+def damage_to(part: str) -> Iterator[None]:
+    """For code that only reads a certificate, where any such error is the certificate's fault."""
+    try:
+        yield
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        if isinstance(error, MixwellError):
+            raise
+        raise Rejected(f"the certificate is damaged: {part[:80]} is misshapen") from error
 
 
 def whole(value: object, what: str, least: int, most: int | None = None) -> int:

@@ -10,17 +10,19 @@ import numpy as np
 
 import mixwell
 from mixwell.checker.claims import ByDegrees, ByPairs, ByRegions, ByWeights, ByWindows, need
-from mixwell.graph import Graph
 from mixwell.proofs.certificates.arguments import Argument, LocalSupport
 from mixwell.proofs.certificates.checked import ListedSeal
 from mixwell.proofs.certificates.fields import Certificate, Instance, stored
+from mixwell.proofs.certificates.seals import store_seal
 from mixwell.proofs.local.windows import Windows
 
 FORMAT = "mixwell.certificate"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
-def certificate_of(argument: Argument, eps: Fraction, instance: Instance) -> Certificate:
+def certificate_of(
+    argument: Argument, eps: Fraction, instance: Instance, condition: str | None
+) -> Certificate:
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -30,7 +32,8 @@ def certificate_of(argument: Argument, eps: Fraction, instance: Instance) -> Cer
         "block": argument.block,
         "contraction": str(argument.rate),
         "instance": instance,
-        "proof": _proof(argument, instance),
+        "proof": _proof(argument),
+        "seal": {"condition": condition, **store_seal(argument.checked.seal, instance)},
     }
 
 
@@ -38,7 +41,7 @@ def _texts(numbers: Iterable[Fraction]) -> list[str]:
     return list(map(str, numbers))
 
 
-def _proof(argument: Argument, instance: Instance) -> dict[str, object]:
+def _proof(argument: Argument) -> dict[str, object]:
     """It has all the tables that are needed to redo the arithmetic without mixwell."""
     found, support = argument.checked, argument.support
     seal, proof = found.seal, found.proof
@@ -60,7 +63,6 @@ def _proof(argument: Argument, instance: Instance) -> dict[str, object]:
             "influences": list(map(_texts, tables)),
             "table_of": table_of.tolist(),
             "supposed": np.unique(table_of[proof.influences.supposed]).tolist(),
-            "edges": edges_unless_stored(seal.graph, instance),
         }
     if isinstance(proof, ByDegrees):
         costs = {"own": _texts(proof.own), "neighbor": _texts(proof.neighbor)}
@@ -83,19 +85,14 @@ def _proof(argument: Argument, instance: Instance) -> dict[str, object]:
     return {"kind": "regions", "weights": proof.weights.tolist(), "patches": patches}
 
 
-def edges_unless_stored(graph: Graph, instance: Instance) -> list[list[int]] | None:
-    option: Any = instance["options"].get("graph")
-    if type(option) is dict and option.get("graph", {}).get("sha256") == graph.digest:
-        return None
-    return graph.edges().tolist()  # type: ignore[no-any-return]
-
-
 def well_formed(document: Mapping[str, Any]) -> Certificate:
     """Damage to the parts and their types is found here, so that no later error is taken for it."""
     _require_parts(document, eps=str, block=int, contraction=str, instance=dict, proof=dict)
     _require_parts(document["instance"], chain=str, installed=bool, lazy=str, options=dict)
     _require_parts(proof := document["proof"], kind=str)
     _require_parts(document, steps=type(None) if proof["kind"] == "degrees" else int)
+    if document["format_version"] >= 3:
+        _require_parts(document, seal=dict)
     if proof["kind"] == "weights":
         _require_parts(proof, weights=list)
     elif proof["kind"] == "pairs":

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
@@ -11,18 +13,18 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import numpy as np
 
-from mixwell.checker.claims import Rejected, need
+from mixwell.checker.claims import need
 from mixwell.components import fields_of, name_of_chain
 from mixwell.compose.all_graphs import AllGraphs, all_graphs, bound_of
 from mixwell.compose.local import unscheduled
 from mixwell.engine.lazy import split_laziness
-from mixwell.errors import MixwellError
 from mixwell.graph import Graph, Linear, check_size
 from mixwell.graph.arcs import pair_keys
 from mixwell.io import FactorModel, TransitionMatrix
 from mixwell.io.graphs.generators import generate, is_generator
 from mixwell.proofs.certificates.fields import (
     Instance,
+    damage_to,
     fraction,
     restored,
     stored,
@@ -126,12 +128,8 @@ def _restore_linear(body: Mapping[str, Any], size: int) -> Linear:
 def restore_options(options: Mapping[str, object]) -> dict[str, object]:
     restored_options = {}
     for name, value in options.items():
-        try:
+        with damage_to(name):
             restored_options[name] = _restore(value)
-        except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
-            if isinstance(error, MixwellError):
-                raise
-            raise Rejected(f"the certificate is damaged: {name[:80]} is misshapen") from error
     return restored_options
 
 
@@ -165,8 +163,23 @@ def _restore_graph(body: Mapping[str, Any]) -> Graph:
         graph = attrs.evolve(graph, linear=_restore_linear(body["linear"], size))
     need(graph.digest == body["sha256"], "the graph does not match its digest")
     if is_generator(source) and not source.lower().startswith(_RANDOM_GRAPHS):
-        need(same_graph(generate(source), graph), f"the graph is not {source}")
+        is_named = _may_be_named(source, graph) and same_graph(generate(source), graph)
+        need(is_named, f"the graph is not {source[:80]}")
     return graph
+
+
+def _may_be_named(source: str, graph: Graph) -> bool:
+    """False if the graph of that name must be larger, so that a short file cannot have it built."""
+    name, n = source.strip().lower(), graph.n
+    if (
+        math.prod(
+            int(size.lstrip("0")[:20] or 0) for size in re.findall(r"\d+", name.replace("_", ""))
+        )
+        > n
+    ):
+        return False
+    least = n * (n - 1) // 2 if name.startswith("complete") else n - 1
+    return graph.m >= least or name.startswith("empty")
 
 
 def same_graph(one: Graph, other: Graph, *, declared: bool = True) -> bool:

@@ -102,12 +102,7 @@ _READERS: Mapping[str, Callable[[Part, Sealed], Reasoning]] = {
 }
 
 
-def forbidden_in(seal: Sealed) -> int | None:
-    """The value that the seal does not allow at both ends of an edge."""
-    return None if seal.allowed is None else seal.values[int(seal.allowed[0, 0])]
-
-
-def require_true_tables(proof: Part, found: Checked, edges: object) -> None:
+def require_true_tables(proof: Part, found: Checked) -> None:
     """The checker has no use for these, but a referee who redoes the arithmetic takes them as given."""
     seal = found.seal
     if isinstance(seal, ListedSeal):
@@ -123,21 +118,21 @@ def require_true_tables(proof: Part, found: Checked, edges: object) -> None:
             a >= max(0, b - slack) for a, b in zip(loose, found.facts["loose"], strict=True)
         )
         need(enough, "a loose mass is understated")
-    elif proof["kind"] == "weights":
-        need(proof.get("edges", edges) == edges, "the edges are not the chain's")
+    elif proof.get("edges") is not None:
+        need(proof["edges"] == seal.graph.edges().tolist(), "the edges are not the chain's")
     elif proof["kind"] == "windows":
-        value, unit = forbidden_in(seal), whole(proof.get("unit"), "the unit", 1)
+        value, unit = seal.forbidden, whole(proof.get("unit"), "the unit", 1)
         forbidden = None if value is None else [value, value]
         need(proof.get("forbidden") == forbidden, "the forbidden pair is not the chain's")
-        move = SiteLaws(seal, SearchingAdviser()).move(0, in_space=False)
+        move = SiteLaws(seal, SearchingAdviser()).move(0, in_space=True)
         for row in items(proof.get("laws"), "the laws"):
             *case, law = items(row, "a law", len(move.sizes) + 1)
             need(
                 type(law) is dict and all(a in seal.values for a in wholes(case, "a case")),
                 "a law is misshapen",
             )
-            true = move.law(tuple(map(seal.values.index, case)))
-            for k, after in enumerate(seal.values):
+            positions = tuple(map(seal.values.index, case))
+            for k, after in enumerate(seal.values if move.permits(positions) else ()):
                 low, high = wholes(items(law.get(str(after), [0, 0]), "a chance", 2), "a chance")
-                p = true.get((k,), 0)
+                p = move.law(positions).get((k,), 0)
                 need(low <= upper(p) * unit and lower(p) * unit <= high, "a law is not the chain's")

@@ -48,9 +48,13 @@ def seal_to_check(chain: Chain, no_order: str | None) -> Sealed:
     if seal is None or stepper is None:
         raise Rejected("the chain does not make one local move at a time")
     require_own_space(stepper)
-    if seal.cases is None or no_order is None:
+    if (cases := seal.cases) is None:
         return seal
-    return attrs.evolve(seal, cases=attrs.evolve(seal.cases, unordered=True), condition=no_order)
+    # It keeps just the cases that the checker asks for, which are those that a certificate needs.
+    asked = attrs.evolve(
+        cases, unordered=bool(cases.unordered or no_order), trees={}, ask=cases.tree
+    )
+    return attrs.evolve(seal, cases=asked, condition=no_order)
 
 
 def _local(support: LocalSupport | tuple[Influences, Weighting]) -> tuple[Reasoning, str | None]:

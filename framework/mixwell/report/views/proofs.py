@@ -58,10 +58,19 @@ def proof_headline(proof: Proof, *, verified: bool) -> str:
         claim += " of its stationary law, from any start"
     if proof.condition:
         return f"Conditional, not proved: {claim}, if {proof.condition}."
+    if getattr(proof, "sealed_only", False):
+        return f"Verified for the sealed tables only: {claim}."
     return f"{'Verified' if verified else 'Proved'}: {claim}."
 
 
 def proof_scope(proof: Proof, *, verified: bool) -> list[str]:
+    if getattr(proof, "sealed_only", False):
+        start = proof.facts.get("reachable_from")
+        return [
+            "This is about the chain that the tables sealed in the certificate define"
+            + (f", on the states reachable from {start}" if start else "")
+            + ". They were not compared with any code; --chain FILE.py:NAME does that."
+        ]
     if proof.instance is None:
         return []
     lines = [instance_text(proof.instance)]
