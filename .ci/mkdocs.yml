@@ -37,6 +37,8 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             members_order: source
+            # The constructors that attrs writes are not in the source.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             docstring_section_style: list
 nav:
   - index.md

@@ -151,6 +151,7 @@ def components(kind):
 def options(parameters, others=()):
     context = click.Context(program)
     records = [one.get_help_record(context) for one in parameters if isinstance(one, click.Option)]
+    assert all(text for _, text in others), f"an option has no docstring: {others}"
     rows = [(f"`{usage.replace('|', ' / ')}`", text) for usage, text in records]
     return markdown(("Option", "Meaning"), [*rows, *others])
 

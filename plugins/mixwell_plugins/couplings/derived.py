@@ -22,6 +22,7 @@ class Optimal:
 
     chain: Chain
     metric: Metric | None = None
+    """By default, the one that was chosen, or else the chain's."""
     all_pairs = True
     # One side holding while the other moves can be far better than holding together.
     sees_laziness = True

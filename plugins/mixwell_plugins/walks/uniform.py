@@ -31,7 +31,9 @@ class UniformWalk:
 
     graph: Graph | None = None
     neighbors: Callable[[State], Iterable[State]] | None = None
+    """In place of a graph: a function from a state to its neighbours."""
     start: State = attrs.field(default=None, metadata={"python_only": True})
+    """With `neighbors`, one state. The walk is on those that it reaches."""
     weighted: bool = True
     """Pick in proportion to the weights of the edges, if there are any. This is the default."""
     directed: bool | None = None
