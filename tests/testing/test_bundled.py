@@ -132,6 +132,7 @@ def test_bounds_on_the_zoo():
         "lumped-cycles",
         "lumping",
         "random-transpositions",
+        "stationary-copy",
         "wilson",
         "comparison",
         "dilute-matchings",

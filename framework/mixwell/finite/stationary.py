@@ -221,7 +221,8 @@ def _solve(system: Sparse, right: Array, budget: Budget, enough: float = 0) -> A
     from scipy.sparse.linalg import gcrotmk
 
     rounds = budget.seconds / 2 / (20 * krylov_seconds(system.nnz, len(right)))
-    with np.errstate(all="ignore"):
+    most = int(min(max(rounds, 1), 200))
+    with np.errstate(all="ignore"), budget.task("finding the stationary law") as progress:
         return gcrotmk(
-            system, right, rtol=1e-14, atol=enough, maxiter=int(min(max(rounds, 1), 200))
+            system, right, rtol=1e-14, atol=enough, maxiter=most, callback=lambda _: progress(0)
         )[0]

@@ -34,7 +34,7 @@ def next_step(report: Report) -> str | None:
         return None
     others = () if runnable else (_perfect_samples, _another_rule, _p_values)
     for suggestion in _larger_budget, *others:
-        with suppress(MixwellError):
+        with suppress(MixwellError), Budget().clock("looking for a next step", 1):
             if text := suggestion(report):
                 return text
     return None

@@ -59,7 +59,7 @@ class Distinguishing(Confident):
         apart = look == len(found.rules) - 1 or found.still_apart(normal_gap(problem))
         how = (
             f"the start could still be guessed in {found.right_guesses(look):,} of {runs:,} runs, "
-            f"from their {statistic}"
+            f"judging by {statistic}"
         )
         if apart:
             how += "; they were still apart when they stopped"

@@ -93,7 +93,7 @@ class Relaxation(Simulated):
             evidence=Evidence.ESTIMATE,
             upper=max(last.steps, least_believable(found, problem)),
             start=start_text(problem, last.start, found.starts[last.start]),
-            how=f"by then, runs from {found.tried} starts looked alike, last in their {last.statistic}",
+            how=f"by then, runs from {found.tried} starts looked alike, even in {last.statistic}",
             details={
                 **found.details,
                 "statistic": last.statistic,
