@@ -127,6 +127,19 @@ def keeps_time(clock):
     return lambda x, draw: [int(next(clock) > 10**9), *x[1:]]
 
 
+def asks_if_true(x, draw):
+    x[0] = draw.coin(0.99 if x[0] is True else 0.3)
+    return x
+
+
+def test_flags_in_the_start_are_replayed_as_flags():
+    def step(x, draw):
+        return [x[1], x[0] if x[0] is True else draw.integer(2)]
+
+    with pytest.raises(Declined, match="real list"):
+        traced_seal(chain_from_step(step, start=[True, False]))
+
+
 def redraws(x, draw):
     while draw.coin(0.5):
         pass
@@ -140,6 +153,7 @@ def redraws(x, draw):
         (counts_on, "takes over 1,024 values"),
         (asks_a_type, "real list"),
         (asks_identity, "real list"),
+        (asks_if_true, "real list"),
         (lambda x, draw: [random.random() < 2, *x[1:]], "random generator"),
         (keeps_time(count()), "changes `clock`"),
         (lambda x, draw: x[1:], "as long as its state"),

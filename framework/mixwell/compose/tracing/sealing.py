@@ -86,6 +86,7 @@ def _sealed(chain: Chain, budget: Budget) -> Sealed:
     ranges, step, growing = _ranges_of(chain), chain.step, type(chain.space) is Reachable
     on_lists = isinstance(getattr(step, "__func__", step), InPlace)
     tracer = Tracer(step, ranges, budget, on_lists=on_lists, growing=growing)
+    tracer.has_flags = growing and bool in map(type, chain.space.member())
     moves, values = moves_of(tracer), tracer.values
     return Sealed(
         graph=Graph.from_arcs(range(len(values)), [], []),
@@ -103,7 +104,8 @@ def moves_of(tracer: Tracer) -> tuple[Move, ...]:
         # Whatever the step computes only once is there by now.
         readings = Readings(tracer.step)
         with tracer.budget.task("replaying the step"):
-            tracer.replay(found)
+            for as_flags in {False, tracer.has_flags}:
+                tracer.replay(found, as_flags=as_flags)
     except (Declined, MemoryError):
         raise
     except Exception as error:

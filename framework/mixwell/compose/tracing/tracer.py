@@ -75,6 +75,8 @@ class Tracer:
         self.known: dict[int, int] = {}
         self.forks: dict[Hashable, Fork] = {}
         self.grown, self.lines = set[int](), list[str]()
+        self.has_flags = False
+        """Whether cells may hold True and False, which a step can tell from 1 and 0."""
         self.spent, self.limit, self.blaming = 0.0, self.allowed, False
         self.bounds = defaultdict[int, list[tuple[int, int, int]]](list)
         for (u, v), most in ranges.differences.items():
@@ -112,6 +114,7 @@ class Tracer:
             if type(value) is not int:
                 if type(value) not in _WHOLE:
                     raise Declined(f"the step writes {value!r:.40}, which is not of the type int")
+                self.has_flags |= type(value) is bool
                 written[cell] = int(value)
             if self.ranges.total is not None:
                 self._read(cell)
@@ -270,8 +273,10 @@ class Tracer:
             "anything, and then read only a few cells"
         )
 
-    def replay(self, moves: list[Traced]) -> None:
-        """Run each branch on real numbers, with the unread cells filled at random."""
+    def replay(self, moves: list[Traced], *, as_flags: bool = False) -> None:
+        """Run each branch on real numbers, with the unread cells filled at random. With
+        `as_flags`, every 0 and 1 is False and True."""
+        held = {0: False, 1: True} if as_flags else {}
         chance, self.spent, x = random.Random(0), 0, list[int]()
         stride = 1 + len(self.values) // SEARCHED_UP_TO * 4
 
@@ -283,8 +288,8 @@ class Tracer:
                     follow(cells, following, [*path, k], [*draws, plan.given])
             elif type(plan) is Fork and plan.place is not None:
                 before = wanted[cell := cells[plan.place]]
-                for x[cell], following in zip(plan.given, plan.following, strict=True):
-                    wanted[cell] = x[cell]
+                for value, following in zip(plan.given, plan.following, strict=True):
+                    wanted[cell] = x[cell] = held.get(value, value)
                     follow(cells, following, path, draws)
                 x[cell] = wanted[cell] = before
             else:
@@ -302,7 +307,7 @@ class Tracer:
                     raise Impure(_UNLIKE)
 
         while self.spent < _LEAST_REPLAYS:
-            wanted = [chance.choice(values) for values in self.values]
+            wanted = [held.get(value, value) for value in map(chance.choice, self.values)]
             x = wanted.copy()
             for move in moves:
                 follow([*move.places], move.plan, [*move.path], [one.chances for one in move.draws])
