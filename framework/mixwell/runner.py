@@ -24,6 +24,7 @@ from mixwell.budget import (
 from mixwell.capabilities import Planning
 from mixwell.components import flag
 from mixwell.compose.all_graphs import max_degree_of
+from mixwell.compose.asking import take_in_changes
 from mixwell.compose.conditions import is_fitted, supposing
 from mixwell.compose.product import sole_factor
 from mixwell.compose.supports import supported_target
@@ -188,6 +189,7 @@ def pose(
         raise InputError(
             "a chain needs a space and a step; make one with create or chain_from_step"
         )
+    take_in_changes(chain)
     if clocked := timed(chain):
         if not in_time:
             raise InputError("this command is for chains in discrete time")

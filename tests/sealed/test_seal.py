@@ -229,6 +229,64 @@ def test_a_chain_is_sealed_again_once_its_author_changes_it():
     assert (holding(twin), holding(chain)) == (0, F(1, 5))
 
 
+def bound_by_influence(chain):
+    return analyze(chain, bounds="influence").mixing_time.upper
+
+
+def copying(chance):
+    return lambda self, site, draw: site.around[0] if draw.coin(chance(self)) else draw.integer(2)
+
+
+@pytest.mark.parametrize(
+    ("chance", "change"),
+    [
+        (lambda c: c.held["array"][0], lambda c: c.held["array"].fill(0.9)),
+        (lambda c: c.held["graph"][0][1]["p"], lambda c: c.held["graph"].add_edge(0, 1, p=0.9)),
+        (lambda c: c.helper(), lambda c: setattr(type(c), "helper", lambda _: 0.9)),
+        (lambda c: 0.1, lambda c: setattr(type(c), "update", copying(lambda _: 0.9))),
+        (lambda c: 0.1, lambda c: c.kinds.fill(1)),
+    ],
+)
+def test_a_command_takes_in_a_change_however_deep(chance, change):
+    def update(self, site, draw):
+        return copying(lambda c: 0.9 if site.kind else chance(c))(self, site, draw)
+
+    held = {"array": np.array([0.1]), "graph": nx.Graph([(0, 1, {"p": 0.1})])}
+    chain = site_chain(update, "path:2", held=held, helper=lambda _: 0.1)
+    seal, lazy = mixwell.seal_of(chain), mixwell.Lazy(chain, 0)
+    assert bound_by_influence(lazy) == 4
+    assert mixwell.seal_of(chain) is seal
+    change(chain)
+    assert bound_by_influence(lazy) == 41  # The least t with 2 × 0.95ᵗ ≤ 1/4.
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "named"), [("weight_alike", 9, "target"), ("rule", "metropolis", "rule")]
+)
+def test_a_model_that_has_changed_is_refused(name, value, named):
+    class Pair(mixwell.Model):
+        weight_alike = 2
+
+        @property
+        def target(self):
+            alike = mixwell.Alike(self.weight_alike)
+            return mixwell.Pairwise(mixwell.as_graph("path:2"), (0, 1), alike)
+
+    model = Pair()
+    assert bound_by_influence(model) == bound_by_influence(model) == 6
+    setattr(model, name, value)
+    with pytest.raises(mixwell.InputError, match=f"{named} has changed"):
+        bound_by_influence(model)
+
+
+def test_a_chain_whose_graph_has_changed_is_refused():
+    chain = site_chain(copying(lambda _: 0.1))
+    assert bound_by_influence(chain)
+    chain.graph = mixwell.as_graph("cycle:30")
+    with pytest.raises(mixwell.InputError, match="graph has changed"):
+        bound_by_influence(chain)
+
+
 def test_a_borrowed_step_on_other_states_has_no_seal():
     sets = mixwell.create("colorings", graph="complete:3", colors=3)
     assert mixwell.seal_of(mixwell.chain_from_step(sets.step, states=sets.space))

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from mixwell import limits
 from mixwell.compose.all_graphs import NeedsGraph, looks_at
+from mixwell.compose.changes import as_it_is, is_like, require_unchanged
 from mixwell.compose.readings import Readings, global_randomness
 from mixwell.engine.draws.trees import tree_of
 from mixwell.engine.local.forests import count_cases, each_case, groups_of
@@ -28,6 +29,8 @@ _CALLS_RANDOM = "calls a random generator; take all randomness from `draw`"
 _ASKED_TWICE = 24
 # A seal with at most so many cases and branches is filled as soon as it is made.
 _CASES_AT_ONCE, _BRANCHES_AT_ONCE = 2**10, 2**13
+_SETTINGS = "graph", "values", "region", "unordered", "reads_boundary"
+_KEPT = "_stepper"
 
 
 class Asker:
@@ -61,6 +64,19 @@ class Asker:
             return True
         self._stale |= bool(self.trees and self._readings and self._readings.changed())
         return self._stale
+
+    @watching_steps()
+    def answers_as_before(self) -> bool:
+        """Asks every case again, as what the function reads may lie too deep to be watched. Where
+        there are many, it costs less to seal the chain afresh."""
+        few = len(asked := list(self.trees.items())) <= _CASES_AT_ONCE
+        try:
+            return (
+                all(self._tree(*key) == tree for key, tree in asked[: None if few else 1]) and few
+            )
+        except MixwellError as error:
+            # Code that no longer runs states no other chain.
+            return error.__cause__ is not None
 
     def __call__(self, kind: int, case: Case) -> Tree:
         if self.impure:
@@ -125,11 +141,28 @@ class Asker:
 
 def current_stepper(chain: Author, make: Callable[[Author], Made]) -> Made:
     """The stepper that `make` gave for the chain, made anew only if its seal has gone stale."""
-    kept = vars(chain).get(key := make.__name__)
+    kept = vars(chain).get(_KEPT)
     # A copy of a chain may have been given other options.
     if kept is None or kept[0] is not chain or _is_stale(kept[1].seal):
-        kept = vars(chain)[key] = chain, make(chain)
-    return kept[1]
+        stepper = make(chain)
+        kept = vars(chain)[_KEPT] = chain, stepper, [*map(as_it_is, _settings(chain, stepper))]
+    return kept[1]  # type: ignore[no-any-return]
+
+
+def _settings(chain: object, stepper: Stepper) -> list[object]:
+    return [getattr(chain, name, None) for name in _SETTINGS + ("kinds",) * bool(stepper.own)]
+
+
+def take_in_changes(chain: Chain) -> None:
+    """Before a command: drop each seal that its author's code and settings no longer give."""
+    for part in chains_within(chain):
+        require_unchanged(part)
+        if kept := getattr(part, "__dict__", {}).get(_KEPT):
+            _, stepper, settings = kept
+            ask = stepper.seal.cases and stepper.seal.cases.ask
+            holds = not isinstance(ask, Asker) or ask.answers_as_before()
+            if not (holds and is_like(settings, _settings(part, stepper))):
+                del vars(part)[_KEPT]
 
 
 def _is_stale(seal: Sealed) -> bool:

@@ -11,6 +11,7 @@ import attrs
 
 from mixwell.capabilities import Weights
 from mixwell.compose.all_graphs import AllGraphs, bound_of, stars_for
+from mixwell.compose.changes import read_for_good
 from mixwell.compose.sites import SiteChain
 from mixwell.compose.stated_targets import as_stated
 from mixwell.compose.supports import safe_constraint, support_of, supported_target
@@ -53,7 +54,7 @@ class Model(SiteChain):
     @cached_property
     def _stated(self) -> tuple[Target, Graph]:
         """`target` as data, and the graph that the model's own code may see."""
-        stated = as_stated(target := self.target)
+        stated = as_stated(target := read_for_good(self, "target"))
         return stated, target.graph if isinstance(target.graph, AllGraphs) else stated.graph
 
     @cached_property
@@ -80,14 +81,14 @@ class Model(SiteChain):
             values=target.values,
             rule=rule,
             target=target,
-            flips=bool(self.flips),
+            flips=bool(read_for_good(self, "flips")),
             allowed=safe_constraint(space, graph, target.values),
             max_degree=bound_of(graph),
         )
 
     @cached_property
     def _by_sites(self) -> SiteStepper:
-        rule = "metropolis" if self.rule == "metropolis" else "heat-bath"
+        rule = "metropolis" if read_for_good(self, "rule") == "metropolis" else "heat-bath"
         return SiteStepper(self._seal(rule), self.space, self.compiles)
 
     @cached_property
@@ -95,7 +96,7 @@ class Model(SiteChain):
         """On a space that is not the target's, it has the step but not the seal."""
         fits = supported_target(self.space) is self._stated[0]
         space = self.space if fits else support_of(*self._stated)
-        stepper = ClusterStepper(self._seal(self.rule), space, self.compiles)
+        stepper = ClusterStepper(self._seal(read_for_good(self, "rule")), space, self.compiles)
         _ = stepper.cluster_move
         return stepper
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from mixwell.compose.all_graphs import bound_of, stars_for
 from mixwell.compose.asking import Asker, current_stepper
+from mixwell.compose.changes import read_for_good
 from mixwell.compose.regions import Region, regions_of
 from mixwell.compose.supports import safe_constraint
 from mixwell.delegation import delegated
@@ -53,7 +54,7 @@ class RegionChain(ABC):
 
     @cached_property
     def space(self) -> Assignments:
-        return Assignments(self.graph, self.values)
+        return Assignments(read_for_good(self, "graph"), read_for_good(self, "values"))
 
     @delegated
     def step(self) -> Callable[..., object]:
@@ -73,7 +74,7 @@ def _seal_regions(chain: RegionChain) -> RegionStepper:
     layout = RegionLayout.of(regions, values, hidden=hidden)
     first_read = np.asarray(layout.first_outside)[regions.starts]
     kinds, counts = _kinds(layout)
-    run = partial(_on_patch, chain.redraw, counts, values, hidden)
+    run = partial(_on_patch, chain, counts, values, hidden)
     asker = Asker(chain.redraw, run, values, chain.graph)
     seal = Sealed(
         graph=graph,
@@ -110,7 +111,7 @@ def _kinds(layout: RegionLayout) -> tuple[Array, list[list[int]]]:
 
 
 def _on_patch(
-    redraw: Callable[[Patch, Draw], None],
+    chain: RegionChain,
     counts: list[list[int]],
     values: Sequence[int],
     hidden: bool,
@@ -119,5 +120,5 @@ def _on_patch(
     draw: Draw,
 ) -> Case:
     patch = LonePatch.of(case, counts[kind], values, hidden=hidden)
-    redraw(patch, draw)
+    chain.redraw(patch, draw)
     return patch.cells()

@@ -13,6 +13,7 @@ import numpy as np
 from mixwell.capabilities import Advice
 from mixwell.compose.all_graphs import AllGraphs, bound_of, stars_for
 from mixwell.compose.asking import Asker, current_stepper
+from mixwell.compose.changes import read_for_good
 from mixwell.compose.supports import safe_constraint, supported_target
 from mixwell.delegation import delegated, owner_of
 from mixwell.engine.local.own_updates import OwnUpdate, SiteCode, arrangement_for
@@ -58,11 +59,11 @@ class SiteChain(ABC):
         # An array would give away the number of vertices.
         if isinstance(self.graph, AllGraphs):
             return self.graph  # type: ignore[return-value]
-        return np.zeros(self.graph.n, np.int8)
+        return np.zeros(read_for_good(self, "graph").n, np.int8)
 
     @cached_property
     def space(self) -> Assignments:
-        return Assignments(self.graph, self.values)
+        return Assignments(read_for_good(self, "graph"), read_for_good(self, "values"))
 
     @delegated
     def step(self) -> Callable[..., object]:
@@ -84,7 +85,7 @@ def _seal_sites(chain: SiteChain) -> SiteStepper:
     if kinds.any() and bound_of(chain.graph) is not None:
         raise StepError("--max-degree needs every vertex to be of one kind")
     values = chain.values if isinstance(chain.values, range) else tuple(map(int, chain.values))
-    asker = Asker(update, partial(_at_site, update, Room(len(values))), values, chain.graph)
+    asker = Asker(update, partial(_at_site, chain, Room(len(values))), values, chain.graph)
     seal = Sealed(
         graph=graph,
         values=values,
@@ -99,6 +100,6 @@ def _seal_sites(chain: SiteChain) -> SiteStepper:
     return SiteStepper(seal, space, chain.compiles, own)
 
 
-def _at_site(update: Callable[..., int], room: Room, kind: int, case: Case, draw: Draw) -> Case:
+def _at_site(chain: SiteChain, room: Room, kind: int, case: Case, draw: Draw) -> Case:
     """An update may edit its list of neighbours, so each run of it gets a new one."""
-    return (update(Site(case[0], list(case[1:]), kind, room), draw),)
+    return (chain.update(Site(case[0], list(case[1:]), kind, room), draw),)

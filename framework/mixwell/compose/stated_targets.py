@@ -64,6 +64,13 @@ def _tables_of(target: Target) -> object:
     return tables, identity_of(target.constant)
 
 
+def weights_key(target: Target) -> object:
+    """Equal for two stated targets only if they have the same states and weights."""
+    alike = target.alike if isinstance(target, Pairwise) else None
+    weights = _tables_of(target) if alike is None else [*map(identity_of, (alike, target.constant))]
+    return target.graph.digest, list(target.values), weights
+
+
 def _by_its_factors(target: Target) -> Factors:
     """A class of the author's weighs a state by its `factors`, whatever else it says."""
     if list(target.values) != list(range(len(target.values))):
