@@ -133,10 +133,10 @@ from .results import Result as Result
 from .results import TimedAnswer as TimedAnswer
 from .runner import analyze as analyze
 from .runner import create as create
+from .sealed.factors import Factors as Factors
 from .sealed.pairwise import Alike as Alike
 from .sealed.pairwise import Pairwise as Pairwise
 from .sealed.seal import Sealed as Sealed
-from .sealed.targets import Factors as Factors
 from .sealed.targets import Target as Target
 from .spaces import Assignments as Assignments
 from .spaces import Cells as Cells

@@ -9,9 +9,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from mixwell.adjacency import Adjacency
 from mixwell.checker.claims import Rejected, need, within
-from mixwell.graph import Array, Graph
 from mixwell.numbers import show
+from mixwell.values import Array
 
 Charge: TypeAlias = tuple[Array, Array, Array]
 """Vertices, positions in a table of costs, and the whole numbers to multiply those costs by. The
@@ -19,7 +20,7 @@ three are broadcast together."""
 _HEAVIEST, _FINEST = 2**32, 2**32
 
 
-def require_weights(weights: Array, graph: Graph) -> Fraction:
+def require_weights(weights: Array, graph: Adjacency) -> Fraction:
     """The diameter over the least distance."""
     need(
         weights.shape == (graph.n,), f"there must be a weight for each of the {graph.n:,} vertices"
@@ -29,7 +30,7 @@ def require_weights(weights: Array, graph: Graph) -> Fraction:
 
 
 def require_gain(
-    graph: Graph,
+    graph: Adjacency,
     weights: Array,
     held: Array,
     table: Sequence[Fraction],

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 
 from mixwell.errors import Declined
-from mixwell.graph import Array
+from mixwell.values import Array
 
 Term: TypeAlias = tuple[int, tuple[int, ...]]
 """A label, such as the number of a table of weights, and the places that it joins."""

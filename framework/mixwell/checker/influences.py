@@ -16,9 +16,9 @@ import numpy as np
 from mixwell.checker.charges import require_gain, require_weights
 from mixwell.checker.claims import Adviser, ByWeights, InfluenceTable, Limit, need, within
 from mixwell.checker.sites import SiteLaws
-from mixwell.graph import Array
 from mixwell.sealed.pairwise import Pairwise
 from mixwell.sealed.seal import Sealed
+from mixwell.values import Array
 
 
 def check_weights(

@@ -10,15 +10,16 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, combinations_with_replacement
+from typing import Any
 
 import attrs
 import numpy as np
 
 from mixwell.checker.claims import Adviser, Limit, need, within
-from mixwell.graph import Array
 from mixwell.numbers import Ball, identity_of, lower, upper
 from mixwell.sealed.seal import Sealed
 from mixwell.sealed.trees import Case, Law
+from mixwell.values import Array
 
 UNIT = 2**50
 """Probabilities are rounded down to multiples of one over this, unless a smaller unit is exact."""
@@ -74,8 +75,8 @@ def variation(one: Law, other: Law) -> Fraction:
     """At least the total variation distance."""
     if one is other:
         return Fraction(0)
-    gaps = (abs(one.get(cells, 0) - other.get(cells, 0)) for cells in one.keys() | other.keys())
-    return min(Fraction(1), upper(sum(gaps, Fraction(0))) / 2)  # type: ignore[arg-type]
+    gaps: Any = (abs(one.get(cells, 0) - other.get(cells, 0)) for cells in one | other)
+    return min(Fraction(1), upper(sum(gaps)) / 2)
 
 
 def can_be_coupled(
@@ -95,7 +96,7 @@ def can_be_coupled(
         for ends, held in (sources, first), (sinks, second):
             feasible = feasible and within(ends, 0, len(rows))
             # Floats add whole numbers below 2⁵³ exactly.
-            feasible = feasible and (np.bincount(ends, masses, len(rows)) <= held - common).all()
+            feasible = feasible and not np.any(np.bincount(ends, masses, len(rows)) > held - common)
         need(feasible, "a transport plan moves probability that the chain does not have")
         apart = (masses @ (rows[sources] != rows[sinks])).tolist()
         if limit.is_met_by([Fraction(mass + loose, unit) for mass in apart]):
@@ -147,7 +148,7 @@ class ExactMove:
         """To leave cases out is sound only if no move leads to them."""
         if (allowed := self.allowed) is None:
             return
-        safe = allowed.all(axis=1)
+        safe = allowed.sum(axis=1) == 2
         fits = allowed.shape == (2, 2) and allowed.sum() == 3 and allowed[0, 1] == allowed[1, 0]
         need(fits and set(self.sizes) == {2}, "only one of two values may be kept from its like")
         for case in filter(self.permits, every_case(self.sizes, self.twins)):

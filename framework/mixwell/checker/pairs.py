@@ -15,8 +15,8 @@ import numpy as np
 
 from mixwell.checker.claims import Adviser, ByPairs, Rejected, need
 from mixwell.errors import OverBudget
-from mixwell.graph import Array
 from mixwell.numbers import Ball, Number, flint, lower, show, to_arb
+from mixwell.values import Array
 
 LONGEST_BLOCK = 1_000
 # States squared times the block: the size of the matrix power.
@@ -79,9 +79,9 @@ def _distances(proof: ByPairs, size: int) -> Array:
     need(joins, "a pair must join two listed states")
     need(min(arcs.values(), default=1) > 0, "every length must be positive")
     # Older versions of scipy search only matrices with 32-bit indices.
-    ends = tuple(np.array(list(arcs), np.int32).reshape(-1, 2).T)
+    ends: Any = tuple(np.array(list(arcs), np.int32).reshape(-1, 2).T)
     is_short = max(arcs.values(), default=1) < 2**53 // size
-    lengths = np.array(list(arcs.values()), float) if is_short else np.ones(len(arcs))
+    lengths: Array = np.array(list(arcs.values()), float) if is_short else np.ones(len(arcs))
     found = csgraph.dijkstra(csr_array((lengths, ends), (size, size)), not proof.symmetric)
     need(np.isfinite(found).all(), "the pairs do not lead from every state to every other")
     if is_short:

@@ -28,10 +28,10 @@ from mixwell.checker.claims import (
 from mixwell.checker.influences import check_influences
 from mixwell.checker.moves import sealed_move
 from mixwell.checker.tiles import Tile
-from mixwell.graph import Array
 from mixwell.sealed.regions import spans
 from mixwell.sealed.seal import Sealed
 from mixwell.sealed.targets import Target
+from mixwell.values import Array
 
 _OTHERS, _CHUNK = "a patch has other vertices than its region's", 2**14
 _ABSENT, _PADDING = -1, -2

@@ -17,7 +17,6 @@ import numpy as np
 
 from mixwell.checker.claims import Adviser, Term, need
 from mixwell.checker.moves import ExactMove, sealed_move, variation
-from mixwell.graph import Array
 from mixwell.numbers import (
     Ball,
     Logarithm,
@@ -33,6 +32,7 @@ from mixwell.numbers import (
 from mixwell.sealed.pairwise import Pairwise
 from mixwell.sealed.seal import Sealed
 from mixwell.sealed.trees import Case, Law
+from mixwell.values import Array
 
 _ONE, _NEUTRAL = Fraction(1), Logarithm.of(1)
 _logarithms = np.vectorize(Logarithm.of, [object])
@@ -93,7 +93,8 @@ class SiteLaws:
         """A neighbour's influence through these tables, if the vertex never has to hold."""
         even = math.prod((self._evenness[label] for label in labels), start=_ONE)
         even = (Logarithm.of(even) * abs(coupling)).number if upper(even) else Fraction(0)
-        return min(_ONE, upper(1 - even * even if self.metropolis else (1 - even) / (1 + even)))
+        moved = _ONE - even * even if self.metropolis else (_ONE - even) / (_ONE + even)
+        return min(_ONE, upper(moved))
 
     def _couplings(self, target: Pairwise, vertex: int) -> list[Fraction]:
         (first, end), strengths = self.graph.starts[vertex : vertex + 2], target.strengths
@@ -188,7 +189,7 @@ class SiteLaws:
                 weigh = partial(_by_factors, [(_logarithms(t), on) for t, on in terms], sizes[0])
             twins = [[0], range(1, size)] if target.exchangeable else [[k] for k in range(size)]
             law_in = partial(self._law_beside, cache(weigh), cache(self._law_of))
-            move = ExactMove(1, sizes, law_in, twins, target.treats_values_alike)  # type: ignore[arg-type]
+            move = ExactMove(1, sizes, law_in, twins, target.treats_values_alike)
         if in_space and seal.allowed is not None:
             move.allowed, move.relabel = seal.allowed, False
             move.edges = [(0, place) for place in range(1, size)]

@@ -17,10 +17,10 @@ import numpy as np
 from mixwell import limits
 from mixwell.checker.claims import Adviser, Limit, Term, need
 from mixwell.checker.moves import UNIT, can_be_coupled, lines_at
-from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, lower, ratio, upper
 from mixwell.sealed.seal import Sealed
 from mixwell.sealed.trees import Case
+from mixwell.values import Array
 
 _UNDERSTATED = "a patch's cost is understated"
 _LEAST_LOG_WEIGHT, _BATCH_ENTRIES = -650, 2**18

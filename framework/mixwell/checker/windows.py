@@ -18,9 +18,9 @@ import numpy as np
 from mixwell.checker.claims import Adviser, ByWindows, need, within
 from mixwell.checker.moves import UNIT
 from mixwell.checker.sites import SiteLaws
-from mixwell.graph import Array
 from mixwell.numbers import ROUNDOFF, lower, show
 from mixwell.sealed.seal import Sealed
+from mixwell.values import Array
 
 _MOST_CODES, _MOST_FILLINGS, _LONGEST = 2**24, 2**26, 2**32
 
@@ -41,7 +41,7 @@ def check_windows(
     need(met.all(), "a window is listed twice, or cannot occur")
     need(
         min(gains) >= gain * n,
-        f"window {np.argmin(gains)} shrinks only by {show(min(gains))}/n, not {show(gain * n)}/n",
+        f"window {gains.index(min(gains))} shrinks only by {show(min(gains))}/n, not {show(gain * n)}/n",
     )
     spread = Fraction(n * int(lengths.max()), int(lengths.min()))
     return {"spread": spread, "cases": len(fillings) * math.comb(ball.count, 2), "gains": gains}
@@ -59,7 +59,7 @@ class _Surroundings:
         need(regular and self.sides[0] * self.sides[1] == graph.n, "the graph is not that torus")
         near = np.sort(self._moved(np.arange(graph.n)[:, None], np.array(graph.neighbors(0))))
         need(np.array_equal(near.ravel(), graph.indices), "the graph is not that torus")
-        self.window = np.ravel_multi_index(proof.offsets.T, self.sides, mode="wrap")
+        self.window = np.asarray(np.ravel_multi_index(proof.offsets.T, self.sides, mode="wrap"))
         window = self.window.tolist()
         holds_neighbors = set(window) >= set(graph.neighbors(0))
         need(holds_neighbors and len({0, *window}) > len(window), "the offsets make no window")
@@ -82,7 +82,7 @@ class _Surroundings:
     def _moved(self, vertices: Array | int, by: Array) -> Array:
         rows, columns = self.sides
         down, across = vertices // columns + by // columns, vertices % columns + by % columns
-        return down % rows * columns + across % columns
+        return np.asarray(down % rows * columns + across % columns)
 
     def _columns(self, vertices: Sequence[int]) -> list[int]:
         return [self.column[u] for u in vertices if u in self.column]
@@ -109,7 +109,7 @@ class _Surroundings:
 
     def window_at(self, x: Array, vertex: int, a: int, b: int) -> Array:
         """The number of the window of a change between a and b, at vertex 0 or a neighbour of it."""
-        around = x[:, [self.column[u] for u in self._moved(vertex, self.window).tolist()]]
+        around = x.take([self.column[u] for u in self._moved(vertex, self.window).tolist()], axis=1)
         numbers: Array = self.numbers[around @ self.powers[2:] + min(a, b) + max(a, b) * self.count]
         need((numbers >= 0).all(), "a window is missing")
         return numbers
@@ -133,7 +133,7 @@ class _Surroundings:
             self.adviser.tick()
         # The terms' sizes add up to at most 2 × longest × UNIT for each vertex.
         terms = len(vertices) * (self.count**2 + 1)
-        return total / UNIT - 4 * terms * ROUNDOFF * len(vertices) * longest  # type: ignore[no-any-return]
+        return total / UNIT - 4 * terms * ROUNDOFF * len(vertices) * float(longest)
 
     def _maximal(self, *cases: Array) -> list[list[int]]:
         """Masses, in `UNIT`s, of part of a coupling that keeps the two values equal where it can."""
@@ -144,7 +144,7 @@ class _Surroundings:
         rest, joint = UNIT - sum(common), np.diag(common).tolist()
         for s, t in product(values, values) if rest else ():
             joint[s][t] += (p[s] - common[s]) * (q[t] - common[t]) // rest
-        return joint  # type: ignore[no-any-return]
+        return joint
 
     def _distances(
         self, x: Array, vertex: int, old: tuple[int, int], new: tuple[int, int]

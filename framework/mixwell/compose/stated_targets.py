@@ -16,8 +16,9 @@ from mixwell.compose.all_graphs import stars_for
 from mixwell.errors import InputError, StepError
 from mixwell.graph import Array
 from mixwell.numbers import Logarithm, Number, identity_of, is_possible
+from mixwell.sealed.factors import Factors
 from mixwell.sealed.pairwise import Alike, Pairwise, Tabulated
-from mixwell.sealed.targets import Factors, Target, Weight, Weights, checked_weight
+from mixwell.sealed.targets import Target, Weight, Weights, checked_weight
 
 # Floats hold the logarithms of the weights to nine places, if they are at most this.
 _WIDEST_LOG_SPAN = 10**7

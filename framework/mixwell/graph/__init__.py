@@ -8,7 +8,6 @@ import re
 from collections.abc import Collection, Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from operator import mul
 from typing import TYPE_CHECKING
 
 import attrs
@@ -16,34 +15,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixwell import limits
+from mixwell.adjacency import Adjacency
+from mixwell.adjacency import Strengths as Strengths
 from mixwell.errors import InputError, located
 from mixwell.graph.arcs import Arcs, Totals
-from mixwell.values import MANY, coded, joined, picked
+from mixwell.values import MANY, joined, picked
 from mixwell.values import Array as Array
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-
-@attrs.frozen(eq=False)
-class Strengths:
-    """How strong each edge of a graph is: the sum of the weights of its repeats, with their signs.
-
-    `levels` are the distinct strengths. `edges` gives a position in `levels` for each entry of
-    `graph.indices`, or is None if every edge has `levels[0]`. `diagonal` gives the total of the
-    loops at each vertex, if there are any. There may be millions of levels, and then
-    `numpy.asarray(levels, float)` is quick where a loop over them is not.
-    """
-
-    levels: Sequence[Fraction]
-    edges: Array | None = None
-    diagonal: Sequence[Fraction] | None = None
-
-    @cached_property
-    def loops(self) -> Fraction:
-        """The total of all the loops."""
-        codes, levels = coded(self.diagonal or ())
-        return sum(map(mul, np.bincount(codes).tolist(), levels), Fraction(0))
 
 
 @attrs.frozen(eq=False)
@@ -57,7 +37,7 @@ class Linear:
 
 
 @attrs.frozen(eq=False, repr=False)
-class Graph:
+class Graph(Adjacency):
     """A simple undirected graph on the vertices 0 … n−1, which keep the user's `names`.
 
     The neighbours of v are `indices[indptr[v]:indptr[v + 1]]`, in increasing order. `arcs`
@@ -72,9 +52,6 @@ class Graph:
     (3, 2, [0, 2])
     """
 
-    names: Sequence[Hashable]
-    indptr: Array
-    indices: Array
     arcs: Arcs
     source: str = ""
     sides: Array | None = None
@@ -109,38 +86,6 @@ class Graph:
         sides = None if sides is None else np.asarray(sides, np.int8)
         return cls(names, indptr, indices, arcs, source, sides)
 
-    @cached_property
-    def n(self) -> int:
-        """The number of vertices."""
-        return len(self.indptr) - 1
-
-    @property
-    def m(self) -> int:
-        """The number of edges."""
-        return len(self.indices) // 2
-
-    @cached_property
-    def degrees(self) -> Array:
-        return np.diff(self.indptr)
-
-    @cached_property
-    def max_degree(self) -> int:
-        return int(self.degrees.max())
-
-    @cached_property
-    def starts(self) -> Sequence[int]:
-        """`indptr` as Python integers, which are quick and cannot overflow in an uncompiled step."""
-        return self.indptr.data
-
-    @cached_property
-    def ends(self) -> Sequence[int]:
-        """`indices` as Python integers."""
-        return self.indices.data
-
-    def neighbors(self, vertex: int) -> Sequence[int]:
-        """A vertex's neighbours, in increasing order. Kernels may call this."""
-        return self.ends[self.starts[vertex] : self.starts[vertex + 1]]
-
     @property
     def box(self) -> tuple[tuple[int, ...], bool] | None:
         """For a grid, torus or triangular lattice made by name: its lengths, and if it wraps."""
@@ -159,11 +104,6 @@ class Graph:
             case (rows, columns), wraps:
                 return rows, columns, wraps
         return None
-
-    def edges(self) -> Array:
-        """One row (u, v) with u < v for each edge."""
-        tails = np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
-        return np.column_stack([tails, self.indices])[tails < self.indices]
 
     def adjacency(self) -> csr_array[np.float64, tuple[int, int]]:
         from scipy.sparse import csr_array

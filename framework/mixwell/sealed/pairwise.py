@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import combinations, pairwise
+from typing import TYPE_CHECKING
 
 import attrs
 import numpy as np
 
 from mixwell import limits
+from mixwell.adjacency import Strengths
 from mixwell.errors import InputError
-from mixwell.graph import Array, Graph, Strengths
 from mixwell.numbers import (
     Logarithm,
     Number,
@@ -30,7 +31,10 @@ from mixwell.sealed.targets import (
     checked_table,
     checked_weight,
 )
-from mixwell.values import MANY, Converted, coded, exact_numbers, signs_of
+from mixwell.values import MANY, Array, Converted, coded, exact_numbers, signs_of
+
+if TYPE_CHECKING:
+    from mixwell.graph import Graph
 
 
 def _raised(table: Array, power: Fraction) -> Array:
@@ -111,7 +115,7 @@ class Pairwise(Target):
         if len(given) != graph.m:
             raise InputError(f"{len(given):,} couplings were given for {graph.m:,} edges")
         weights = exact_numbers(given)
-        return Graph.from_arcs(graph.names, *graph.edges().T, weights=weights).strengths()
+        return graph.from_arcs(graph.names, *graph.edges().T, weights=weights).strengths()
 
     @property
     def weighted(self) -> bool:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import attrs
 import numpy as np
 
-from mixwell.graph import Array, Graph
+from mixwell.values import Array
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+    from mixwell.graph import Graph
 
 
 @attrs.frozen(eq=False)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, final
+from typing import TYPE_CHECKING, Literal, final
 
 import attrs
 
-from mixwell.graph import Array, Graph
 from mixwell.sealed.moves import Move, Ranges
 from mixwell.sealed.regions import Regions
 from mixwell.sealed.targets import Target
 from mixwell.sealed.trees import CaseTrees
+from mixwell.values import Array
+
+if TYPE_CHECKING:
+    from mixwell.graph import Graph
 
 Scan = Literal["random", "systematic", "checkerboard"]
 LOCAL_RULES = ("heat-bath", "metropolis")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class SearchingAdviser:
     ) -> Iterator[Plan]:
         yield cheapest_plan(rows, first, second)
         # Many plans may cost that least total, and not all of them keep each cell within its limit.
-        if min(limit.each) < min(limit.total, 1):
+        if min(limit.each) < min(limit.total, Fraction(1)):
             yield _balanced_plan(rows, first - second, unit, limit)
 
     def symmetries(
@@ -58,11 +59,10 @@ def _balanced_plan(rows: Array, excess: Array, unit: int, limit: Limit) -> Plan:
     from scipy.optimize import linprog
     from scipy.sparse import block_array, coo_array
 
-    sources, sinks = np.meshgrid(np.flatnonzero(excess > 0), np.flatnonzero(excess < 0))
-    sources, sinks = sources.ravel(), sinks.ravel()
+    sources, sinks = np.nonzero((excess > 0)[:, None] & (excess < 0))
     count, spare = len(sources), excess.clip(0).sum() / unit
-    ends = coo_array((np.ones(2 * count), (np.r_[sources, sinks], np.tile(np.arange(count), 2))))
-    ends.resize(len(rows), count)
+    at = np.r_[sources, sinks], np.tile(np.arange(count), 2)
+    ends = coo_array((np.ones(2 * count), at), (len(rows), count))
     # Each cell differs on all the excess, but for what is moved to a row with the same value there.
     agree = (rows[sources] == rows[sinks]).T.astype(float)
     needed = [spare - float(most) for most in limit.each] + [

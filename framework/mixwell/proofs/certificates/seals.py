@@ -29,10 +29,11 @@ from mixwell.proofs.certificates.fields import (
     wholes,
 )
 from mixwell.proofs.certificates.instances import restore_options
+from mixwell.sealed.factors import Factors
 from mixwell.sealed.pairwise import Alike, Pairwise, Tabulated
 from mixwell.sealed.regions import Regions
 from mixwell.sealed.seal import Sealed
-from mixwell.sealed.targets import Factors, Target, checked_weight
+from mixwell.sealed.targets import Target, checked_weight
 from mixwell.sealed.trees import WEIGHTED, Branching, Case, CaseTrees, Tree, law_of
 from mixwell.spaces import Listed
 
