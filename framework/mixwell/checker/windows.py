@@ -41,7 +41,7 @@ def check_windows(
     need(met.all(), "a window is listed twice, or cannot occur")
     need(
         min(gains) >= gain * n,
-        f"window {gains.index(min(gains))} shrinks only by {show(min(gains))}/n, not {show(gain * n)}/n",
+        f"window {gains.index(min(gains))} gains only {show(min(gains))}/n, not {show(gain * n)}/n",
     )
     spread = Fraction(n * int(lengths.max()), int(lengths.min()))
     return {"spread": spread, "cases": len(fillings) * math.comb(ball.count, 2), "gains": gains}

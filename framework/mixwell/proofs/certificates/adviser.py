@@ -69,11 +69,10 @@ def _balanced_plan(rows: Array, excess: Array, unit: int, limit: Limit) -> Plan:
         spare * len(agree) - float(limit.total)
     ]
     saved = coo_array(-np.vstack([agree, agree.sum(axis=0)]))
-    system = block_array([[ends, None], [saved, coo_array(np.ones((len(needed), 1)))]])
-    bounds = np.r_[abs(excess) / unit, -np.array(needed)] * _SCALE
-    solved = linprog(
-        np.r_[np.zeros(count), -1], system, bounds, bounds=[(0, None)] * count + [(None, None)]
-    )
+    blocks: Any = [[ends, None], [saved, coo_array(np.ones((len(needed), 1)))]]
+    most = np.r_[abs(excess) / unit, -np.array(needed)] * _SCALE
+    ranges = [(0, None)] * count + [(None, None)]
+    solved: Any = linprog(np.r_[np.zeros(count), -1], block_array(blocks), most, bounds=ranges)
     masses = np.rint(solved.x[:-1].clip(0) * (unit / _SCALE)).astype(np.int64)
     left = abs(excess)
     for k in np.flatnonzero(masses):

@@ -115,8 +115,9 @@ def _windows(facts: Facts, seal: Sealed, proof: ByWindows) -> Facts:
         alike = np.flatnonzero(proof.lengths == length)
         gain, example = min(gains[k] for k in alike), proof.windows[alike[0]].tolist()
         rows.append({"windows": len(alike), "length": length, "gain": gain, "example": example})
-    window, ball, radius = np.ravel_multi_index(proof.offsets.T, proof.sides, "wrap"), {0}, 0
-    while not ball.issuperset(window.tolist()) and radius < len(window):
+    (height, width), ball, radius = proof.sides, {0}, 0
+    window = [down % height * width + across % width for down, across in proof.offsets.tolist()]
+    while not ball.issuperset(window) and radius < len(window):
         ball, radius = ball.union(*map(seal.graph.neighbors, ball)), radius + 1
     return facts | {
         "kind": "windows",

@@ -238,7 +238,7 @@ def _rows(stored: Part, count: int) -> list[dict[int, Number]]:
         need(within(ends, 0, count) and within(codes, 0, len(chances)), "a row is misshapen")
         rows.append({j: chances[k] for j, k in zip(ends.tolist(), codes.tolist(), strict=True)})
         lows, highs = ([end(p) for p in rows[-1].values()] for end in (lower, upper))
-        is_law = sum(max(0, p) for p in lows) <= 1 <= sum(highs) and min(highs) >= 0
+        is_law = sum(p for p in lows if p > 0) <= 1 <= sum(highs) and min(highs) >= 0
         need(is_law, "a row is not a law")
     return rows
 
@@ -267,16 +267,16 @@ def _target(stored: Part, graph: Graph, values: Any) -> Target:
             weights = np.array(list(map(_number, table["weights"])), object).reshape(shape)
             for scope in array(table["scopes"], "the scopes", len(shape)).tolist():
                 tables.append((scope, weights))
-                for vertex, size in zip(scope, weights.shape, strict=True):
-                    sizes[vertex] = size
+                for variable, size in zip(scope, weights.shape, strict=True):
+                    sizes[variable] = size
         target = Factors(sizes, tables)
         fits = target.factors and target.graph.digest == graph.digest and target.values == values
         need(fits, "the target has another graph, or other values")
         return target
     edge: Any = Alike(*map(_number, stored["alike"])) if "alike" in stored else None
     if edge is None:
-        weights = map(_number, items(stored["edge"], "the edges' weights", len(values) ** 2))
-        edge = Tabulated(dict(zip(product(values, repeat=2), weights, strict=True)))
+        entries = map(_number, items(stored["edge"], "the edges' weights", len(values) ** 2))
+        edge = Tabulated(dict(zip(product(values, repeat=2), entries, strict=True)))
     levels = [fraction(level, "a coupling") for level in stored["couplings"]]
     couplings = (
         each(levels, stored["coupling_of"], graph.m) if levels[1:] else Strengths([levels[0]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,8 @@ def _require_formula(found: Checked, chain: Chain) -> None:
     (_, group_of, tables), at = found.groups, found.proof.influences.supposed
     sorts = np.column_stack([seal.graph.degrees[at], seal.cases.kinds[at], group_of[at]])
     for degree, kind, group in np.unique(sorts, axis=0).tolist():
-        own, across = (min(lower(number(value)), 1) for value in formula(degree, kind))
-        enough = tables[group][0] >= own and min(tables[group][1:], default=1) >= across
+        own, across = (min(lower(number(value)), Fraction(1)) for value in formula(degree, kind))
+        enough = tables[group][0] >= own and min(tables[group][1:], default=across) >= across
         need(enough, "an influence is below the chain's formula")
 
 
