@@ -146,7 +146,7 @@ def current_stepper(chain: Author, make: Callable[[Author], Made]) -> Made:
     if kept is None or kept[0] is not chain or _is_stale(kept[1].seal):
         stepper = make(chain)
         kept = vars(chain)[_KEPT] = chain, stepper, [*map(as_it_is, _settings(chain, stepper))]
-    return kept[1]  # type: ignore[no-any-return]
+    return kept[1]
 
 
 def _settings(chain: object, stepper: Stepper) -> list[object]:
