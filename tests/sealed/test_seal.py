@@ -12,6 +12,7 @@ import pytest
 
 import mixwell
 from mixwell import LocalChain, analyze, prove, simulate
+from mixwell.sampling.timed_runs import runner_of
 from sealed.authors import WithBonds, catching, matching
 from support import finding
 
@@ -285,6 +286,35 @@ def test_a_chain_whose_graph_has_changed_is_refused():
     chain.graph = mixwell.as_graph("cycle:30")
     with pytest.raises(mixwell.InputError, match="graph has changed"):
         bound_by_influence(chain)
+
+
+@pytest.mark.parametrize(
+    ("members", "reason"),
+    [
+        ({"kinds": np.full(8, 0.9)}, "one whole number for each vertex"),
+        ({"values": (-0.5, 0.5)}, "distinct whole numbers"),
+        ({"values": (0, 1, 1)}, "distinct whole numbers"),
+        ({"values": (False, True)}, "0 and 1 for False and True"),
+    ],
+)
+def test_nothing_that_an_update_sees_is_rounded_or_left_out(members, reason):
+    with pytest.raises(mixwell.StepError, match=reason):
+        bound_by_influence(site_chain(copying(lambda _: 0.1), **members))
+
+
+def test_rows_that_a_wrapper_has_listed_last_for_one_command():
+    chance = [F(1, 10)]
+    coin = mixwell.chain_from_step(lambda x, draw: int(draw.coin(chance[0])), states=[0, 1])
+    filtered, clocked = mixwell.Metropolis(coin, lambda x: 1), mixwell.Continuous(coin)
+    for chance[0] in F(1, 10), F(9, 10):
+        assert mixwell.expect(filtered, lambda x: x).mean == pytest.approx(1 / 2)
+        analyze(clocked, bounds="doeblin")
+        assert runner_of(clocked, 0, 1e9).jumps.stays[0] == pytest.approx(1 / chance[0])
+
+
+def test_values_may_be_an_array():
+    chain = site_chain(copying(lambda _: 0.9), "path:2", values=np.array([1, 0]))
+    assert bound_by_influence(chain) == 41
 
 
 def test_a_borrowed_step_on_other_states_has_no_seal():

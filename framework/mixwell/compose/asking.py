@@ -15,12 +15,12 @@ from mixwell.engine.draws.trees import tree_of
 from mixwell.engine.local.forests import count_cases, each_case, groups_of
 from mixwell.engine.local.steppers import Stepper, seal_of
 from mixwell.engine.running.step_errors import blaming_the_step, watching_steps
-from mixwell.errors import Declined, Impure, MixwellError
+from mixwell.errors import Declined, Impure, MixwellError, StepError
 from mixwell.graph import Graph
 from mixwell.protocols import Chain, Draw
 from mixwell.sealed.seal import Sealed
 from mixwell.sealed.trees import Case, Tree
-from mixwell.wrappers import chains_within
+from mixwell.wrappers import Wrapper, chains_within
 
 Author = TypeVar("Author")
 Made = TypeVar("Made", bound=Stepper)
@@ -31,6 +31,8 @@ _ASKED_TWICE = 24
 _CASES_AT_ONCE, _BRANCHES_AT_ONCE = 2**10, 2**13
 _SETTINGS = "graph", "values", "region", "unordered", "reads_boundary"
 _KEPT = "_stepper"
+# Where wrappers keep what they have listed of a step.
+_LISTED_ROWS = "_jumps", "_proposals"
 
 
 class Asker:
@@ -139,6 +141,16 @@ class Asker:
         self._most_branches = limits.BRANCHES_PER_STEP
 
 
+def values_of(chain: Any) -> Sequence[int]:
+    """A local chain's values as its update gets them, once they are seen to be the author's."""
+    if isinstance(given := chain.values, range):
+        return given
+    values = tuple(map(int, given))
+    if values != tuple(given) or len(set(values)) < len(values) or bool in map(type, given):
+        raise StepError("values must be distinct whole numbers; write 0 and 1 for False and True")
+    return values
+
+
 def current_stepper(chain: Author, make: Callable[[Author], Made]) -> Made:
     """The stepper that `make` gave for the chain, made anew only if its seal has gone stale."""
     kept = vars(chain).get(_KEPT)
@@ -157,6 +169,9 @@ def take_in_changes(chain: Chain) -> None:
     """Before a command: drop each seal that its author's code and settings no longer give."""
     for part in chains_within(chain):
         require_unchanged(part)
+        for name in _LISTED_ROWS if isinstance(part, Wrapper) else ():
+            with suppress(AttributeError):
+                object.__delattr__(part, name)
         if kept := getattr(part, "__dict__", {}).get(_KEPT):
             _, stepper, settings = kept
             ask = stepper.seal.cases and stepper.seal.cases.ask

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mixwell.compose.all_graphs import bound_of, stars_for
-from mixwell.compose.asking import Asker, current_stepper
+from mixwell.compose.asking import Asker, current_stepper, values_of
 from mixwell.compose.changes import read_for_good
 from mixwell.compose.regions import Region, regions_of
 from mixwell.compose.supports import safe_constraint
@@ -69,7 +69,7 @@ def _seal_regions(chain: RegionChain) -> RegionStepper:
             "--max-degree needs a random scan that updates one vertex, or one star without reading "
             "its boundary"
         )
-    values = chain.values if isinstance(chain.values, range) else tuple(map(int, chain.values))
+    values = values_of(chain)
     regions = regions_of(graph, chain.region)
     layout = RegionLayout.of(regions, values, hidden=hidden)
     first_read = np.asarray(layout.first_outside)[regions.starts]

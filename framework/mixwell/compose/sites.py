@@ -12,7 +12,7 @@ import numpy as np
 
 from mixwell.capabilities import Advice
 from mixwell.compose.all_graphs import AllGraphs, bound_of, stars_for
-from mixwell.compose.asking import Asker, current_stepper
+from mixwell.compose.asking import Asker, current_stepper, values_of
 from mixwell.compose.changes import read_for_good
 from mixwell.compose.supports import safe_constraint, supported_target
 from mixwell.delegation import delegated, owner_of
@@ -79,12 +79,12 @@ def _seal_sites(chain: SiteChain) -> SiteStepper:
     if target and isinstance(derived, SiteStepper) and derived.seal.target is target:
         return attrs.evolve(derived, space=space) if derived.space is not space else derived
     kinds = np.zeros(graph.n, np.int8) if chain.kinds is chain.graph else np.array(chain.kinds)  # type: ignore[comparison-overlap]
-    if kinds.shape != (graph.n,):
+    if kinds.shape != (graph.n,) or kinds.dtype.kind not in "biuf" or (kinds % 1).any():
         raise StepError("kinds must hold one whole number for each vertex")
     kinds = kinds if kinds.dtype.kind == "i" else kinds.astype(np.int64)
     if kinds.any() and bound_of(chain.graph) is not None:
         raise StepError("--max-degree needs every vertex to be of one kind")
-    values = chain.values if isinstance(chain.values, range) else tuple(map(int, chain.values))
+    values = values_of(chain)
     asker = Asker(update, partial(_at_site, chain, Room(len(values))), values, chain.graph)
     seal = Sealed(
         graph=graph,

@@ -28,7 +28,7 @@ Joint = Callable[[int, Pair, Draw], Pair]
 def require_own_space(chain: Stepper) -> None:
     space = chain.space
     fits = isinstance(space, Assignments) and stars_for(space.graph).n == chain.graph.n
-    if not (fits and (space.values == chain.values or [*space.values] == [*chain.values])):
+    if not (fits and (space.values is chain.values or [*space.values] == [*chain.values])):
         raise Declined("the chain's space is not made of assignments of its values to its graph")
 
 
