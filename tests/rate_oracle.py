@@ -1,9 +1,11 @@
-"""Random generators, and their distances by a matrix exponential in high precision."""
+"""Chains in continuous time, and their distances by a matrix exponential in high precision."""
 
 from fractions import Fraction
 
 import numpy as np
 from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
+
+import mixwell
 
 MACHINE = [[-3, 2, 1], [4, -5, 1], [1, 6, -7]]
 
@@ -49,3 +51,41 @@ def require_sound(report, rows, start=None):
             assert max(distances(rows, row.lower)[starts]) > report.eps, row
     for known in filter(None, [report.mixing_time, report.from_start]):
         assert known.lower <= known.upper <= 1.001 * known.lower
+
+
+def queues_in_line(count=3, room=30, start=0):
+    events = [
+        ({0: +1}, 0.8),
+        *(({k: -1, k + 1: +1}, 1) for k in range(count - 1)),
+        ({count - 1: -1}, 1),
+    ]
+    return mixwell.chain_from_rates(events, start=[start] * count, states=[range(room + 1)] * count)
+
+
+def gene(most_mrna=20, most_protein=150):
+    events = [
+        ({0: +1}, 2),
+        ({0: -1}, lambda x: x[0]),
+        ({1: +1}, lambda x: 2 * x[0]),
+        ({1: -1}, lambda x: Fraction(x[1], 5)),
+    ]
+    room = [range(most_mrna + 1), range(most_protein + 1)]
+    return mixwell.chain_from_rates(events, start=[0, 0], states=room)
+
+
+def call_centre(servers, room=300):
+    events = [
+        ({0: +1}, 100),
+        ({0: -1}, lambda x: min(x[0], servers)),
+        ({0: -1}, lambda x: max(0, x[0] - servers) / 2),
+    ]
+    return mixwell.chain_from_rates(events, start=[0], states=[range(room + 1)])
+
+
+def wards(count=20, beds=30):
+    """An arrival at a full ward goes to the next."""
+    events, arrivals = [], Fraction(9, 10) * beds
+    for k in range(count):
+        events += [({k: +1}, arrivals), ({k: -1}, lambda x, k=k: x[k])]
+        events += [({(k + 1) % count: +1}, lambda x, k=k: arrivals * (x[k] == beds))]
+    return mixwell.chain_from_rates(events, start=[0] * count, states=[range(beds + 1)] * count)

@@ -57,6 +57,7 @@ from .compose import Metropolis as Metropolis
 from .compose import Product as Product
 from .compose.all_graphs import all_graphs as all_graphs
 from .compose.all_graphs import max_degree_of as max_degree_of
+from .compose.events import chain_from_rates as chain_from_rates
 from .compose.functions import chain_from_step as chain_from_step
 from .compose.local import LocalChain as LocalChain
 from .compose.local import unscheduled as unscheduled

@@ -77,9 +77,12 @@ def report_of(problem: Problem) -> Report:
         reachable_from=brief_text(space, space.member()) if _is_partial(problem) else None,
     )
     if problem.timed:
+        from mixwell.sampling.at_limits import with_limits
+
         best = report.answer, report.at_least
         answer, least = (one and TimedAnswer(*attrs.astuple(one)) for one in best)
-        return attrs.evolve(report, answer=answer, at_least=least)
+        instance = with_limits(report.instance, problem, answer.time if answer else None)
+        return attrs.evolve(report, instance=instance, answer=answer, at_least=least)
     return _about_the_observed_chain(report, problem) if is_fitted(problem.chain) else report
 
 

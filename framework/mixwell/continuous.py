@@ -28,6 +28,9 @@ class ContinuousChain(Wrapper):
     Such a chain refuses to `step`, so that nothing can take its times for steps.
     """
 
+    first_state: State = None
+    """Where runs begin by default, if that is not the space's `member()`."""
+
     if TYPE_CHECKING:
 
         @property

@@ -42,7 +42,7 @@ class Evidence(StrEnum):
 class Instance(TypedDict):
     """The chain that a result is about. `defaults` are those of switches that --no-… turns off,
     and `notes` name what its input says that was set aside or changed. Only a chain in continuous
-    time has a `clock_rate`."""
+    time has a `clock_rate`, and only one made from events has `limits`."""
 
     chain: str
     options: dict[str, object]
@@ -50,6 +50,7 @@ class Instance(TypedDict):
     defaults: NotRequired[dict[str, bool | None]]
     notes: list[str]
     clock_rate: NotRequired[Fraction]
+    limits: NotRequired[list[dict[str, object]]]
 
 
 class Displayed:

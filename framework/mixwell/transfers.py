@@ -70,7 +70,7 @@ class Decay:
     def fields(self, found: Result, eps: Fraction, rings: Fraction, seed: int) -> dict[str, Any]:
         rate, factor = rounded_time(rings * self.gap, up=False), to_arb(self.factor)
         size = f"e^{show(Ball(factor.log()), up=True)}" if factor > 10**18 else None
-        size = size or show(self.factor, up=True)
+        size = size or f"{rounded_time(upper(self.factor), up=True):g}"
         why = re.sub(r"(: β =| by β =| by the factor) \S*\d( at each step)?", "", self.why)
         how = f"{why}, so d(t){'²' * (self.power - 1)} ≤ {size} × e^(−{rate:g} t)"
         return {"upper": self.time(eps, rings), "how": how, "details": {"decay_rate": rate}}

@@ -14,6 +14,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 def main(wanted):
     import commands
+    import continuous_time
     import growth
     import matrices
     import reading
@@ -30,7 +31,7 @@ def main(wanted):
         commands.large_proofs,
         growth.growth,
     ]
-    alone += sampling_jobs.GROUPS
+    alone += [*sampling_jobs.GROUPS, continuous_time.law_at_a_time, continuous_time.events]
     on_all = [
         stepping.threads,
         commands.starting,

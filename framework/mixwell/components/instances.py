@@ -14,6 +14,7 @@ import numpy as np
 from mixwell.capabilities import Advice
 from mixwell.components.options import SUPPLIED
 from mixwell.compose.all_graphs import AllGraphs, bound_of, max_degree_of
+from mixwell.compose.events import EventChain, EventStep
 from mixwell.compose.functions import FunctionChain
 from mixwell.compose.local import LocalChain, unscheduled
 from mixwell.continuous import Continuous, ContinuousChain
@@ -35,13 +36,15 @@ def fields_of(component: object) -> dict[str, Any]:
         region = {} if component.region is None else {"region": component.region}
         return fields_of(component.base) | schedule | region
     kind = type(component)
-    if isinstance(component, FunctionChain) or not attrs.has(kind):
+    if isinstance(component, FunctionChain | EventStep) or not attrs.has(kind):
         return {}
     fields = [f for f in attrs.fields(kind) if f.init and f.name != SUPPLIED]
     return {field.alias: getattr(component, field.name) for field in fields}
 
 
 def describe_instance(chain: Chain, registry: Registry) -> Instance:
+    if isinstance(chain, EventChain):
+        return describe_instance(chain.base, registry) | {"clock_rate": chain.rate}
     if type(chain) is Continuous:
         instance = describe_instance(chain.base, registry) | {"notes": changes_to_input(chain)}
         options = instance["options"] | {"continuous": True}
@@ -88,6 +91,8 @@ def changes_to_input(chain: Chain) -> list[str]:
 
 
 def name_of_chain(chain: Chain, registry: Registry) -> str:
+    if isinstance(chain, EventStep):
+        return "events"
     if isinstance(chain, FunctionChain):
         return getattr(chain.step, "__name__", "step")
     return registry.name_of(unscheduled(chain))

@@ -47,7 +47,7 @@ def flow(
     def moved(block: Array) -> Array:
         block = np.array(block, float, order="C")
         for _ in range(pieces):
-            block = product.advance(block, block, 1)[0]
+            block = product.advance(block, np.empty_like(block), 1)[0]
         return block
 
     return moved

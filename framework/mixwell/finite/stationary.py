@@ -161,9 +161,13 @@ def _by_iteration(matrix: Sparse, error: float, budget: Budget) -> Stationary | 
         if settled := (np.abs(law - earlier) <= 16 * ROUNDOFF * law).all():
             break
     others = np.arange(size) != law.argmax()
-    if not settled:
+    for _ in range(0 if settled else 2):
         entering = (forward @ (~others * law))[others]
         law[others] = _solve(_system(forward, others), entering, budget)
+        # The state that looked likeliest may turn out rare, and so slow to hit.
+        if not abs(law).max() > 100 * abs(law[~others][0]):
+            break
+        others, law = np.arange(size) != abs(law).argmax(), abs(law) / abs(law).sum()
     if not 0 < law.max() < np.inf:
         return None
     law = law.clip(min=1e-300)

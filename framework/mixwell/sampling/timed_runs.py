@@ -19,17 +19,16 @@ from mixwell.protocols import Chain, State
 
 # Runs that would take this many seconds are worth listing the chain for, in up to half of that.
 _LONG_SECONDS, _MOST_SECONDS = 1.0, 60.0
-_MOST_CELLS, _JUMPS_AT_ONCE = 2**24, 2**22
 
 
 @attrs.frozen(eq=False)
 class _Jumps:
-    """A listed chain without its holds. Rows are padded to a power of two, and `below` has the
-    chance of the moves before each one."""
+    """A listed chain without its holds, as Walker's alias tables: a jump picks one of its row's
+    slots uniformly, and takes the first of its two `heads` with the slot's share."""
 
     states: Any
     heads: Array
-    below: Array
+    shares: Array
     stays: Array
 
     @classmethod
@@ -37,23 +36,36 @@ class _Jumps:
         from mixwell.finite import enumerate_chain
 
         finite = enumerate_chain(chain.base, budget)
-        moves, size = finite.matrix.tocoo(), len(finite)
-        tails, heads, chances = (
+        moves, rows = finite.matrix.tocoo(), np.arange(len(finite))
+        tails, ends, chances = (
             part[moves.row != moves.col] for part in (*moves.coords, moves.data)
         )
         places = np.arange(len(tails)) - tails.searchsorted(tails)
-        if size * (width := 1 << int(places.max(initial=0)).bit_length()) > _MOST_CELLS:
-            raise Declined("its rows are too wide")
-        targets, table = np.zeros((size, width), np.uint32), np.zeros((size, width + 1))
-        targets[tails, places], table[tails, places + 1] = heads, chances
-        sums = table.cumsum(axis=1)
-        with np.errstate(all="ignore"):
-            return cls(
-                finite.states,
-                targets,
-                sums[:, :-1] / sums[:, -1:],
-                1 / (sums[:, -1] * float(chain.rate)),
-            )
+        shape = len(rows), (width := 1 + int(places.max(initial=0)))
+        budget.require(
+            len(rows) * width**2 * rates.SORT / 10, "tabulating", memory=32 * len(rows) * width
+        )
+        leaving, heads = np.bincount(tails, chances, len(rows)), np.zeros((*shape, 2), np.uint32)
+        shares, unfilled = np.zeros(shape), np.ones(shape, bool)
+        heads[tails, places, 0], shares[tails, places] = ends, width * chances / leaving[tails]
+        for _ in range(width):
+            poor = np.where(unfilled, shares, np.inf).argmin(axis=1)
+            rich = np.where(unfilled, shares, -np.inf).argmax(axis=1)
+            heads[rows, poor, 1], unfilled[rows, poor] = heads[rows, rich, 0], False
+            shares[rows, rich] -= 1 - shares[rows, poor]
+        with np.errstate(divide="ignore"):
+            return cls(finite.states, heads, shares, 1 / (leaving * float(chain.rate)))
+
+    def after(self, state: State, time: float, rng: np.random.Generator, tick: Tick) -> State:
+        """`tick` is told of the time that has passed."""
+        from mixwell.engine.jit.jumps import jump
+
+        at = self.states.positions[state]
+        while (before := time) > 0:
+            at, time = jump(self.heads, self.shares, self.stays, at, time, rng)
+            tick(before - time if time > 0 else before)
+            check_clock()
+        return self.states[at]
 
 
 @attrs.frozen(eq=False)
@@ -79,29 +91,20 @@ class TimedRunner:
     def advance(self, runs: Array, streams: Array, time: float, tick: Tick = unheard) -> None:
         if self.rate * time > 1e18:
             raise InputError("the clock would ring over 1e18 times; give a shorter time")
-        if self.jumps is not None:
-            at = list(map(self.jumps.states.positions.get, states_in(self.block(runs[:, 0]))))
-            if None not in at:
-                return self._jump(self.jumps, np.array(at), runs, streams, time, tick)
-        bits = np.random.SFC64(0)
-        state, poisson = bits.state, np.random.Generator(bits).poisson
-        for k in range(len(runs)):
-            bits.state = state | {"state": {"state": streams[k]}}
-            steps, streams[k] = poisson(self.rate * time), bits.state["state"]["state"]
-            self.stepper.advance(runs[k : k + 1], streams[k : k + 1], steps, tick)
-        return None
-
-    def _jump(
-        self, jumps: _Jumps, at: Array, runs: Array, streams: Array, time: float, tick: Tick
-    ) -> None:
-        from mixwell.engine.jit.jumps import jump
-
-        left = np.full(len(at), float(time))
-        while (before := left.sum()) > 0:
-            jump(jumps.heads, jumps.below, jumps.stays, at, left, streams, _JUMPS_AT_ONCE)
-            tick((before - left.sum()) * self.seconds)
-            check_clock()
-        runs[:, 0] = self.rows(*(jumps.states[k] for k in at.tolist()))
+        rng, jumps, seconds = (
+            np.random.Generator(bits := np.random.SFC64(0)),
+            self.jumps,
+            self.seconds,
+        )
+        for run, stream in zip(runs, streams, strict=True):
+            bits.state, steps = bits.state | {"state": {"state": stream}}, 0
+            if jumps and (state := states_in(self.block(run))[0]) in jumps.states.positions:
+                run[:] = self.rows(jumps.after(state, time, rng, lambda t: tick(t * seconds)))
+            else:
+                steps = rng.poisson(self.rate * time)
+            stream[:] = bits.state["state"]["state"]
+            if steps:
+                self.stepper.advance(run[None], stream[None], steps, tick)
 
 
 def runner_of(chain: Chain, like: State, length: float = 0, compiled: bool | None = None) -> Any:

@@ -22,7 +22,8 @@ from mixwell.finite.mixing.ticks import time_to_mix
 from mixwell.finite.naming import ByState, Name
 from mixwell.graph import Array
 from mixwell.problem import tolerance
-from mixwell.results import Bracket
+from mixwell.results import Bracket, Instance
+from mixwell.sampling.at_limits import with_limits
 
 CURVE_POINTS = 20
 
@@ -30,6 +31,10 @@ CURVE_POINTS = 20
 class TimedInspection(Inspection):
     """Its times are in the chain's own unit. Gaps, eigenvalues and flows are rates: they are those
     of the generator. `visits` is the time spent in each state, and `curves` has 20 equal intervals."""
+
+    @cached_property
+    def instance(self) -> Instance:
+        return with_limits(super().instance, self.problem)
 
     @property
     def _rings(self) -> Any:

@@ -20,6 +20,8 @@ from mixwell.engine.jit.inlining import Typed
 from mixwell.graph import Array
 
 _ROW_BITS = 1024
+# States at a time, and the most that should stay in the cache between steps.
+_TILE, _WAVE = 1024, 4096
 # A row that is not in the cache is asked for so many entries before it is needed.
 _AHEAD = 24
 
@@ -109,3 +111,45 @@ def add_distances(block: Array, law: Array, distances: Array) -> None:
     for state in range(len(law)):
         for lane in range(len(distances)):
             distances[lane] += abs(block[state, lane] - law[state]) / 2
+
+
+@partial(cached, _nrt=False, fastmath={"contract"})
+def add_powers(offsets: Array, data: Array, pair: Array, total: Array, weights: Array) -> None:
+    """For each weight, multiply `pair[0]` by a matrix in scipy's diagonal form, and add so much of
+    it to the total. The two of the `pair` take turns to hold it. Tiny entries are dropped.
+
+    Several steps cross the states together, each a bandwidth behind the one before. The offsets
+    must increase.
+    """
+    size, band = len(total), max(1, -offsets[0], offsets[-1])
+    together = max(1, _WAVE // band)
+    for done in range(0, len(weights), together):
+        for front in range(0, size + (together - 1) * band, _TILE):
+            for step in range(done, min(done + together, len(weights))):
+                first = front - (step - done) * band
+                first, end = min(size, max(0, first)), max(0, first + _TILE)
+                source, tile, sums = pair[step % 2], pair[1 - step % 2, first:end], total[first:end]
+                tile[:] = 0
+                for k, offset in enumerate(offsets):
+                    low, high = (
+                        max(0, first + offset),
+                        min(data.shape[1], first + len(tile) + offset),
+                    )
+                    if low < high:
+                        part, entries, values = (
+                            tile[low - offset - first :],
+                            data[k, low:high],
+                            source[low:high],
+                        )
+                        for j in range(len(values)):
+                            part[j] += entries[j] * values[j]
+                weight = weights[step]
+                for j in range(len(tile) if weight or step % 16 == 0 else 0):
+                    tile[j] = value = tile[j] if abs(tile[j]) > 1e-154 else 0.0
+                    sums[j] += weight * value
+
+
+@partial(cached, _nrt=False)
+def add_multiple(total: Array, weight: float, entries: Array) -> None:
+    for k in range(len(total)):
+        total[k] += weight * entries[k]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from mixwell.continuous import ContinuousChain
 from mixwell.engine.draws.sampler import Seed, stream_of
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import Runner, states_in
@@ -45,7 +46,9 @@ def meeting_time(
 
 def starting_state(chain: Chain, state: State) -> State:
     """From the user's name for it."""
-    return chain.space.member() if state is None else state_named(chain.space, state)
+    if state is None:
+        return (isinstance(chain, ContinuousChain) and chain.first_state) or chain.space.member()
+    return state_named(chain.space, state)
 
 
 def _as_asked(runner: Runner) -> Runner:

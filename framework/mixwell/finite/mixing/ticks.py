@@ -6,6 +6,7 @@ A tick of e^(hQ) is a step of a discrete chain, so whatever follows steps can fo
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -14,10 +15,10 @@ from typing import Any
 
 import attrs
 import numpy as np
-from scipy.linalg import get_blas_funcs
 from scipy.sparse import csr_array, diags_array
 
 from mixwell import rates
+from mixwell.budget import check_clock
 from mixwell.errors import Declined
 from mixwell.finite.chain import FiniteChain, Sparse
 from mixwell.finite.linalg import flint_matrix
@@ -70,7 +71,7 @@ class PoissonProduct(BlockProduct):
         self.mean, self.tail, self.stride = mean, unit / 8, max(1, int(16 / mean))
         summing = (_most_terms(mean, self.tail) + 4) * (unit + 4 * ROUNDOFF)
         self.drift = 1.01 * mean * (self.drift + 3 * ROUNDOFF) + summing
-        if single and _diagonals(matrix) * self.size <= 2 * matrix.nnz:
+        if single and self.size > _SMALL and _diagonals(matrix) * self.size <= 2 * matrix.nnz:
             # Queues and reactions move by a few fixed offsets, and then no index need be read.
             self.matrix = matrix.todia()  # type: ignore[assignment]
 
@@ -79,12 +80,36 @@ class PoissonProduct(BlockProduct):
 
     def advance(self, block: Array, spare: Array, steps: int) -> tuple[Array, Array]:
         weights, total = poisson_weights(steps * self.mean, self.tail), np.zeros_like(block)
-        first, add = int(np.flatnonzero(weights)[0]), get_blas_funcs("axpy", (total,))
-        for k, weight in enumerate(weights[first:].tolist()):
+        waiting = 0 if "numba" in sys.modules else 2 * rates.LOADING
+        if (
+            self.matrix.format == "dia"
+            and block.size == self.size
+            and self.seconds(steps) > waiting
+        ):
+            return self._by_diagonals(block, weights), spare
+        first = int(np.flatnonzero(weights)[0])
+        for k, weight in enumerate(weights[first:].astype(self.kind)):
             block, spare = super().advance(block, spare, 1 if k else first)
-            add(block.reshape(-1), total.reshape(-1), a=weight)
-        block[:] = np.where(np.abs(total) < self._negligible, 0, total)
+            if self.compiled:
+                from mixwell.engine.jit.sparse_products import add_multiple
+
+                add_multiple(total.ravel(), weight, block.ravel())
+            else:
+                total += weight * block
+        np.multiply(total, np.abs(total) > self._negligible, out=block)
         return block, spare
+
+    def _by_diagonals(self, block: Array, weights: Array) -> Array:
+        from mixwell.engine.jit.sparse_products import add_powers
+
+        banded: Any = self.matrix
+        pair, total = np.tile(block.ravel(), (2, 1)), weights[0] * block
+        for done in range(1, len(weights), piece := 2 + 2 * (10**7 // self.size)):
+            add_powers(
+                banded.offsets, banded.data, pair, total.reshape(-1), weights[done : done + piece]
+            )
+            check_clock()
+        return total  # type: ignore[no-any-return]
 
 
 def _diagonals(matrix: Sparse) -> int:
