@@ -1,6 +1,8 @@
 import copy
 import heapq
 import random
+from contextlib import suppress
+from fractions import Fraction as F
 from functools import cache
 from itertools import count
 
@@ -140,6 +142,21 @@ def test_flags_in_the_start_are_replayed_as_flags():
         traced_seal(chain_from_step(step, start=[True, False]))
 
 
+def test_a_slice_may_be_weights():
+    def step(x, draw):
+        x[0] = draw.weighted([1, *x[1:3]])
+        return x
+
+    (move,) = traced_seal(chain_from_step(step, states=Cells([range(3)] * 3))).moves
+    assert law_in(move.plan, (0, 2, 0)) == {(0,): F(1, 3), (1,): F(2, 3)}
+
+
+def catches_a_refusal(x, draw):
+    with suppress(Exception):
+        x[0] = draw.integer(10**12) % 2
+    return x
+
+
 def redraws(x, draw):
     while draw.coin(0.5):
         pass
@@ -160,6 +177,7 @@ def redraws(x, draw):
         (lambda x, draw: [0.5, *x[1:]], "writes 0.5"),
         (lambda x, draw: [1 // x[0], *x[1:]], "ZeroDivisionError"),
         (lambda x, draw: draw.integer(10**12) and x, "too many"),
+        (catches_a_refusal, "too many"),
         (redraws, "one draw.choice"),
     ],
 )

@@ -27,14 +27,19 @@ class Asked(NamedTuple):
 
 
 def _key(value: Any) -> Hashable:
+    value = index(value) if isinstance(value, int) else value
     return value if type(value) in (float, int) else identity_of(number(value))
 
 
 class Script:
-    """`log` gets each draw, and `path` has the position of its outcome at the same depth."""
+    """`log` gets each draw, and `path` has the position of its outcome at the same depth.
+
+    A `refusal` is kept, as the step may catch it.
+    """
 
     def __init__(self, widest: float) -> None:
         self.widest, self.path, self.log = widest, list[int](), list[Any]()
+        self.refusal: OverBudget | None = None
         self._asked: dict[Hashable, Asked] = {}
         self._last_many: tuple[Sequence[Any], Asked] | None = None
 
@@ -43,17 +48,19 @@ class Script:
         self.log.append(asked)
         if depth == len(self.path):
             if depth >= DEEPEST:
-                raise TooManyDraws(
+                self.refusal = TooManyDraws(
                     f"one branch of the step makes over {DEEPEST} draws and reads; a loop that "
                     "redraws until it succeeds can be written as one draw.choice"
                 )
+                raise self.refusal
             self.path.append(0)
         return asked.outcomes[self.path[depth]]
 
     def integer(self, n: int) -> int:
         if (asked := self._asked.get(n := index(n))) is None:
             if n > self.widest:
-                raise OverBudget(f"a draw has {n:,} outcomes, too many to trace within the budget")
+                self.refusal = OverBudget(f"a draw has {n:,} outcomes, too many for the budget")
+                raise self.refusal
             # An empty range gets the usual complaint.
             chance = Fraction(1, n) if n > 0 else law(lambda draw: draw.integer(n))[0]
             asked = self._asked[n] = Asked(range(n), (chance,) * n)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable
 from operator import index
@@ -57,7 +58,7 @@ def _forward(name: str, function: Callable[..., object], *, both_sides: bool = F
 
 for _name in f"{_BINARY} ne lt le gt ge neg pos invert".split():
     _forward(_name, getattr(operator, f"__{_name}__"), both_sides=_name in _BINARY.split())
-for _function in abs, bool, divmod, float, format, int, pow, repr, round:
+for _function in abs, bool, divmod, float, format, int, pow, repr, round, math.trunc:
     _forward(_function.__name__, _function, both_sides=_function is divmod)
 
 

@@ -109,6 +109,8 @@ class Tracer:
         self.state.renew()
         state = self.state if self.on_lists else tuple(self.state.fresh)
         written = self.state.changes(result := self.step(state, self.script))
+        if self.script.refusal:
+            raise self.script.refusal
         self.spent += 1 if result is self.state else 1 + len(self.values) / 500
         for cell, value in written.items():
             if type(value) is not int:
