@@ -147,8 +147,8 @@ def test_a_slice_may_be_weights():
         x[0] = draw.weighted([1, *x[1:3]])
         return x
 
-    (move,) = traced_seal(chain_from_step(step, states=Cells([range(3)] * 3))).moves
-    assert law_in(move.plan, (0, 2, 0)) == {(0,): F(1, 3), (1,): F(2, 3)}
+    seal = traced_seal(chain_from_step(step, states=Cells([range(3)] * 3)))
+    assert sealed_row(seal, (0, 2, 0)) == {(0, 2, 0): F(1, 3), (1, 2, 0): F(2, 3)}
 
 
 def catches_a_refusal(x, draw):
