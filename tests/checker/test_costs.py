@@ -1,5 +1,6 @@
 """The checker accepts the true costs of random targets, and nothing less."""
 
+import random
 from fractions import Fraction
 
 import attrs
@@ -56,6 +57,29 @@ def test_edges_of_a_random_target(seed, rule):
 )
 def test_bundled_chains(words):
     require_just_enough(from_words(words), 0)
+
+
+@pytest.mark.parametrize("seed", [110, 111])
+def test_an_authors_regions_with_values_out_of_order(seed):
+    chance = random.Random(seed)
+
+    class Scrambled(mixwell.RegionChain):
+        graph = mixwell.as_graph(chance.choice(["path:4", "cycle:4"]))
+        values, region = chance.choice([(0, 1), (1, 0), (2, -1, 0)]), "edge"
+        weights = tuple(
+            mixwell.exp(chance.randint(-2, 2)) if seed % 2 else chance.randint(1, 3)
+            for _ in range(11)
+        )
+
+        def redraw(self, patch, draw):
+            seen, count = 2 * sum(patch.around(0)) + sum(patch.around(1)), len(self.values)
+            picks = [(seen * (k % 2 + 1) + k) % 11 for k in range(count**2)]
+            for cell, k in enumerate(
+                divmod(draw.weighted([self.weights[k] for k in picks]), count)
+            ):
+                patch.set(cell, self.values[k])
+
+    require_just_enough(Scrambled(), seed)
 
 
 @pytest.mark.parametrize("twins", [[[0], [1], [2], [3]], [[0, 1], [2, 3]], [[0], [1, 2, 3]]])

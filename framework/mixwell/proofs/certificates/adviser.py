@@ -43,7 +43,10 @@ class SearchingAdviser:
     ) -> Iterator[Plan]:
         yield cheapest_plan(rows, first, second)
         # Many plans may cost that least total, and not all of them keep each cell within its limit.
+        # The search may have taken the two sides in the other order, and its limits may be exact.
         if min(limit.each) < min(limit.total, Fraction(1)):
+            sinks, sources, masses = cheapest_plan(rows, second, first)
+            yield sources, sinks, masses
             yield _balanced_plan(rows, first - second, unit, limit)
 
     def symmetries(
