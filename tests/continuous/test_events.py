@@ -119,3 +119,17 @@ def test_boxes_give_a_time_and_perfect_samples():
     law = expm(50 * mixwell.inspect(wards).matrix.toarray())[0].reshape(4, 4).sum(axis=1)
     assert np.bincount(drawn.samples[:, 0]) / 400 == pytest.approx(law, abs=0.07)
     assert Fraction(wards.rate) == 2 * (3 + 2 * Fraction(27, 10))
+
+
+@pytest.mark.parametrize("states", [None, [range(4)]])
+def test_a_rate_that_needs_a_real_list_keeps_its_value(states):
+    events = [({0: +1}, lambda x: 2 * (x[0] < 3)), ({0: -1}, lambda x: np.log1p(x).sum())]
+    weights = np.cumprod([1, *(2 / np.log1p([1, 2, 3]))])
+    found = mixwell.expect(mixwell.chain_from_rates(events, start=[0], states=states), sum)
+    assert found.mean == pytest.approx(weights @ range(4) / weights.sum())
+
+
+def test_a_start_that_the_events_never_reach_is_refused():
+    chain = mixwell.chain_from_rates([({0: -1}, lambda x: x[0])], start=[3])
+    with pytest.raises(mixwell.InputError, match="state"):
+        mixwell.sample(chain, time=1, start=(5,))

@@ -85,8 +85,15 @@ def _rate_at(rate: Rate, state: Sequence[int]) -> Fraction:
     return found
 
 
-def _reached(events: list[Event], start: tuple[int, ...]) -> list[range]:
-    """Each cell's range over the states that the start leads to."""
+def _outcome(rate: Rate, state: Sequence[int]) -> Fraction | Exception:
+    try:
+        return _rate_at(rate, state)
+    except Exception as error:
+        return error
+
+
+def _reached(events: list[Event], start: tuple[int, ...]) -> Reachable:
+    """The states that the start leads to. From any other, the tables would give wrong rates."""
     seen, queue = {start}, [start]
     for state in queue:
         for number, (change, rate) in enumerate(events):
@@ -101,7 +108,7 @@ def _reached(events: list[Event], start: tuple[int, ...]) -> list[range]:
                 f"the events lead to over {len(queue) - len(events):,} states, such as {state}, and "
                 "may have no limit; give each cell one, as in states=[range(101), range(51)]"
             )
-    return [range(min(values), max(values) + 1) for values in zip(*queue, strict=True)]
+    return Reachable(start, frozenset(seen))
 
 
 def _table(
@@ -129,16 +136,17 @@ def _table(
         for case in product(*(ranges[cell] for cell in cells)):
             for cell, value in zip(cells, case, strict=True):
                 state[cell] = value
-            try:
-                stand_in.renew()
-                table.append(_rate_at(rate, stand_in))
-                if table[-1] != _rate_at(rate, state.copy()):
-                    raise InputError("its rate must depend on nothing but the values of the cells")
-            except Exception as error:
-                if not forgiving:
-                    where = "".join(f" at x[{cell}] = {state[cell]}," for cell in sorted(read))
-                    raise InputError(f"{where} {error}".strip()) from error
-                table.append(Fraction(0))
+            stand_in.renew()
+            traced, real = (_outcome(rate, one) for one in (stand_in, state.copy()))
+            if isinstance(real, Exception) and not forgiving:
+                where = "".join(f" at x[{cell}] = {state[cell]}," for cell in sorted(read))
+                raise InputError(f"{where} {real}".strip()) from real
+            if type(traced) is not type(real):
+                # It needs a real list, so there is no telling what it reads.
+                read.update(range(len(state)))
+            elif isinstance(real, Fraction) and traced != real:
+                raise InputError("its rate must depend on nothing but the values of the cells")
+            table.append(real if isinstance(real, Fraction) else Fraction(0))
             if len(read) > len(cells):
                 break
         else:
@@ -201,7 +209,10 @@ def chain_from_rates(
         0.210526...
     """
     events, start = _checked(events, start)
-    cells = states if isinstance(states, Cells) else Cells(states or _reached(events, start))
+    reached = None if states else _reached(events, start)
+    if reached is not None:
+        states = [range(min(one), max(one) + 1) for one in zip(*reached.known or (), strict=True)]
+    cells = states if isinstance(states, Cells) else Cells(states or ())
     ranges: Any = cells.ranges.values
     if start not in cells:
         raise InputError(f"the start {start} is not among the states")
@@ -210,7 +221,7 @@ def chain_from_rates(
     peaks, terms, origins, shares = [], [], [], list[Fraction]()
     for number, (change, rate) in enumerate(events):
         with located(f"event {number}"):
-            read, table = _table(rate, ranges, forgiving=states is None)
+            read, table = _table(rate, ranges, forgiving=reached is not None)
             guards = _guards(change, cells, ranges)
         if peak := max(table):
             strides = [math.prod(len(ranges[k]) for k in read[j + 1 :]) for j in range(len(read))]
@@ -225,7 +236,7 @@ def chain_from_rates(
     for kind in zip(*terms, strict=True):
         # A compiled list cannot be empty.
         lists += [0, *accumulate(map(len, kind))], [n for each in kind for n in each] or [0]
-    base = EventStep(cells if states else Reachable(start), peaks, *lists, origins, shares)  # type: ignore[call-arg]
+    base = EventStep(reached or cells, peaks, *lists, origins, shares)  # type: ignore[call-arg]
     ends = (
         (k, end)
         for k, one in enumerate(ranges)

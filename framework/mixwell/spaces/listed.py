@@ -155,9 +155,11 @@ class Reachable:
     """The space of whatever states the chain reaches from `start`."""
 
     start: State = attrs.field(converter=at_rest)
+    known: frozenset[State] | None = attrs.field(default=None, eq=False, repr=False)
+    """All of them, if they have been found."""
 
     def __contains__(self, state: State) -> bool:
-        return True
+        return self.known is None or state in self.known
 
     def member(self) -> State:
         return self.start
