@@ -106,8 +106,10 @@ def test_a_new_chain_is_proved_on_a_large_graph_from_its_update_alone():
     proof = mixwell.prove(Gossip("regular:4,100000"))
     assert proof.contraction == 1 - Fraction(1, 3) / 100_000
     assert (proof.facts["derived"], proof.facts["by_formula"]) == (1, 0)
+    verdict = mixwell.verify(proof)
+    assert (verdict.steps, verdict.sealed_only) == (proof.steps, True)
     with pytest.raises(mixwell.InputError, match="defined in Python"):
-        mixwell.verify(proof)
+        mixwell.verify(proof, graph="cycle:5")
 
 
 def test_a_failure_is_shown_in_the_users_names(cli, tmp_path):
