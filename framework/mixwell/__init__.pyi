@@ -70,6 +70,7 @@ from .compose.patch_coupling import PatchCoupling as PatchCoupling
 from .compose.region_chain import RegionChain as RegionChain
 from .compose.sites import SiteChain as SiteChain
 from .compose.statistics import Statistic as Statistic
+from .compose.tracing.sealing import is_on_cells as is_on_cells
 from .compose.tracing.sealing import traced_seal as traced_seal
 from .compose.weight_functions import WeightChain as WeightChain
 from .compose.weight_functions import chain_from_weight as chain_from_weight

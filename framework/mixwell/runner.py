@@ -28,6 +28,7 @@ from mixwell.compose.asking import take_in_changes
 from mixwell.compose.conditions import is_fitted, supposing
 from mixwell.compose.product import sole_factor
 from mixwell.compose.supports import supported_target
+from mixwell.compose.tracing.sealing import sharing_traces
 from mixwell.continuous import NO_STEPS, Continuous, timed
 from mixwell.engine.lazy import Lazy
 from mixwell.errors import (
@@ -65,6 +66,7 @@ PROTOCOLS = {
 }
 
 
+@sharing_traces()
 def analyze(
     chain: Chain,
     eps: Numeral = 0.25,

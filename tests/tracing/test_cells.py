@@ -1,3 +1,4 @@
+import math
 import random
 from itertools import product
 
@@ -27,6 +28,7 @@ def test_a_space_lists_just_the_lists_that_meet_its_rules(seed):
     assert sorted(space.states()) == sorted(wanted)
     assert {x for x in product(range(-2, 8), repeat=n) if x in space} == wanted
     assert space.member() in wanted
+    assert space.least_log_size() <= math.log(len(wanted)) + 1e-9
     cells = chance.sample(range(n), 2)
     assert {(x[cells[0]], x[cells[1]]) for x in wanted} <= set(space.ranges.cases(cells))
 

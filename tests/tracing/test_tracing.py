@@ -11,13 +11,12 @@ import pytest
 import mixwell
 import plain_steps as steps
 from mixwell import Cells, Declined, chain_from_step, traced_seal
-from mixwell.sealed.moves import law_in
 
 
 def sealed_row(seal, x):
     row = {}
     for move in seal.moves:
-        for cells, chance in law_in(move.plan, tuple(x[k] for k in move.places)).items():
+        for cells, chance in move.law(tuple(x[k] for k in move.places)).items():
             changed = dict(zip(move.places, cells, strict=False))
             y = tuple(changed.get(k, value) for k, value in enumerate(x))
             row[y] = row.get(y, 0) + move.chance * chance

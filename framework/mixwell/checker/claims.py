@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Protocol, TypeAlias
 
@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 
 from mixwell.errors import Declined
+from mixwell.sealed.trees import Case
 from mixwell.values import Array
 
 Term: TypeAlias = tuple[int, tuple[int, ...]]
@@ -82,6 +83,14 @@ class ByRegions:
 
 
 @attrs.frozen(eq=False)
+class ByMoves:
+    """For a traced step: weighted l1 distance if `by_position`, and else Hamming distance."""
+
+    weights: Array
+    by_position: bool
+
+
+@attrs.frozen(eq=False)
 class ByDegrees:
     """By a vertex's degree, the cost of its move: if it differs itself, and if a neighbour does."""
 
@@ -125,6 +134,11 @@ class Adviser(Protocol):
     ) -> Iterable[Plan]:
         """Ways to move what the `first` masses have over the `second`, one of which should meet the
         limit. Mass k lies on the cells' values `rows[k]`."""
+
+    def matches(
+        self, more: Mapping[Case, Fraction], less: Mapping[Case, Fraction], costs: Sequence[int]
+    ) -> Iterable[tuple[Case, Case]]:
+        """The order in which to move all that can be moved from one of `more` to one of `less`."""
 
     def symmetries(
         self, cells: int, terms: tuple[Term, ...], unordered: frozenset[int], ends: tuple[int, int]

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from mixwell.checker.claims import (
     Adviser,
     ByDegrees,
+    ByMoves,
     ByPairs,
     ByRegions,
     ByWeights,
@@ -19,13 +20,14 @@ from mixwell.checker.degrees import check_degrees
 from mixwell.checker.influences import check_weights
 from mixwell.checker.pairs import check_pairs
 from mixwell.checker.regions import check_regions
+from mixwell.checker.traced import check_moves
 from mixwell.checker.windows import check_windows
 from mixwell.numbers import Number, flint, show
 from mixwell.sealed.seal import Sealed
 
 Rows: TypeAlias = Sequence[dict[int, Number]]
 """A listed chain's seal: for each state, the law of the next one's number."""
-Reasoning: TypeAlias = ByWeights | ByRegions | ByDegrees | ByWindows | ByPairs
+Reasoning: TypeAlias = ByWeights | ByRegions | ByMoves | ByDegrees | ByWindows | ByPairs
 Facts: TypeAlias = dict[str, Any]
 """What the checker established. `spread` is the diameter over the least distance."""
 _EXACT_BITS = 10**6
@@ -41,7 +43,8 @@ def check_rate(seal: Sealed | Rows, proof: Reasoning, rate: Fraction, adviser: A
         assert not isinstance(seal, Sealed)
         return check_pairs(seal, proof, rate, adviser)
     assert isinstance(seal, Sealed)
-    local = seal.is_by_target if seal.cases is None else seal.rule is None
+    need(isinstance(proof, ByMoves) == bool(seal.moves), "the proof is about another kind of step")
+    local = seal.is_by_target if seal.cases is None and not seal.moves else seal.rule is None
     need(local and seal.scan == "random", "the chain does not make one random local move at a time")
     need(0 < seal.moving <= 1, "the chance that a step moves must be above 0, and at most 1")
     for_all = seal.max_degree is not None
@@ -50,6 +53,8 @@ def check_rate(seal: Sealed | Rows, proof: Reasoning, rate: Fraction, adviser: A
     gain = (1 - rate) / seal.moving
     if isinstance(proof, ByDegrees):
         return check_degrees(seal, proof, gain, adviser)
+    if isinstance(proof, ByMoves):
+        return check_moves(seal, proof, gain, adviser)
     if isinstance(proof, ByRegions):
         return check_regions(seal, proof, gain, adviser)
     need(seal.regions is None, "the chain does not update one vertex at a time")

@@ -17,6 +17,7 @@ from mixwell.components import describe_instance
 from mixwell.compose.all_graphs import max_degree_of
 from mixwell.compose.conditions import condition_of, joined
 from mixwell.compose.product import sole_factor
+from mixwell.compose.tracing.sealing import sharing_traces
 from mixwell.errors import Declined, InputError, OverBudget
 from mixwell.numbers import Numeral
 from mixwell.problem import Problem
@@ -29,6 +30,7 @@ from mixwell.spaces import describe
 Failures = list[tuple[str, Declined]]
 
 
+@sharing_traces()
 def prove(
     chain: Chain,
     eps: Numeral = 0.25,

@@ -18,6 +18,7 @@ from mixwell.commands import sample_files as files
 from mixwell.commands import sample_objects as objects
 from mixwell.commands.samplers import SampleRequest, SamplingPlan
 from mixwell.components import describe_instance
+from mixwell.compose.tracing.sealing import sharing_traces
 from mixwell.continuous import as_time
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.running.batches import states_in
@@ -109,6 +110,7 @@ class Samples(Displayed):
         return self.block_of_states
 
 
+@sharing_traces()
 def sample(
     chain: Chain,
     samples: int = 1,

@@ -18,6 +18,7 @@ from mixwell.commands.threshold_search import Attempt, Search, Value, range_of
 from mixwell.components import describe_instance, did_you_mean, flag
 from mixwell.compose.all_graphs import AllGraphs, bound_of, max_degree_of
 from mixwell.compose.conditions import condition_of
+from mixwell.compose.tracing.sealing import sharing_traces
 from mixwell.errors import Declined, InputError, NotApplicable, StepError
 from mixwell.numbers import Numeral
 from mixwell.problem import Problem, tolerance
@@ -175,6 +176,7 @@ class _Unlisted(Problem):
         raise NotApplicable("the states are not listed")
 
 
+@sharing_traces()
 def _attempt(problem: Problem, theorems: list[Entry]) -> Attempt:
     """By a path coupling argument, or failing that by one of the `theorems`."""
     instance = describe_instance(problem.chain, problem.registry)

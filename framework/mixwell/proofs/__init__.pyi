@@ -18,6 +18,7 @@ from .local.influences import influences_of as influences_of
 from .local.patches import Patches as Patches
 from .local.region_costs import RegionCosts as RegionCosts
 from .local.region_costs import region_costs as region_costs
+from .local.traced import traced_contraction as traced_contraction
 from .local.weights import Weighting as Weighting
 from .local.weights import best_weights as best_weights
 from .local.windows import LONGEST as LONGEST

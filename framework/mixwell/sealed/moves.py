@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 
 import attrs
 
-from mixwell.errors import Declined
 from mixwell.numbers import Number
 from mixwell.sealed.trees import Case, Law
 
@@ -38,16 +37,19 @@ class Move:
     changes: int
     plan: Plan
 
+    def law(self, case: Case) -> Law:
+        """Of the values that it leaves in the cells that it may change, given those at its places."""
+        return _law(self.plan, case)
 
-def law_in(plan: Plan, case: Case) -> Law:
-    """Of the values that a move leaves in the cells that it may change."""
+
+def _law(plan: Plan, case: Case) -> Law:
     while isinstance(plan, Fork) and plan.place is not None:
         plan = plan.following[plan.given.index(case[plan.place])]
     if not isinstance(plan, Fork):
         return {tuple(case[k] if new is None else new for k, new in enumerate(plan)): Fraction(1)}
     found = Law()
     for chance, following in zip(plan.given, plan.following, strict=True):
-        for cells, share in (law := law_in(following, case)).items():
+        for cells, share in (law := _law(following, case)).items():
             share = chance * share if len(law) > 1 else chance
             found[cells] = found[cells] + share if cells in found else share
     return found if len(found) > 1 else dict.fromkeys(found, Fraction(1))
@@ -103,14 +105,14 @@ class Ranges:
         bounds = tuple(self.implied.get((u, v)) for u in cells for v in cells if self.implied)
         return tuple(self.values[cell] for cell in cells), bounds
 
-    def require_shortest_paths(self, *, by_position: bool) -> None:
-        """Declines unless the distance is that along adjacent pairs within the space. Those move
-        one cell, by one position if `by_position`; or with a total, one up and another down."""
+    def lack_of_paths(self, *, by_position: bool) -> str | None:
+        """Why the distance may not be that along adjacent pairs within the space. Those move one
+        cell, by one position if `by_position`; or with a total, one up and another down."""
         if self.differences and self.total is not None:
-            raise Declined("no shortest paths are known in a space with differences and a total")
+            return "no shortest paths are known in a space with differences and a total"
         ruled = self.differences or self.total is not None
         if ruled and not by_position and max(map(len, self.values)) > 2:
-            raise Declined("a space with differences or a total takes the metric l1")
+            return "a space with differences or a total takes the metric l1"
         # A cycle of bounds that add up to 0 is tight in every state, and so in the least.
         tight = TopologicalSorter[int]()
         for (u, v), most in self.differences.items():
@@ -120,7 +122,8 @@ class Ranges:
         try:
             tight.prepare()
         except CycleError as error:
-            raise Declined(
-                f"the differences around the cells {str(error.args[1][1:])[:99]} add up to 0, so "
-                "none of them can move alone; keep one of those cells, and drop the others"
-            ) from None
+            return (
+                f"the differences around the cells {error.args[1][1:]!s:.99} add up to 0, so none "
+                "of them can move alone; keep one of those cells, and drop the others"
+            )
+        return None

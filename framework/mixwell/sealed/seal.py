@@ -49,6 +49,8 @@ class Sealed:
     regions: Regions | None = None
     moves: tuple[Move, ...] = ()
     ranges: Ranges | None = None
+    grown_from: str | None = None
+    """The start, in words, if the ranges are only known to hold the states that it reaches."""
     scan: Scan = "random"
     visits: Array | None = None
     """Unless the scan is random, the moves in the order in which one step makes them all."""

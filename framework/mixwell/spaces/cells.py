@@ -118,9 +118,18 @@ class Cells:
         return tuple(state)
 
     def least_log_size(self) -> float:
-        """The exact figure, if there are no differences and no total."""
-        free = not self.differences and self.total is None
-        return sum(math.log(len(one)) for one in self.values) if free else 0
+        """Exact without a rule. With one, from cells of a state that can change independently."""
+        values, bounds = self.ranges.values, self.ranges.differences
+        if self.total is not None:
+            cells = [] if bounds else zip(self.member(), values, strict=True)
+            ends = [value == one[0] for value, one in cells if len(one) > 1]
+            return min(sum(ends), len(ends) - sum(ends)) * math.log(2)
+        if not bounds:
+            return sum(math.log(len(one)) for one in values)
+        # Halfway between two states is a state, and so is the cellwise maximum of two.
+        middle = [one[(len(one) - 1) // 2] for one in values]
+        held = {u for (u, v), most in bounds.items() if middle[u] - middle[v] == most}
+        return sum(len(one) > 1 for k, one in enumerate(values) if k not in held) * math.log(2)
 
     @cached_property
     def dtype(self) -> np.dtype[np.signedinteger]:

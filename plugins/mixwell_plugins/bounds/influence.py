@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 import mixwell
-from mixwell import Declined, Problem, Result, show
+from mixwell import Declined, NotApplicable, Problem, Result, show
 from mixwell.numbers import round_up
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ class Influence:
 
     Let R[u, v] bound how far, in total variation, v's value can move u's update. If weights w > 0
     have Σ_u w_u R[u, v] ≤ (1 − κ) w_v for all v, then d(t) ≤ (1 − κ/n)ᵗ Σw / min w (Dyer, Goldberg
-    and Jerrum 2009; Hayes 2006).
+    and Jerrum 2009; Hayes 2006). A plain step that changes one cell at a time is traced, and may
+    contract under `l1` instead.
 
     >>> cube = mixwell.create("hypercube", dimension=1000)
     >>> mixwell.analyze(cube, bounds="influence").mixing_time.upper
@@ -34,6 +35,8 @@ class Influence:
     continuous = True
 
     def evaluate(self, problem: Problem) -> Result:
+        if is_plain(problem):
+            problem.skip_if_settled("mixwell prove looks for a proof")
         return self.argue(problem).result(problem.eps)
 
     def argue(self, problem: Problem) -> Argument:
@@ -41,6 +44,10 @@ class Influence:
 
         # Whether influences gave a proof, for the bounds that would find the same ones.
         problem.shared[Influence] = False
+        if is_plain(problem):
+            if not changes_one_cell(problem):
+                raise NotApplicable("a move changes several cells, which is for local-coupling")
+            return mixwell.proofs.traced_contraction(problem)
         influences = influences_of(Patches(problem.base, problem.budget), checked=False)
         found, graph = best_weights(influences, problem.eps, problem.budget), influences.graph
         rate = problem.slowed(1 - (1 - found.load) / graph.n)
@@ -73,6 +80,17 @@ class Influence:
             },
             condition=influences.condition,
         )
+
+
+def is_plain(problem: Problem) -> bool:
+    """Whether the step is its author's own function, and may be traced."""
+    return mixwell.seal_of(problem.base) is None and mixwell.is_on_cells(problem.base)
+
+
+def changes_one_cell(problem: Problem) -> bool:
+    return all(
+        move.changes <= 1 for move in mixwell.traced_seal(problem.base, problem.budget).moves
+    )
 
 
 def _spreading(influences: Influences, found: Weighting, pick: Fraction) -> dict[str, object]:

@@ -22,6 +22,7 @@ from mixwell.commands.statistic import StatisticLike, statistic_of
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import joined, supposing
 from mixwell.compose.statistics import Statistic
+from mixwell.compose.tracing.sealing import sharing_traces
 from mixwell.engine.draws.seeds import seed_or_fresh
 from mixwell.engine.lazy import split_laziness
 from mixwell.errors import Declined, InputError, WorkersLost
@@ -59,6 +60,7 @@ class Expectation(Mean, Displayed):
         return data_frame(columns, index=self.labels or [self.statistic])
 
 
+@sharing_traces()
 def expect(
     chain: Chain,
     statistic: StatisticLike,

@@ -24,6 +24,7 @@ from mixwell.sealed.moves import Fork, Move, Plan, Ranges
 from mixwell.sealed.seal import Sealed
 from mixwell.spaces import Cells, Reachable
 from mixwell.spaces.assignments import membership_of
+from mixwell.spaces.listed import brief_text
 
 # Moves that change the same cells are merged if that makes no more cases, or at most so many.
 _FEW_CASES = 2**8
@@ -68,18 +69,22 @@ def traced_seal(chain: Chain, budget: Budget | None = None) -> Sealed:
     return found
 
 
-def _ranges_of(chain: Chain) -> Ranges:
-    if type(space := chain.space) is Cells:
-        return space.ranges
-    if type(space) is Reachable:
-        if type(start := space.start) is tuple and start and {*map(type, start)} <= {int, bool}:
-            return Ranges([(int(value),) for value in start])
+def is_on_cells(chain: Chain) -> bool:
+    """Whether the chain's states are lists of whole numbers whose ranges `traced_seal` can find."""
+    if type(space := chain.space) is Reachable:
+        return type(space.start) is tuple and {int, bool} >= {*map(type, space.start)} > set()
+    if (rule := membership_of(space)) is None:
+        return type(space) is Cells
     # A seal's update is defined on all assignments, allowed or not.
-    elif (rule := membership_of(space)) and (
-        stepper_of(chain) or (rule.table is not None and rule.table.all())
-    ):
-        return Cells([rule.values] * rule.graph.n).ranges
-    raise NotApplicable("it is for steps on lists of whole numbers, with Cells or a start")
+    return bool(stepper_of(chain) or (rule.table is not None and rule.table.all()))
+
+
+def _ranges_of(chain: Chain) -> Ranges:
+    if not is_on_cells(chain):
+        raise NotApplicable("it is for steps on lists of whole numbers, with Cells or a start")
+    if rule := membership_of(space := chain.space):
+        space = Cells([rule.values] * rule.graph.n)
+    return space.ranges if type(space) is Cells else Ranges([(int(a),) for a in space.member()])
 
 
 def _sealed(chain: Chain, budget: Budget) -> Sealed:
@@ -93,6 +98,7 @@ def _sealed(chain: Chain, budget: Budget) -> Sealed:
         values=range(min(one[0] for one in values), max(one[-1] for one in values) + 1),
         moves=moves,
         ranges=tracer.ranges,
+        grown_from=brief_text(chain.space, chain.space.member()) if growing else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any
@@ -15,6 +15,8 @@ from mixwell.errors import ContradictionError
 from mixwell.graph import Array
 from mixwell.proofs.local.costs import cheapest_plan
 from mixwell.proofs.local.shapes import PatchShape
+from mixwell.proofs.path_coupling.transport import cheapest_flows
+from mixwell.sealed.trees import Case
 
 # The solver's tolerance is absolute, so probabilities are scaled to this.
 _SCALE = 2.0**20
@@ -48,6 +50,18 @@ class SearchingAdviser:
             sinks, sources, masses = cheapest_plan(rows, second, first)
             yield sources, sinks, masses
             yield _balanced_plan(rows, first - second, unit, limit)
+
+    def matches(
+        self, more: Mapping[Case, Fraction], less: Mapping[Case, Fraction], costs: Sequence[int]
+    ) -> Iterator[tuple[Case, Case]]:
+        """The cheapest plan is a forest, and is made again by filling it from its leaves."""
+        sums = [np.array([0, *side.values()], float).cumsum() for side in (more, less)]
+        supply, demand = (np.diff(np.rint(s / s[-1] * _SCALE**2)).astype(int)[None] for s in sums)
+        flows = cheapest_flows(supply, demand, np.reshape(costs, (1, len(more), -1)) / max(costs))
+        used, sources, sinks = flows[0] > 0, list(more), list(less)
+        while (leaves := used & ((used.sum(axis=0) == 1) | (used.sum(axis=1) == 1)[:, None])).any():
+            yield from ((sources[i], sinks[j]) for i, j in np.argwhere(leaves).tolist())
+            used &= ~leaves
 
     def symmetries(
         self, cells: int, terms: tuple[Term, ...], unordered: frozenset[int], ends: tuple[int, int]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from mixwell.results import Evidence, Result
 from mixwell.transfers import Decay
 
 if TYPE_CHECKING:
+    from mixwell.checker.claims import ByMoves
     from mixwell.graph import Array
     from mixwell.proofs.certificates.checked import Checked
     from mixwell.proofs.local.bounded_degree import DegreeCosts
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from mixwell.proofs.local.weights import Weighting
     from mixwell.proofs.local.windows import Windows
     from mixwell.proofs.path_coupling.contraction import Contraction
-    from mixwell.protocols import Chain
+    from mixwell.protocols import Chain, State
 
 
 @attrs.frozen(eq=False)
@@ -34,7 +35,7 @@ class LocalSupport:
     optimal coupling's.
     """
 
-    analysis: RegionCosts | Windows | DegreeCosts
+    analysis: RegionCosts | Windows | DegreeCosts | ByMoves
     chosen: Array | None = None
     coupling: str | None = None
 
@@ -57,6 +58,8 @@ class Argument:
     details: Mapping[str, object]
     condition: str | None = None
     for_all_graphs: bool = False
+    distance: Callable[[State, State], Fraction | None] | None = None
+    """For a traced step, over the least distance. It gives None for states that it does not cover."""
 
     @property
     def evidence(self) -> Evidence:

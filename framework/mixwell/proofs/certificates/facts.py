@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mixwell.checker.claims import ByDegrees, ByPairs, ByRegions, ByWeights, ByWindows
+from mixwell.checker.claims import ByDegrees, ByMoves, ByPairs, ByRegions, ByWeights, ByWindows
 from mixwell.checker.contraction import Facts
 from mixwell.checker.degrees import degree_gains
 from mixwell.proofs.certificates.checked import Checked, ListedSeal
+from mixwell.proofs.certificates.traced import moves_facts
 from mixwell.proofs.local.bounded_degree import DegreeCosts
 from mixwell.proofs.local.region_costs import RegionCosts
 from mixwell.sealed.seal import Sealed
@@ -39,6 +40,8 @@ def facts_of(found: Checked, support: LocalSupport | None = None) -> Facts:
         facts["forbidden"] = seal.forbidden
     if support and support.coupling:
         facts["coupling"] = support.coupling
+    if isinstance(proof, ByMoves):
+        return moves_facts(facts, seal, proof, MOST_CLASSES)
     if isinstance(proof, ByDegrees):
         if isinstance(searched, DegreeCosts):
             costs = (searched.found.costs[k] for k in searched.shape_of)

@@ -9,7 +9,15 @@ from typing import Any, cast
 import numpy as np
 
 import mixwell
-from mixwell.checker.claims import ByDegrees, ByPairs, ByRegions, ByWeights, ByWindows, need
+from mixwell.checker.claims import (
+    ByDegrees,
+    ByMoves,
+    ByPairs,
+    ByRegions,
+    ByWeights,
+    ByWindows,
+    need,
+)
 from mixwell.proofs.certificates.arguments import Argument, LocalSupport
 from mixwell.proofs.certificates.checked import ListedSeal
 from mixwell.proofs.certificates.fields import Certificate, Instance, stored
@@ -64,6 +72,9 @@ def _proof(argument: Argument) -> dict[str, object]:
             "table_of": table_of.tolist(),
             "supposed": np.unique(table_of[proof.influences.supposed]).tolist(),
         }
+    if isinstance(proof, ByMoves):
+        metric = "l1" if proof.by_position else "hamming"
+        return {"kind": "moves", "metric": metric, "weights": proof.weights.tolist()}
     if isinstance(proof, ByDegrees):
         costs = {"own": _texts(proof.own), "neighbor": _texts(proof.neighbor)}
         return {"kind": "degrees", "redraws_neighbors": seal.regions is not None, **costs}

@@ -10,6 +10,7 @@ import numpy as np
 
 from mixwell.checker.claims import (
     ByDegrees,
+    ByMoves,
     ByPairs,
     ByRegions,
     ByWeights,
@@ -94,8 +95,14 @@ def _degrees(proof: Part, seal: Sealed) -> ByDegrees:
     return ByDegrees(_costs(proof.get("own")), _costs(proof.get("neighbor")))
 
 
+def _moves(proof: Part, seal: Sealed) -> ByMoves:
+    need(proof.get("metric") in ("l1", "hamming"), "the metric is unknown")
+    return ByMoves(array(proof.get("weights"), "the weights"), proof["metric"] == "l1")
+
+
 _READERS: Mapping[str, Callable[[Part, Sealed], Reasoning]] = {
     "weights": _weights,
+    "moves": _moves,
     "regions": _regions,
     "windows": _windows,
     "degrees": _degrees,

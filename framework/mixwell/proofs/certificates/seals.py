@@ -29,6 +29,7 @@ from mixwell.proofs.certificates.fields import (
     wholes,
 )
 from mixwell.proofs.certificates.instances import restore_options
+from mixwell.proofs.certificates.traced import restore_moves, store_moves
 from mixwell.sealed.factors import Factors
 from mixwell.sealed.pairwise import Alike, Pairwise, Tabulated
 from mixwell.sealed.regions import Regions
@@ -86,6 +87,8 @@ def store_seal(seal: Sealed | ListedSeal, instance: Instance) -> dict[str, Any]:
         rows = [[k for j in sorted(r) for k in (j, numbers[identity_of(r[j])])] for r in seal.rows]
         written = list(map(_written, chances.values()))
         return {"reachable_from": seal.reachable_from, "chances": written, "rows": rows}
+    if seal.moves:
+        return store_moves(seal, _written)
     graph, values, own = seal.graph, list(seal.values), None
     if seal.max_degree is None and not in_instance(graph, instance):
         source = graph.source if graph.box else ""
@@ -168,7 +171,7 @@ def require_same_seal(stored: Part, seal: Sealed | ListedSeal, instance: Instanc
             _require_same_law(one, other)
         return
     mine = store_seal(seal, instance)
-    if mine["cases"]:
+    if mine.get("cases"):
         del mine["cases"]["laws"]
     need(_agree(stored, mine), _OTHER)
     if cases := seal.cases:
@@ -204,6 +207,8 @@ def restore_seal(stored: Part, instance: Instance, proof: Part) -> Sealed | List
     if proof["kind"] == "pairs":
         states, start = list(map(restored, proof["states"])), stored["reachable_from"]
         return ListedSeal(states, _rows(stored, len(states)), Listed(states), start and str(start))
+    if proof["kind"] == "moves":
+        return restore_moves(stored, _number)
     graph, values = _graph(stored, instance), stored["values"]
     if type(values) is int:
         values = range(whole(values, "the number of values", 1, limits.VALUES))

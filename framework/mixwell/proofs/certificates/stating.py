@@ -9,6 +9,7 @@ import numpy as np
 
 from mixwell.checker.claims import (
     ByDegrees,
+    ByMoves,
     ByPairs,
     ByRegions,
     ByWeights,
@@ -21,6 +22,7 @@ from mixwell.engine.local.steppers import seal_of, stepper_of
 from mixwell.proofs.certificates.adviser import contradicting_rejection
 from mixwell.proofs.certificates.arguments import Argument, LocalSupport
 from mixwell.proofs.certificates.checked import Checked, checked, seal_on
+from mixwell.proofs.certificates.traced import traced_to_check
 from mixwell.proofs.local.bounded_degree import DegreeCosts
 from mixwell.proofs.local.groups import require_own_space
 from mixwell.proofs.local.influences import Influences
@@ -38,6 +40,8 @@ def check_argument(argument: Argument) -> Checked:
         if isinstance(support, Contraction):
             listed = seal_on(list(support.geometry.states), chain)
             return checked(listed, _pairs(support), argument.rate)
+        if isinstance(support, LocalSupport) and isinstance(support.analysis, ByMoves):
+            return checked(traced_to_check(chain), support.analysis, argument.rate)
         proof, no_order = _local(support)
         return checked(seal_to_check(chain, no_order), proof, argument.rate)
 
@@ -64,6 +68,7 @@ def _local(support: LocalSupport | tuple[Influences, Weighting]) -> tuple[Reason
     if isinstance(found, DegreeCosts):
         return ByDegrees(found.own, found.neighbor), found.found.seal.condition
     assert chosen is not None
+    assert not isinstance(found, ByMoves)
     if isinstance(found, Windows):
         return ByWindows(found.sides, np.array(found.offsets), found.keys, chosen), None
     return ByRegions(chosen, found.patches), found.seal.condition

@@ -20,6 +20,7 @@ from mixwell.proofs.certificates.fields import Certificate, array, fraction, ite
 from mixwell.proofs.certificates.reading import reasoning_in, require_true_tables
 from mixwell.proofs.certificates.seals import require_same_seal, restore_seal
 from mixwell.proofs.certificates.stating import seal_to_check
+from mixwell.proofs.certificates.traced import traced_to_check
 from mixwell.proofs.local.influences import influences_of
 from mixwell.proofs.local.patches import Patches
 from mixwell.protocols import Chain
@@ -50,6 +51,8 @@ def check_certificate(certificate: Certificate, chain: Chain | None) -> Facts:
             seal = restore_seal(stored, instance, proof)
         elif proof["kind"] == "pairs":
             seal = seal_on(states_named(proof["states"], chain), chain)
+        elif proof["kind"] == "moves":
+            seal = traced_to_check(chain)
         elif certificate["format_version"] >= 3:
             seal = _as_supposed(stored, chain)
         else:

@@ -50,7 +50,8 @@ def argument(proof: Proof, most_rows: int) -> tuple[list[str], Table | None]:
 
 def _totals(facts: Facts) -> tuple[str | None, int]:
     """What the table's rows count, and how many of them there are."""
-    unit = {"weights": "vertices", "pairs": "pairs", "windows": "windows"}.get(facts["kind"])
+    units = {"weights": "vertices", "pairs": "pairs", "windows": "windows", "moves": "changes"}
+    unit = units.get(facts["kind"])
     return unit, facts[unit] if unit else facts["rows"]
 
 
@@ -273,7 +274,42 @@ def _by_degrees(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
     ], _table("The costs, by degree.", rows)
 
 
+def _by_moves(proof: Proof, facts: Facts) -> tuple[list[str], Table]:
+    rows = [
+        {
+            "changes": f"{row['changes']:,}",
+            "distance": _span(row["least"], row["most"]),
+            "contraction": _up(1 - facts["moving"] * row["gain"]),
+            "one of them": ", ".join(f"x[{cell}]: {a} or {b}" for cell, a, b in row["example"]),
+        }
+        for row in facts["classes"]
+    ]
+    rule, verb = "", "Make" if facts["moving"] == 1 else "Hold together, or make"
+    if facts["differences"]:
+        rule = f", that meet {counted(facts['differences'], 'bound')} on their differences"
+    change = "one cell by one position" if facts["by_position"] else "one cell"
+    if facts["total"] is not None:
+        rule = f", that add up to {facts['total']:,}"
+        change = "one cell up by one position and another down"
+    count = "the positions by which they differ" if facts["by_position"] else "1 if they differ"
+    return [
+        f"The step was traced on the lists of $n = {facts['cells']:,}$ cells, each with at most "
+        f"{facts['values']:,} values{rule}. It picks one of {counted(facts['moves'], 'move')}, with "
+        f"chances $p_m$ that do not depend on the state. A move looks at no more than "
+        f"{counted(facts['widest'], 'cell')}, and never leaves those lists.",
+        f"Give each cell a weight $w$ {_between(facts['lightest'], facts['heaviest'])}. Let each add "
+        f"to the distance between two lists its weight times {count} there. That is the length of "
+        f"the shortest path of changes that move {change}.",
+        f"Take two lists that differ by one change $a$. {verb} the same move $m$ in both, "
+        f"{_coupling(facts)}. Let $c_m(a)$ be the most that this adds to their distance $w(a)$ on "
+        "average, whatever the move's other cells hold.",
+        f"For each of the {facts['changes']:,} changes, $Σ_m p_m c_m(a) ≤ −{_down(facts['gain'])} "
+        f"w(a)$. So the distance shrinks on average by $β = {_up(proof.contraction)}$ in a step.",
+    ], _table("The changes, in classes of one contraction, the worst first.", rows)
+
+
 _PREMISES = {
+    "moves": _by_moves,
     "weights": _by_weights,
     "pairs": _by_pairs,
     "regions": _by_regions,

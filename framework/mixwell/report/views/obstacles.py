@@ -26,6 +26,8 @@ def obstacle(example: object) -> list[str]:
         if (rest := example["neighbors"] - len(example["spreads"])) > 0:
             lines.append(f"  and likewise at {counted(rest, 'more neighbour')}")
         return lines
+    if "rises" in example:
+        return _at_cells(example)
     if "region" in example:
         return _at_patch(example)
     if "moves_apart" not in example:
@@ -71,4 +73,19 @@ def _at_patch(example: Mapping[str, Any]) -> list[str]:
         sides = f"x → {cells(move['x'])}, y → {cells(move['y'])}"
         chance = value_text(move["probability"])
         lines.append(f"  with probability {chance}: {sides} (distance {move['distance']})")
+    return lines
+
+
+def _at_cells(example: Mapping[str, Any]) -> list[str]:
+    apart = " and ".join(f"x[{k}] = {a} but y[{k}] = {b}" for k, a, b in example["differences"])
+    lines = [f"Take two states that agree except that {apart}."]
+    if not example["rises"]:
+        return [f"{lines[0]} No move looks there."]
+    lines[0] += " At worst, these moves add so much of their distance to it in a step:"
+    for move in example["rises"]:
+        where = ", ".join(f"x[{cell}] = {value}" for cell, value in sorted(move["where"].items()))
+        cells = ", ".join(f"x[{cell}]" for cell in move["cells"])
+        lines.append(f"  {move['rise']:+.4g}: the move of {cells}{where and ', where '}{where}")
+    if (rest := example["moves"] - len(example["rises"])) > 0:
+        lines.append(f"  and {counted(rest, 'more move')}, which add or remove less")
     return lines

@@ -8,20 +8,20 @@ dominates, and is dominated by, variables with those moments.
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import attrs
 import numpy as np
 
 import mixwell
-from mixwell import Array, Budget, Chain
+from mixwell import Array, Budget, Chain, rates
 from mixwell.numbers import to_arb
 from mixwell.proofs import Influences, Patches, best_weights
-from mixwell_plugins.bounds.coupons.chances import UNIT, UpdateChances
+from mixwell_plugins.bounds.coupons.chances import UNIT, UpdateChances, above, below
 
 if TYPE_CHECKING:
     from flint import arb
@@ -52,12 +52,55 @@ def coupon_bounds(chain: Chain, eps: Fraction, budget: Budget) -> list[Unmixed]:
     graph = sites.chain.graph
     pick = moving / graph.n
     starts = list(_starts(sites))
-    found = [_by_last_updates(sites, start, pick, eps) for start in starts]
+    found = [_by_last_updates(_classes(sites, start), pick, eps) for start in starts]
     apart = max(int(np.count_nonzero(start != starts[0])) for start in starts)
     if 2 * eps < 1 and apart:
         found.append(_by_two_starts(apart, pick, eps))
     if graph.m:
         found += _by_contraction(sites, pick, eps)
+    return found
+
+
+def traced_bounds(chain: Chain, eps: Fraction, budget: Budget) -> list[Unmixed]:
+    """For a plain step whose moves each change one cell. Only those cells count that are picked
+    with the commonest chance, as the others can be left out of a statistic."""
+    base, moving = mixwell.split_laziness(chain)
+    seal, start, moves = (
+        mixwell.traced_seal(base, budget),
+        [*base.space.member()],
+        defaultdict(list),
+    )
+    ranges = seal.ranges
+    assert ranges is not None
+    for move in seal.moves:
+        if move.changes > 1 or isinstance(move.chance, mixwell.Ball):
+            raise mixwell.NotApplicable("it is for moves of one cell, picked with rational chances")
+        for cell in move.places[: move.changes]:
+            moves[cell].append(move)
+    picks = {cell: mixwell.exact(sum(move.chance for move in some)) for cell, some in moves.items()}
+    pick = max(tally := Counter(picks.values()), key=tally.__getitem__, default=0)
+    cells, known = [cell for cell in picks if picks[cell] == pick], dict[object, list[int]]()
+
+    # Any state that the step can reach is a start, and rare values give it away soonest.
+    for cell in cells:
+        law = (move := moves[cell][0]).law(tuple(start[k] for k in move.places))
+        start[cell] = min((below(p), *value) for value, p in law.items() if below(p))[1]
+
+    def chances(move: Any) -> list[int]:
+        kind = move.plan, ranges.likeness(move.places), (first := start[move.places[0]])
+        if kind not in known:
+            size = math.prod(len(ranges.values[cell]) for cell in move.places)
+            budget.require((1 + len(known)) * size * rates.FRACTION / 4, "expanding the moves")
+            laws = [move.law(case).get((first,), 0) for case in ranges.cases(move.places)]
+            known[kind] = [min(map(below, laws)), max(map(above, laws))]
+        return known[kind]
+
+    ends = ([end for move in moves[cell] for end in chances(move)] for cell in cells)
+    found = [_by_last_updates(Counter((min(e), max(e)) for e in ends), pick * moving, eps)]
+    # The least and the greatest values make states, unless they were only grown from a start.
+    apart = sum(len(ranges.values[cell]) > 1 for cell in cells)
+    if 2 * eps < 1 and apart and seal.grown_from is None and ranges.total is None:
+        found.append(_by_two_starts(apart, pick * moving, eps))
     return found
 
 
@@ -110,18 +153,22 @@ def _starts(sites: UpdateChances) -> Iterator[Array]:
         yield start
 
 
-def _by_last_updates(sites: UpdateChances, start: Array, pick: Fraction, eps: Fraction) -> Unmixed:
+def _classes(sites: UpdateChances, start: Array) -> Counter[tuple[int, int]]:
+    """The vertices, by the least and the greatest chance that an update gives them this value."""
+    cells, counts = np.unique(sites.group_of * sites.count + start, return_counts=True)
+    classes = Counter[tuple[int, int]]()
+    for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
+        classes[int(sites.lows.flat[cell]), int(sites.highs.flat[cell])] += count
+    return classes
+
+
+def _by_last_updates(classes: Counter[tuple[int, int]], pick: Fraction, eps: Fraction) -> Unmixed:
     """Count the vertices that hold their first value.
 
     Whatever came before, a vertex's last update restores it with a chance between `low` and `high`.
     Under π every vertex has had one; at time t, the others have kept the value for certain.
     """
-    cells, counts = np.unique(sites.group_of * sites.count + start, return_counts=True)
-    classes = Counter[tuple[int, int]]()
-    for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
-        if sites.highs.flat[cell] < UNIT:
-            classes[int(sites.lows.flat[cell]), int(sites.highs.flat[cell])] += count
-    common = classes.most_common(_MOST_CLASSES)
+    common = [one for one in classes.most_common() if one[0][1] < UNIT][:_MOST_CLASSES]
     chances = [(to_arb(low) / UNIT, to_arb(high) / UNIT, count) for (low, high), count in common]
 
     def holds(t: int) -> bool:

@@ -51,7 +51,7 @@ class UpdateChances:
     def _bound(self, group: int) -> None:
         patches, first = self.patches, self.chain.values[0]
         plain, reach = patches.law(group, (first,) * (patches.degrees[group] + 1)), UNIT
-        self.plain[group] = _below(plain.get((first,), 0)), _above(plain.get((first,), 0))
+        self.plain[group] = below(plain.get((first,), 0)), above(plain.get((first,), 0))
         laws = [plain]
         if group in patches.known:
             laws, reach = patches.known[group].distinct_laws, 0
@@ -61,11 +61,11 @@ class UpdateChances:
                 found.edges[starts[vertex] : starts[vertex + 1]], return_counts=True
             )
             total = sum(found.table[k] * int(count) for k, count in zip(*entries, strict=True))
-            reach = _above(min(Fraction(1), total + found.table[found.own[vertex]]))
+            reach = above(min(Fraction(1), total + found.table[found.own[vertex]]))
         for position, value in enumerate(self.chain.values):
             chances = [law.get((value,), 0) for law in laws]
-            self.lows[group, position] = max(0, min(map(_below, chances)) - reach)
-            self.highs[group, position] = min(UNIT, max(map(_above, chances)) + reach)
+            self.lows[group, position] = max(0, min(map(below, chances)) - reach)
+            self.highs[group, position] = min(UNIT, max(map(above, chances)) + reach)
 
     @cached_property
     def influences(self) -> Influences | None:
@@ -132,11 +132,11 @@ class UpdateChances:
         return {g: [1] * self.count for g in self.patches.known}, edges
 
 
-def _below(chance: Number) -> int:
+def below(chance: Number) -> int:
     return math.floor(lower(chance) * UNIT)
 
 
-def _above(chance: Number) -> int:
+def above(chance: Number) -> int:
     return math.ceil(upper(chance) * UNIT)
 
 
@@ -150,8 +150,8 @@ def _monotone(cases: Cases) -> bool:
         return list(accumulate(cases.law(case).get((value,), 0) for value in cases.values[:-1]))
 
     for _, line in cases.lines():
-        for below, raised in pairwise(map(sums, line)):
-            if any(upper(a - b) > TOLERANCE for a, b in zip(raised, below, strict=True)):
+        for before, raised in pairwise(map(sums, line)):
+            if any(upper(a - b) > TOLERANCE for a, b in zip(raised, before, strict=True)):
                 return False
     return True
 

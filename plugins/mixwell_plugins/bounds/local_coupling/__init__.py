@@ -13,13 +13,15 @@ import numpy as np
 import mixwell
 from mixwell import Array, Declined, InputError, NotApplicable, Problem, Result, proofs, show
 from mixwell.numbers import round_up
-from mixwell_plugins.bounds.influence import Influence
+from mixwell_plugins.bounds.influence import Influence, changes_one_cell, is_plain
+from mixwell_plugins.bounds.local_coupling.metrics import form_of
 from mixwell_plugins.metrics.hamming import Hamming
+from mixwell_plugins.metrics.l1 import L1
 
 if TYPE_CHECKING:
     from mixwell.proofs import Argument, Windows
 
-_DEFAULT_RADIUS, _MARGIN_UNITS = 2, 200
+_DEFAULT_RADIUS, _MARGIN_UNITS, _FINEST_WEIGHT = 2, 200, 10**12
 
 
 @mixwell.component
@@ -29,7 +31,8 @@ class LocalCoupling:
     Let c(B, v) be the most that an update of the region B leaves two patches apart on it, if they
     differ only at v. If Σ_{B ∋ v} w_v − Σ_B c(B, v) ≥ k w_v at every v, then weighted Hamming
     distance contracts by 1 − k/R, where R counts the regions (Bubley and Dyer 1997). If no weights
-    do, a single-site chain on a torus gets lengths that depend on a window around the change.
+    do, a single-site chain on a torus gets lengths that depend on a window around the change. A plain
+    step is traced, and its moves take the place of regions.
 
     >>> dragged = mixwell.create("independent-sets", graph="cycle:100", rule="drag", fugacity=3)
     >>> mixwell.analyze(dragged, bounds="local-coupling").bounds[0].details["contraction"]
@@ -54,12 +57,15 @@ class LocalCoupling:
         coupling = problem.coupling
         if coupling is not None and problem.registry.name_of(coupling) == "optimal":
             coupling = None
+        most, windows = mixwell.max_degree_of(problem.base), self.window or self.lengths
+        if most is None and not windows and (is_plain(problem) or type(problem.metric) is L1):
+            return _traced(problem, coupling)
         if not (problem.metric is None or isinstance(problem.metric, Hamming)):
-            raise NotApplicable("it takes hamming or weighted-hamming as the metric")
-        if (most := mixwell.max_degree_of(problem.base)) is not None:
+            raise NotApplicable("it takes hamming, weighted-hamming or l1 as the metric")
+        if most is not None:
             return _for_all_graphs(problem, most, coupling)
         own = coupling is not None or problem.metric is not None
-        if self.window or self.lengths:
+        if windows:
             if own:
                 raise InputError(
                     "lengths by window go with the optimal coupling, and with no --metric"
@@ -135,6 +141,17 @@ def _whole(given: Iterable[Fraction | float], most: int) -> Array:
     scale = Fraction(math.lcm(*{one.denominator for one in exact}))
     scale = scale if max(exact) * scale <= most else most / max(exact)
     return np.array([math.ceil(one * scale) for one in exact], np.int64)
+
+
+def _traced(problem: Problem, coupling: mixwell.Coupling | None) -> Argument:
+    unchosen = coupling is None and problem.metric is None
+    if unchosen and Influence in problem.shared and changes_one_cell(problem):
+        raise NotApplicable("for one cell at a time, it is the bound influence")
+    by_position, given = form_of(problem)
+    weights = None if given is None else _whole(given, _FINEST_WEIGHT).tolist()
+    return proofs.traced_contraction(
+        problem, by_position=by_position, weights=weights, coupling=coupling
+    )
 
 
 def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument:
