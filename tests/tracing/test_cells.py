@@ -39,6 +39,7 @@ def test_a_space_lists_just_the_lists_that_meet_its_rules(seed):
         ([range(3)], "for each cell"),
         ([[]], "at least one cell"),
         ([[range(2), []]], "at least one value"),
+        ([[(False, True)]], "write 0 and 1"),
         ([[[0.5, 1]]], "whole numbers"),
         ([[range(2)] * 2, [(0, 2, 1)]], "two of the cells 0 to 1"),
         ([[range(2)] * 2, [(0, 1)]], "three whole numbers"),

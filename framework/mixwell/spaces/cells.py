@@ -28,6 +28,8 @@ def _increasing(values: Iterable[int]) -> Sequence[int]:
     """A range, if they are evenly spaced."""
     if isinstance(values, range) and values:
         return values if values.step > 0 else values[::-1]
+    if bool in map(type, values := list(values)):
+        raise InputError("cells hold whole numbers; write 0 and 1 for False and True")
     listed = sorted(set(map(index, values)))
     if not listed:
         raise InputError("each cell needs at least one value")
