@@ -119,7 +119,10 @@ def test_whatever_is_accepted_after_damage_is_true(words):
         except mixwell.InputError:
             continue
         rejected += not verdict.proved
-        if verdict.proved and words != WEIGHTS:
+        if verdict.proved and verdict.sealed_only:
+            # It was the chain's name that was damaged, so the tables are still the true ones.
+            assert verdict.steps == certificate(words)["steps"]
+        elif verdict.proved and words != WEIGHTS:
             options = {k: v for k, v in verdict.instance["options"].items() if k != "graph"}
             name, _, graph = words.split()[:3]
             chain = mixwell.create(name, graph=graph, lazy=verdict.instance["lazy"], **options)
