@@ -157,6 +157,15 @@ def test_a_large_graphs_name_costs_nothing(source):
     assert (reason, peak < 10**7) == (f"the graph is not {source}", True)
 
 
+def test_nor_does_a_large_number_in_a_seal():
+    document = without_its_code(proof_of("own sites"))
+    document["seal"]["graph"]["vertices"] = 20_000_000
+    assert "too short for its graph" in mixwell.verify(document).reason
+    document = without_its_code(proof_of("own regions"))
+    document["seal"]["values"] = 10_000_000
+    assert "lacks a case for some value" in mixwell.verify(document).reason
+
+
 def test_the_printed_proof_names_the_states_that_were_tried():
     text = " ".join(str(proof_of("stars")).split())
     assert "no two neighbours both have the value 1" in text

@@ -15,7 +15,7 @@ from mixwell.checker.claims import need, within
 from mixwell.compose.all_graphs import all_graphs, stars_for
 from mixwell.compose.regions import regions_of
 from mixwell.errors import InputError
-from mixwell.graph import Array, Graph, Strengths, check_size
+from mixwell.graph import Array, Graph, Strengths
 from mixwell.numbers import Ball, Number, exp, flint, identity_of, lower, to_arb, upper
 from mixwell.proofs.certificates.checked import ListedSeal
 from mixwell.proofs.certificates.fields import (
@@ -209,7 +209,7 @@ def restore_seal(stored: Part, instance: Instance, proof: Part) -> Sealed | List
         return ListedSeal(states, _rows(stored, len(states)), Listed(states), start and str(start))
     if proof["kind"] == "moves":
         return restore_moves(stored, _number)
-    graph, values = _graph(stored, instance), stored["values"]
+    graph, values = _graph(stored, instance, proof), stored["values"]
     if type(values) is int:
         values = range(whole(values, "the number of values", 1, limits.VALUES))
     else:
@@ -248,7 +248,7 @@ def _rows(stored: Part, count: int) -> list[dict[int, Number]]:
     return rows
 
 
-def _graph(stored: Part, instance: Instance) -> Graph:
+def _graph(stored: Part, instance: Instance, proof: Part) -> Graph:
     if stored["max_degree"] is not None:
         return stars_for(all_graphs(stored["max_degree"]))
     if (own := stored["graph"]) is None:
@@ -256,7 +256,8 @@ def _graph(stored: Part, instance: Instance) -> Graph:
         need(type(graph) is Graph, "the seal has no graph")
         return graph  # type: ignore[return-value]
     size, edges = whole(own["vertices"], "the vertices", 1), array(own["edges"], "the edges", 2)
-    check_size(size, len(edges))
+    # A short file must not have a large graph built. Only a proof on a torus has no weights.
+    need(size <= len(proof.get("weights", edges)) * 2, "the proof is too short for its graph")
     return Graph.from_arcs(range(size), *edges.T, source=str(own["source"]))
 
 
@@ -320,4 +321,6 @@ def _cases(stored: Part, graph: Graph, values: Any, regions: Regions | None) -> 
         owners, reads = regions.owners[places[read]], neighbors[read]
         first_read = np.searchsorted(owners, np.arange(len(regions) + 1))
     kinds = _codes(stored["kinds"], len(first_read) - 1)
-    return CaseTrees(kinds, first_read, reads, stored["unordered"] is True, _trees(stored, values))
+    trees = _trees(stored, values)
+    need(len(values) <= max(2, len(trees)), "the seal lacks a case for some value")
+    return CaseTrees(kinds, first_read, reads, stored["unordered"] is True, trees)
