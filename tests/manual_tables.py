@@ -61,7 +61,9 @@ def names(module, *chosen):
         assert entry.docstring, f"{module}.{name} is public, and has no docstring"
         loaded = getattr(importlib.import_module(module), name)
         lines += item(f'<a id="{module}.{name}"></a>**`{name}`**', entry, loaded)
-        for key, member in entry.members.items() if entry.is_class else ():
+        # A graph's neighbour lists are in a base class that is not public.
+        members = entry.all_members if name == "Graph" else entry.members
+        for key, member in members.items() if entry.is_class else ():
             if member.docstring and key[0] != "_" and key in SHOWN.get(name, [key]):
                 below = item(f"`.{key}`", member, getattr(loaded, key, None))
                 lines += [f"    {line}" for line in below]
