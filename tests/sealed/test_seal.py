@@ -312,6 +312,14 @@ def test_rows_that_a_wrapper_has_listed_last_for_one_command():
         assert runner_of(clocked, 0, 1e9).jumps.stays[0] == pytest.approx(1 / chance[0])
 
 
+def test_a_certificate_is_held_against_the_chain_as_it_is_now():
+    held = {"array": np.array([0.1])}
+    chain = site_chain(copying(lambda _: held["array"][0]), "cycle:40")
+    assert mixwell.verify(proof := prove(chain), chain=chain).proved
+    held["array"].fill(0.9)
+    assert not mixwell.verify(proof, chain=chain).proved
+
+
 def test_values_may_be_an_array():
     chain = site_chain(copying(lambda _: 0.9), "path:2", values=np.array([1, 0]))
     assert bound_by_influence(chain) == 41

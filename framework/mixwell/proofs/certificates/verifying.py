@@ -12,6 +12,7 @@ from mixwell.capabilities import InfluenceFormula
 from mixwell.checker.claims import ByWeights, Rejected, need
 from mixwell.checker.contraction import Facts, check_steps
 from mixwell.checker.pairs import LONGEST_BLOCK
+from mixwell.compose.asking import take_in_changes
 from mixwell.compose.local import plain_base
 from mixwell.numbers import lower, number
 from mixwell.proofs.certificates.checked import Checked, checked, seal_on, states_named
@@ -46,6 +47,8 @@ def check_certificate(certificate: Certificate, chain: Chain | None) -> Facts:
         stored = certificate["seal"]
     if proof["kind"] == "pairs":
         whole(len(proof["states"]), "the number of states", 1, MOST_STATES)
+    if chain is not None:
+        take_in_changes(chain)
     with _CHECK.clock("checking the certificate"):
         if chain is None:
             seal = restore_seal(stored, instance, proof)
