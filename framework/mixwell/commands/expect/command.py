@@ -46,7 +46,8 @@ _STATES_AT_ONCE = 2**12
 
 @attrs.frozen(kw_only=True)
 class Expectation(Mean, Displayed):
-    """The mean of a `statistic` under the chain's stationary law."""
+    """What `expect` returns: the `mean` of a `statistic`, and an `interval` that holds the true mean
+    as surely as `evidence` says. `remark` says why there is no guarantee, or why it is wide."""
 
     instance: Instance
     statistic: str
@@ -75,7 +76,8 @@ def expect(
     registry: Registry | None = None,
     progress: Listener | None = None,
 ) -> Expectation:
-    """By the strongest method that fits the `budget`, 60 s on one core, unless one is named.
+    """Find the stationary mean of a statistic, with an interval. The strongest method that fits the
+    `budget`, 60 s on one core, is used unless one is named.
 
     `statistic` is a name that the chain offers, `file.py:function`, or a function of one state.
     It may give many numbers, as a sequence or a mapping, and their intervals then hold together. The
