@@ -35,7 +35,7 @@ def in_words_of_time(text: str, rings: Fraction) -> str:
     def duration(steps: re.Match[str]) -> str:
         return f"a time of about {int(steps[1].replace(',', '')) / float(rings):.3g}"
 
-    text = re.sub(r"\b(each|a|one) step\b", r"\1 ring of the clock", text)
+    text = re.sub(r"\b(each|a|one) step\b", r"\1 ring", text)
     text = re.sub(r"beyond [\d,]+ steps?\b", "any further", text)
     return re.sub(r"\b(\d[\d,]*) steps?\b", duration, text)
 
@@ -67,13 +67,24 @@ class Decay:
             return 0.0
         return rounded_time(upper(Ball(excess.upper().log())) / (rings * self.gap), up=True)
 
+    def formula(self, rings: Fraction) -> str:
+        if (factor := to_arb(self.factor)) > 10**18:
+            size = f"e^{show(Ball(factor.log()), up=True)}"
+        else:
+            size = f"{rounded_time(upper(self.factor), up=True):g}"
+        rate = rounded_time(rings * self.gap, up=False)
+        return f"d(t){'²' * (self.power - 1)} ≤ {size} × exp(−{rate:g} t)"
+
+    def how(self, rings: Fraction) -> str:
+        """Without the factor for one step, which depends on the choice of a clock."""
+        why = re.sub(r"(: β =| by β =| by the factor) \S*\d( at each step)?", "", self.why).replace(
+            "traced step", "traced chain"
+        )
+        return f"{in_words_of_time(why, rings)}, so {self.formula(rings)}"
+
     def fields(self, found: Result, eps: Fraction, rings: Fraction, seed: int) -> dict[str, Any]:
-        rate, factor = rounded_time(rings * self.gap, up=False), to_arb(self.factor)
-        size = f"e^{show(Ball(factor.log()), up=True)}" if factor > 10**18 else None
-        size = size or f"{rounded_time(upper(self.factor), up=True):g}"
-        why = re.sub(r"(: β =| by β =| by the factor) \S*\d( at each step)?", "", self.why)
-        how = f"{why}, so d(t){'²' * (self.power - 1)} ≤ {size} × e^(−{rate:g} t)"
-        return {"upper": self.time(eps, rings), "how": how, "details": {"decay_rate": rate}}
+        details = {"decay_rate": rounded_time(rings * self.gap, up=False)}
+        return {"upper": self.time(eps, rings), "how": self.how(rings), "details": details}
 
 
 @attrs.frozen(eq=False)

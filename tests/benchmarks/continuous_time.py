@@ -110,8 +110,11 @@ def table():
         ("20 wards", models.wards(), None),
     ]:
         began, report = time.process_time(), mixwell.analyze(chain, start=start)
+        rows = report.bounds
+        if start and len(start) < 3:
+            rows += mixwell.analyze(chain, start=start, bounds="influence").bounds
         print(f"{name}, in {time.process_time() - began:.1f} s:", *report.notes)
-        for row in report.bounds:
+        for row in rows:
             if row.declined is None:
                 print("   ", row.name, row.lower, row.upper, row.evidence)
 

@@ -62,7 +62,7 @@ def test_the_generator_is_that_of_the_events(name):
     ("events", "states", "cause"),
     [
         (
-            [({0: +1}, 1), *[({0: -1}, lambda x: x[0])] * 200],
+            [({0: +1}, 1), ({0: -1}, lambda x: x[0])],
             None,
             "may have no limit; give each cell one",
         ),
@@ -76,7 +76,8 @@ def test_the_generator_is_that_of_the_events(name):
         ([({0: +1}, float("nan"))], [range(4)], "event 0"),
     ],
 )
-def test_events_that_make_no_chain_are_refused(events, states, cause):
+def test_events_that_make_no_chain_are_refused(events, states, cause, monkeypatch):
+    monkeypatch.setattr("mixwell.compose.events._MOST_REACHED", 100)
     with pytest.raises(InputError, match=cause):
         chain_from_rates(events, start=[0], states=states)
 

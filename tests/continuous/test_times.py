@@ -234,7 +234,7 @@ def test_the_commands_that_run_take_times():
     with pytest.raises(InputError, match="give --time"):
         mixwell.sample(chain, steps=3)
     assert mixwell.expect(chain, lambda x: x == 2).mean == pytest.approx(1 / 8)
-    guess = mixwell.expect(chain, lambda x: x == 2, method="estimate", error=0.05, seed=1)
+    guess = mixwell.expect(chain, lambda x: x == 2, method="estimate", budget=0.2, seed=1)
     assert guess.mean == pytest.approx(1 / 8, abs=0.02)
     assert "step" not in str(guess)
 

@@ -82,6 +82,7 @@ def test_a_diagonal_that_rounding_left_is_mended(write):
         (FILES["by-columns.csv"], "the columns do, so pass --transpose"),
         ("-0.70,0.30\n1,-1\n", "line 1: row '?0'? does not sum to 0"),
         ("-3,3\n1,0\n", "line 2: row '?1'? does not sum to 0"),
+        (",a,b,c\nz,,1,2\nb,1,,2\nc,1,2,\n", "'z' is never entered, and 'a' has no row"),
         ("1,-1\n1,-1\n", "negative rate"),
         ("0.5,0.5\n0.1,0.9\n", "use the chain `matrix`"),
         ("from,to,rate\na,b,1\na,b,2\nb,a,1\n", "twice"),

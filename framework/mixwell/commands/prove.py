@@ -13,6 +13,7 @@ from mixwell.answers import why_it_never_mixes
 from mixwell.budget import PROOF_SECONDS, Listener
 from mixwell.commands.choice import successes
 from mixwell.commands.proof import Proof, formula_of
+from mixwell.commands.proofs_in_time import with_clock
 from mixwell.components import describe_instance
 from mixwell.compose.all_graphs import max_degree_of
 from mixwell.compose.conditions import condition_of, joined
@@ -71,7 +72,16 @@ def prove(
     if coupling is None and metric is None:
         chain = sole_factor(chain)
     problem = pose(
-        chain, eps, coupling, metric, budget or PROOF_SECONDS, 0, registry, progress, any_graph=True
+        chain,
+        eps,
+        coupling,
+        metric,
+        budget or PROOF_SECONDS,
+        0,
+        registry,
+        progress,
+        any_graph=True,
+        in_time=True,
     )
     options: dict[str, object] = {} if block == 1 else {"block": block}
     if radius is not None:
@@ -86,11 +96,12 @@ def prove(
     from mixwell.proofs.certificates.format import certificate_of
     from mixwell.proofs.certificates.instances import store_instance
 
+    chain = problem.chain
     facts = facts_of(best.checked, best.support if isinstance(best.support, LocalSupport) else None)
     condition = joined(best.condition or facts.get("condition"), condition_of(chain))
     stored = store_instance(chain, problem.registry)
     certificate = certificate_of(best, problem.eps, stored, condition)
-    return attrs.evolve(
+    proof = attrs.evolve(
         unproved,
         proved=not condition,
         condition=condition,
@@ -102,6 +113,7 @@ def prove(
         facts={**facts, "pair_rates": best.details.get("pair_rates")},
         certificate=certificate,
     )
+    return with_clock(proof, problem.timed) if problem.timed else proof
 
 
 def best_argument(
@@ -153,13 +165,15 @@ def _with_reason(unproved: Proof, problem: Problem, failures: Failures) -> Proof
     example = details.get("counterexample")
     with suppress(Declined):
         if (finite := problem.enumerated) is not None and not finite.structure.mixes:
-            reason = "the chain never mixes, as {}. Remedy: {}".format(*why_it_never_mixes(finite))
+            reason = "the chain never mixes, as {}. Remedy: {}".format(
+                *why_it_never_mixes(finite, problem.timed)
+            )
             if len(closed := finite.structure.closed) > 1 and "x" not in (example or {}):
                 x, y = (describe(problem.chain.space, finite.states[c[0]]) for c in closed[:2])
                 details, example = {}, {"x": x, "y": y}
     return attrs.evolve(
         unproved,
-        reason=reason,
+        reason=problem.worded(reason),
         counterexample=example,
         contraction=details.get("contraction"),
         facts={"pair_rates": details.get("pair_rates")},

@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from mixwell.commands.proof import Proof, Verdict, formula_of
+from mixwell.commands.proofs_in_time import under_clock, with_checked_clock
 from mixwell.components import describe_instance
 from mixwell.compose.conditions import condition_of, joined
 from mixwell.errors import InputError, MixwellError
@@ -55,7 +56,7 @@ def verify(
     given, instance = None if graph is None else as_graph(graph), None
     subject: Chain | None = None
     try:
-        claim = well_formed(document)
+        claim, chain = well_formed(document), under_clock(document, chain, registry)
         try:
             subject, notes = subject_of(claim, chain, given, registry)
         except Unavailable:
@@ -65,6 +66,23 @@ def verify(
             instance = describe_instance(subject, registry)
             instance["notes"] = notes or instance["notes"]
         facts = check_certificate(claim, subject)
+        condition = joined(
+            facts.get("condition"), None if subject is None else condition_of(subject)
+        )
+        verdict = Verdict(
+            instance=instance,
+            eps=Fraction(claim["eps"]),
+            proved=not condition,
+            condition=condition,
+            steps=claim["steps"],
+            block=claim["block"],
+            contraction=Fraction(claim["contraction"]),
+            facts=facts,
+            formula=formula_of(facts),
+            certificate=document,
+            sealed_only=subject is None,
+        )
+        return with_checked_clock(verdict, subject, registry) if "clock" in document else verdict
     except Unavailable as error:
         raise InputError(str(error)) from None
     except MixwellError as error:
@@ -84,20 +102,6 @@ def verify(
             f"the check could not be finished ({cause}); the fault may lie in the chain's code "
             "or in an installed library"
         ) from error
-    condition = joined(facts.get("condition"), None if subject is None else condition_of(subject))
-    return Verdict(
-        instance=instance,
-        eps=Fraction(claim["eps"]),
-        proved=not condition,
-        condition=condition,
-        steps=claim["steps"],
-        block=claim["block"],
-        contraction=Fraction(claim["contraction"]),
-        facts=facts,
-        formula=formula_of(facts),
-        certificate=document,
-        sealed_only=subject is None,
-    )
 
 
 def _document(

@@ -55,7 +55,7 @@ def to_json(result: Any) -> str:
             key: _fields(value) for key, value in _fields(result).items() if key not in _LEFT_OUT
         }
     if command in ("sample", "prove", "verify"):
-        del body["steps" if is_timed(body["instance"]) else "time"]
+        del body["steps" if is_timed(body["instance"]) or body["time"] is not None else "time"]
     if command == "analyze":
         if is_timed(body["instance"]):
             del body["steps_per_sweep"]

@@ -49,6 +49,7 @@ _IN_FORMULAS = {
     "⌊": r"\lfloor ",
     "⌋": r"\rfloor ",
     "max": r"\max",
+    "exp": r"\exp",
 }
 
 
@@ -79,20 +80,21 @@ def _theorem(proof: Proof) -> str:
         rf"Take the Markov chain \begin{{quote}}\raggedright\upshape\ttfamily {name}\end{{quote}}"
     ]
     lines += [_text(f"Note: {note}.") for note in proof.notes]
+    when, length = (
+        ("after $t$ steps", proof.steps) if proof.time is None else ("at time $t$", proof.time)
+    )
     lines.append(
-        "Let $d(t)$ be its greatest total variation distance from its stationary law after $t$ steps."
+        f"Let $d(t)$ be its greatest total variation distance from its stationary law {when}."
     )
     if proof.condition:
         lines.append(_text(f"Suppose that {proof.condition}."))
-    if proof.steps is None:
+    if length is None:
         most = proof.facts["max_degree"]
         graphs = f"every simple, unweighted graph with $n$ vertices and degrees of at most {most}"
         lines.append(_prose(f"Then on {graphs}, ${proof.formula}$."))
     else:
         lines.append(
-            _prose(
-                f"Then $d(t) ≤ {show(proof.eps)}$ for all $t ≥ {steps_text(proof.steps, up=True)}$."
-            )
+            _prose(f"Then $d(t) ≤ {show(proof.eps)}$ for all $t ≥ {steps_text(length, up=True)}$.")
         )
     return "\n".join(lines)
 

@@ -10,6 +10,8 @@ import numpy as np
 
 from mixwell import rates
 from mixwell.budget import Budget, check_clock
+from mixwell.compose.events import EventStep
+from mixwell.compose.tables import MatrixChain
 from mixwell.continuous import ContinuousChain, timed
 from mixwell.engine.running.batches import Runner, Tick, states_in, unheard
 from mixwell.engine.running.loops import chain_runner
@@ -115,9 +117,10 @@ def runner_of(chain: Chain, like: State, length: float = 0, compiled: bool | Non
     seconds = length * runner.seconds
     if seconds < _LONG_SECONDS + rates.LOADING or compiled is False:
         return runner
-    # The table is kept with the chain. What is listed still depends on the length alone.
+    # Only a chain that is all data keeps its table. What is listed depends on the length alone.
+    home = vars(clocked) if isinstance(clocked.base, EventStep | MatrixChain) else {}
     kept, budget = (
-        vars(clocked).setdefault("_jumps", {}),
+        home.setdefault("_jumps", {}),
         min(_MOST_SECONDS, 2 ** int(np.log2(seconds))),
     )
     if budget not in kept:

@@ -224,7 +224,9 @@ def check(
         >>> check(mixwell.chain_from_step(lambda x, draw: x + 1, states=range(3))).passed
         False
     """
-    problem = pose(chain, 0.25, coupling, metric, DEFAULT_SECONDS, 0, registry, progress)
+    problem = pose(
+        chain, 0.25, coupling, metric, DEFAULT_SECONDS, 0, registry, progress, in_time=True
+    )
     chosen = several(bounds)
     advice = Advice.of(problem.base)
     if problem.metric is None and advice.default_metric:

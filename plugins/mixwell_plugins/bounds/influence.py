@@ -37,7 +37,7 @@ class Influence:
     def evaluate(self, problem: Problem) -> Result:
         if is_plain(problem):
             problem.skip_if_settled("mixwell prove looks for a proof")
-        return self.argue(problem).result(problem.eps)
+        return self.argue(problem).result_for(problem)
 
     def argue(self, problem: Problem) -> Argument:
         from mixwell.proofs import Argument, Patches, best_weights, influences_of

@@ -58,6 +58,7 @@ def as_rates(value: object, *, transpose: bool = False) -> RateMatrix:
             raise InputError(
                 f"{row_name(entries, min(entries.undefined), False)} is NaN; write numbers"
             )
+        _require_matching_names(entries)
         matrix, rate = _uniformised(
             transposed_entries(entries) if transpose else entries, transpose
         )
@@ -65,6 +66,18 @@ def as_rates(value: object, *, transpose: bool = False) -> RateMatrix:
     return RateMatrix(
         attrs.evolve(matrix, source=f"{source or 'generator'}, uniformised"), rate, source, typed
     )
+
+
+def _require_matching_names(entries: Entries) -> None:
+    """A table may leave out the row of an absorbing state, but a misspelt row would look like that."""
+    if entries.lines and not entries.additive:
+        rowless = set(range(len(entries.labels))) - entries.lines.keys()
+        if rowless and (strays := entries.lines.keys() - set(entries.columns.tolist())):
+            raise InputError(
+                f"{row_name(entries, min(strays), False)} is never entered, and "
+                f"{quoted(entries.labels[min(rowless)])} has no row; spell the rows as the columns "
+                "are, or add that row with zeros"
+            )
 
 
 def _misses(entries: Entries, along: Array) -> tuple[Array, Array]:

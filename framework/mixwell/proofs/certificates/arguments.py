@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from mixwell.numbers import steps_to_shrink
-from mixwell.results import Evidence, Result
+from mixwell.engine.draws.expand import transitions
+from mixwell.numbers import steps_to_shrink, upper
+from mixwell.results import GIVEN, Evidence, Result
 from mixwell.transfers import Decay
 
 if TYPE_CHECKING:
     from mixwell.checker.claims import ByMoves
     from mixwell.graph import Array
+    from mixwell.problem import Problem
     from mixwell.proofs.certificates.checked import Checked
     from mixwell.proofs.local.bounded_degree import DegreeCosts
     from mixwell.proofs.local.influences import Influences
@@ -86,7 +88,7 @@ class Argument:
         return steps
 
     def result(self, eps: Fraction) -> Result:
-        steps = self.checked_steps(eps)
+        steps, spread = self.checked_steps(eps), self.checked.facts["spread"]
         details = {"contraction": self.rate, **self.details}
         return Result(
             evidence=self.evidence,
@@ -94,5 +96,27 @@ class Argument:
             upper=steps,
             how=self.how,
             details=details,
-            transfer=Decay.in_blocks(self.spread, self.rate, self.block, self.how),
+            transfer=Decay.in_blocks(spread, self.rate, self.block, self.how),
+        )
+
+    def result_for(self, problem: Problem) -> Result:
+        """In continuous time it adds a row for the given start, if the `distance` is known.
+
+        If a step from the start goes J on average, the k-th goes at most J βᵏ. So the law is then
+        within J βᵏ/(1 − β) of its limit, whatever the diameter is.
+        """
+        found, moved = self.result(problem.eps), Fraction(0)
+        if not (problem.timed and problem.start and self.distance and self.block == 1):
+            return found
+        for x, share in problem.start.law.items():
+            for y, chance in transitions(self.chain, x).items():
+                if (length := self.distance(x, y)) is None:
+                    return found
+                moved += share * upper(chance) * length
+        decay = Decay(
+            moved / (1 - self.rate), 1 - self.rate, "the same, from how fast it leaves the start"
+        )
+        steps = steps_to_shrink(self.rate, decay.factor, problem.eps)
+        return attrs.evolve(
+            found, also={"start": attrs.evolve(found, upper=steps, start=GIVEN, transfer=decay)}
         )

@@ -11,6 +11,7 @@ from mixwell.graph import counted
 from mixwell.numbers import show
 from mixwell.report.sentences import steps_text
 from mixwell.report.views.parts import Table
+from mixwell.transfers import in_words_of_time
 
 if TYPE_CHECKING:
     from mixwell.commands.proof import Proof
@@ -29,7 +30,7 @@ def argument(proof: Proof, most_rows: int) -> tuple[list[str], Table | None]:
     steps.append(
         "Composing these couplings along shortest paths contracts every pair alike (Bubley and Dyer)."
     )
-    if proof.steps is None:
+    if proof.formula:
         steps[-1] += f" No two states are more than $n$ apart, so ${proof.formula}$."
         return steps, table
     time = "t" if proof.block == 1 else f"{{⌊t/{proof.block}⌋}}"
@@ -38,9 +39,15 @@ def argument(proof: Proof, most_rows: int) -> tuple[list[str], Table | None]:
         f" No two states are more than ${spread}$ times the least distance apart, so "
         f"$d(t) ≤ β^{time} × {spread}$."
     )
-    steps.append(
-        f"That is at most ${show(proof.eps)}$ from $t = {steps_text(proof.steps, up=True)}$ on."
-    )
+    if rings := facts.get("rings"):
+        opening = (
+            f"The chain is a discrete one that moves when a clock of rate ${show(rings)}$ rings."
+        )
+        steps = [opening, *(in_words_of_time(step, rings) for step in steps)]
+        steps[-1] = steps[-1].replace("$d(t) ≤ ", "after $t$ rings the distance is at most $")
+        steps.append(f"The number of rings by the time $t$ is Poisson, so ${facts['decay']}$.")
+    length = steps_text(proof.steps if proof.time is None else proof.time, up=True)
+    steps.append(f"That is at most ${show(proof.eps)}$ from $t = {length}$ on.")
     shown = table.rows[:most_rows]
     unit, total = _totals(facts)
     covered = sum(row[unit] for row in facts["classes"][:most_rows]) if unit else len(shown)

@@ -50,6 +50,9 @@ def proof_headline(proof: Proof, *, verified: bool) -> str:
         most = proof.facts["max_degree"]
         graphs = f"every simple, unweighted graph with n vertices and degrees of at most {most}"
         claim = f"on {graphs}, {proof.formula}"
+    elif proof.time is not None and proof.eps is not None:
+        claim = f"{proof.time:,g} units of time bring the chain within {show(proof.eps)}"
+        claim += " of its stationary law, from any start"
     elif proof.steps is None or proof.eps is None:
         return f"{'Rejected' if verified else 'No proof'}: {proof.reason}."
     else:

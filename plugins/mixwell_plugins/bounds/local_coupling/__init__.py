@@ -51,7 +51,7 @@ class LocalCoupling:
 
     def evaluate(self, problem: Problem) -> Result:
         problem.skip_if_settled("mixwell prove looks for a proof")
-        return self.argue(problem).result(problem.eps)
+        return self.argue(problem).result_for(problem)
 
     def argue(self, problem: Problem) -> Argument:
         coupling = problem.coupling
