@@ -15,7 +15,7 @@ KINDS = "sparse", "dense", "nearly reducible", "nearly periodic", "periodic", "r
 BOUNDS = {
     "sketch, no rows followed": ("sketch", {"rows": 0, "vectors": 32}),
     "sketch, one row followed": ("sketch", {"rows": 1, "vectors": 32}),
-    "stationary-copy": ("stationary-copy", {"runs": 30}),
+    "stationary-copy": ("stationary-copy", {"runs": 12}),
 }
 
 

@@ -31,7 +31,7 @@ _TESTED_TIMES, _PILOT_STRIDES = 16, 8
 _CHANCE_IN_SINGLES, _CHANCE_IN_DOUBLES = 0.54, 0.6
 _PILOT_IN_SINGLES_FROM = 5e-4
 _DRAWN_AT_ONCE, _RANKED = 2**16, 4096
-_DRAW_SECONDS = 3e-8
+_DRAW_SECONDS, _SPARE_SECONDS = 3e-8, 5.0
 
 
 @attrs.frozen
@@ -112,7 +112,7 @@ def _slower(one: Mixing, other: Mixing) -> Mixing:
 
 def _affordable(finite: FiniteChain, product: BlockProduct, steps: int) -> int:
     each = product.seconds(steps) / product.lanes + _DRAW_SECONDS * len(finite)
-    blocks = int(_SHARE * finite.budget.seconds / each / FEWEST_VECTORS)
+    blocks = int(min(_SHARE * finite.budget.seconds, _SPARE_SECONDS) / each / FEWEST_VECTORS)
     # Past a few blocks little is gained, so more are used only if they cost next to nothing.
     most = MOST_VECTORS if MOST_VECTORS * each < 1 else MOST_VECTORS // 4
     return min(most, FEWEST_VECTORS * max(1, blocks))
