@@ -8,6 +8,7 @@ from collections import Counter
 from fractions import Fraction
 
 import numpy as np
+from scipy.stats import binom
 
 import mixwell
 
@@ -49,7 +50,8 @@ def main(chains):
     for seed in range(chains):
         rng, kind = np.random.default_rng(seed), KINDS[seed % len(KINDS)]
         weights, eps = weights_of(kind, rng), Fraction(1, int(rng.choice([2, 4, 10])))
-        chain = mixwell.create("matrix", file=weights, normalize=True)
+        rows = [[Fraction(weight, sum(row)) for weight in row] for row in weights.tolist()]
+        chain = mixwell.create("matrix", file=rows)
         matrix, units = weights / weights.sum(axis=1, keepdims=True), np.eye(len(weights))
         for label, (name, options) in BOUNDS.items():
             start, bound = None if name == "sketch" else 0, (name, {**options, "confidence": "0.8"})
@@ -64,7 +66,7 @@ def main(chains):
         for kind in KINDS:
             answered, missed = (tally[label, kind, word] for word in ("answered", "missed"))
             print(f"{label}, {kind}: {answered} answered and {missed} missed")
-            assert missed <= 0.2 * chains / len(KINDS)
+            assert missed <= binom.isf(1e-4, -(-chains // len(KINDS)), 0.2)
 
 
 if __name__ == "__main__":
