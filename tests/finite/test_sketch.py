@@ -3,6 +3,7 @@
 import random
 from fractions import Fraction
 
+import networkx as nx
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -107,6 +108,12 @@ def test_it_is_close_on_a_chain_that_is_not_reversible():
     assert truth - 1 <= report.mixing_time.lower <= truth <= report.answer.steps <= truth + 2
 
 
+def test_a_scan_is_not_listed_as_random_picks(monkeypatch):
+    monkeypatch.setattr("mixwell.finite.tabulated._DIRECT_FROM", 1)
+    chain = mixwell.create("ising", graph=COUPLINGS, beta=0.4, scan="systematic")
+    assert enumerate_chain(chain).matrix.nnz == 64
+
+
 def test_a_refusal_quotes_a_budget_that_is_enough():
     walk = mixwell.create("walk", graph="grid:40x40", lazy="1/2")
     finite = enumerate_chain(walk)
@@ -116,12 +123,24 @@ def test_a_refusal_quotes_a_budget_that_is_enough():
     assert sketch(finite.under(quoted), QUARTER, 0.01, 0).upper is not None
 
 
-@pytest.mark.parametrize(("sites", "values"), [(4, (0, 1)), (3, (-1, 2, 5))])
-def test_a_gibbs_sampler_is_listed_from_its_weights_as_from_its_step(sites, values, monkeypatch):
-    def weight(x):
-        return 0 if x[0] == x[1] == values[0] else 1.5 ** (x[0] * x[-1]) + abs(sum(x))
+def weight(x):
+    return 0 if x[0] == x[1] <= 0 else 1.5 ** (x[0] * x[-1]) + abs(sum(x))
 
-    chain = mixwell.Lazy(mixwell.chain_from_weight(weight, sites=sites, values=values), QUARTER)
+
+COUPLINGS = nx.Graph([(0, 1, {"weight": 0.7}), (1, 2, {"weight": -1.3}), (0, 2, {"weight": 2})])
+
+
+@pytest.mark.parametrize(
+    "gibbs",
+    [
+        lambda: mixwell.chain_from_weight(weight, sites=4),
+        lambda: mixwell.chain_from_weight(weight, sites=3, values=(-1, 2, 5)),
+        lambda: mixwell.create("ising", graph=COUPLINGS, beta=0.4, field=0.3),
+        lambda: mixwell.create("potts", graph=COUPLINGS, beta=0.4, colors=3),
+    ],
+)
+def test_a_gibbs_sampler_is_listed_from_its_weights_as_from_its_step(gibbs, monkeypatch):
+    chain = mixwell.Lazy(gibbs(), QUARTER)
     stepped = enumerate_chain(chain)
     monkeypatch.setattr("mixwell.finite.tabulated._DIRECT_FROM", 1)
     weighed = enumerate_chain(chain)
