@@ -95,6 +95,8 @@ class Cost:
     cases: int = 0
     worst: Pair | None = None
     coupled: Coupled | None = None
+    by_symmetry: bool = False
+    """Whether one case stood for all that differ from it only in the names of the values."""
     _added: set[tuple[int, ...]] = attrs.field(factory=set, init=False)
 
     def add(self, pair: Pair, apart: Sequence[Fraction], coupled: Coupled | None = None) -> None:

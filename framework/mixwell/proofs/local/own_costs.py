@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import random
 from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
@@ -27,6 +28,8 @@ from mixwell.proofs.path_coupling.rows import (
 )
 from mixwell.protocols import Coupling
 
+_FEW_PAIRS, _RENAMINGS = 2_000, 200
+
 
 class OwnCosts:
     def __init__(self, groups: Groups, coupling: Coupling | None) -> None:
@@ -35,15 +38,43 @@ class OwnCosts:
             raise NotApplicable("the coupling is not written on a pair of patches")
         self.groups, self.shapes = groups, groups.shapes
         self.position = {value: k for k, value in enumerate(groups.values)}
+        self._seems_symmetric = cache(self._try_renaming)
         self._solved: dict[tuple[int, int], Coupled] = {}
 
     def _walk(self, group: int) -> Walk:
-        """An author's coupling may tell apart cases that the update cannot."""
+        """An author's coupling may tell apart cases that the update cannot.
+
+        If those are many, it is taken at one pair of each class that the values' names make, and
+        extended to the others by the update's symmetry. That is done only if it seems the same.
+        """
         cases = self.groups.cases(group)
         if self.joint is not None:
             own = self.groups.seal.cases
-            return Walk.of(cases.values, cases.places, unordered=bool(own and own.unordered))
+            walk = Walk.of(cases.values, cases.places, unordered=bool(own and own.unordered))
+            many = self.groups.relabel and walk.count_pairs(0) > _FEW_PAIRS
+            return attrs.evolve(walk, relabel=many and self._seems_symmetric(group))
         return attrs.evolve(cases.walk, relabel=self.groups.relabel)
+
+    def _try_renaming(self, group: int) -> bool:
+        assert self.joint is not None
+        chance, cases = random.Random(0), self.groups.cases(group)
+        for _ in range(_RENAMINGS):
+            # Few values, so that they often repeat.
+            some = chance.sample(cases.values, min(len(cases.values), cases.places))
+            x = chance.choices(some, k=cases.places)
+            y, place = x.copy(), chance.randrange(cases.places)
+            y[place] = chance.choice([value for value in cases.values if value != x[place]])
+            names = chance.sample(cases.values, len(cases.values))
+
+            def renamed(pair: Pair, names: list[int] = names) -> Pair:
+                return tuple(names[a] for a in pair[0]), tuple(names[a] for a in pair[1])
+
+            pair = tuple(x), tuple(y)
+            one, other = (expanded(partial(self.joint, group, p)) for p in (pair, renamed(pair)))
+            gaps = (gap_between(p, other.get(renamed(ends), 0)) for ends, p in one.items())
+            if any(map(surely_positive, gaps)):
+                return False
+        return True
 
     def seconds(self, group: int) -> float:
         cases, walk = self.groups.cases(group), self._walk(group)
@@ -70,7 +101,7 @@ class OwnCosts:
         tick: Callable[[], None],
     ) -> Cost:
         shape = self.shapes[group].shape
-        cost = Cost([Fraction(0)] * shape.cells)
+        cost = Cost([Fraction(0)] * shape.cells, by_symmetry=walk.relabel)
         for pair in walk.pairs_at(place):
             if not (self._is_allowed(shape, pair[0]) and self._is_allowed(shape, pair[1])):
                 continue

@@ -19,7 +19,7 @@ from mixwell_plugins.metrics.hamming import Hamming
 from mixwell_plugins.metrics.l1 import L1
 
 if TYPE_CHECKING:
-    from mixwell.proofs import Argument, Windows
+    from mixwell.proofs import Argument, RegionCosts, Windows
 
 _DEFAULT_RADIUS, _MARGIN_UNITS, _FINEST_WEIGHT = 2, 200, 10**12
 
@@ -130,8 +130,13 @@ class LocalCoupling:
         return _whole(given, proofs.LONGEST)
 
 
-def _name_of(coupling: mixwell.Coupling | None, problem: Problem) -> str | None:
-    return None if coupling is None else problem.registry.name_of(coupling)
+def _name_of(coupling: mixwell.Coupling | None, problem: Problem, found: RegionCosts) -> str | None:
+    if coupling is None:
+        return None
+    extended = any(cost.by_symmetry for costs in found.costs for cost in costs)
+    return (
+        problem.registry.name_of(coupling) + " (extended by the symmetry of the values)" * extended
+    )
 
 
 def _whole(given: Iterable[Fraction | float], most: int) -> Array:
@@ -179,7 +184,7 @@ def _by_weights(problem: Problem, coupling: mixwell.Coupling | None) -> Argument
         chain=problem.chain,
         rate=rate,
         spread=Fraction(int(weights.sum()), int(weights.min())),
-        support=proofs.LocalSupport(found, weights, _name_of(coupling, problem)),
+        support=proofs.LocalSupport(found, weights, _name_of(coupling, problem, found)),
         how=f"{kind} distance contracts by the factor {show(rate, up=True)}, in all {cases:,} cases",
         condition=found.seal.condition,
         details=details,
@@ -202,7 +207,7 @@ def _for_all_graphs(problem: Problem, most: int, coupling: mixwell.Coupling | No
         chain=problem.chain,
         rate=rate,
         spread=Fraction(1),
-        support=proofs.LocalSupport(found, None, _name_of(coupling, problem)),
+        support=proofs.LocalSupport(found, None, _name_of(coupling, problem, found.found)),
         how=f"Hamming distance contracts by 1 − k/n, with k = {show(1 - rate)}",
         details={"gain": 1 - rate},
         condition=found.found.seal.condition,
