@@ -206,8 +206,8 @@ def irrational(x, draw):
     "chain",
     [
         mixwell.Lazy(steps.rods(100), 0.5),
-        steps.corner_flips(24),
-        steps.tables(14, 2),
+        steps.corner_flips(56),
+        steps.tables(30, 2),
         chain_from_step(irrational, start=[0] * 60),
     ],
 )

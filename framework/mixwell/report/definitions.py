@@ -16,13 +16,15 @@ def chain_defined(seal: Part) -> str:
     """Sentences that say what the states are, and what a step does."""
     if "rows" in seal:
         return f"It has {len(seal['rows'])} states, with transition probabilities {_STORED}."
-    hold = "" if seal["moving"] == "1" else f"with probability ${seal['moving']}$, and else holds, "
+    hold = (
+        "" if seal["moving"] == "1" else f"holds with probability $1 - {seal['moving']}$, or else "
+    )
     if "moves" in seal:
         return (
             rf"Its states are lists $x \in \prod_i V_i$ of {len(seal['values'])} whole numbers"
             + (r", with bounds $x_u - x_v \le c_{uv}$" if seal["differences"] else "")
             + ("" if seal["total"] is None else rf", with $\sum_i x_i = {seal['total']}$")
-            + rf". It steps {hold}by $P = \sum_m p_m K_m$, where each of the {len(seal['moves'])} "
+            + rf". A step {hold}follows $P = \sum_m p_m K_m$, where each of the {len(seal['moves'])} "
             f"moves $K_m$ reads and redraws a few cells, all {_STORED}."
         )
     values = range(seal["values"]) if type(seal["values"]) is int else seal["values"]
@@ -30,7 +32,7 @@ def chain_defined(seal: Part) -> str:
     states = rf"Its states are maps $x$ from the vertices of a graph to $\{{{_listed(shown)}\}}$"
     regions = seal["regions"]
     region = "a vertex" if regions is None else _REGIONS.get(str(regions), "one of its regions")
-    step = f"A step {hold and 'moves ' + hold}picks {region} $B$ uniformly"
+    step = f"A step {hold}picks {region} $B$ uniformly"
     if (target := seal["target"]) is None:
         return (
             f"{states}. {step}, and redraws $x_B$ by a law that depends only on the values in and "

@@ -11,6 +11,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from mixwell.errors import Declined
 from mixwell.numbers import show
+from mixwell.report.definitions import chain_defined, coupling_defined
 from mixwell.report.sentences import printable, steps_text
 from mixwell.report.views.arguments import argument
 from mixwell.report.views.parts import Table
@@ -62,7 +63,7 @@ def to_latex(proof: Proof) -> str:
     parts = [
         _OPENING,
         _environment("theorem", _theorem(proof)),
-        _environment("proof", paragraphs),
+        _environment("proof", f"{coupling_defined(proof.facts)}\n\n{paragraphs}".lstrip()),
         _table(cases) if cases and cases.rows else "",
         _CLOSING,
     ]
@@ -79,6 +80,8 @@ def _theorem(proof: Proof) -> str:
     lines = [
         rf"Take the Markov chain \begin{{quote}}\raggedright\upshape\ttfamily {name}\end{{quote}}"
     ]
+    if seal := (proof.certificate or {}).get("seal"):
+        lines.append(chain_defined(seal))
     lines += [_text(f"Note: {note}.") for note in proof.notes]
     when, length = (
         ("after $t$ steps", proof.steps) if proof.time is None else ("at time $t$", proof.time)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mixwell.budget import Budget
 from mixwell.capabilities import Order
-from mixwell.compose.tracing.sealing import traced_seal
+from mixwell.compose.tracing.sealing import is_on_cells, traced_seal
 from mixwell.engine.draws.random_map import Shared
 from mixwell.engine.draws.sampler import Sampler
 from mixwell.engine.local.sites import Site, site_at
@@ -128,7 +128,8 @@ class Envelope:
 def envelope_of(chain: Chain, budget: Budget) -> Envelope:
     """The chain's `Envelope`, from its target, its update or its declared order. Declines if none
     serves."""
-    if (stepper := stepper_of(chain)) is None and not Order.of(chain).precedes:
+    stepper = stepper_of(chain)
+    if stepper is None and is_on_cells(chain) and not Order.of(chain).precedes:
         return _of_boxes(chain, budget)
     try:
         return _by_order_or_target(chain, budget)

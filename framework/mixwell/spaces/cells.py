@@ -125,7 +125,7 @@ class Cells:
         if self.total is not None:
             cells = [] if bounds else zip(self.member(), values, strict=True)
             ends = [value == one[0] for value, one in cells if len(one) > 1]
-            return min(sum(ends), len(ends) - sum(ends)) * math.log(2)
+            return math.log(math.comb(len(ends), sum(ends)))
         if not bounds:
             return sum(math.log(len(one)) for one in values)
         # Halfway between two states is a state, and so is the cellwise maximum of two.

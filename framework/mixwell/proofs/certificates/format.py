@@ -73,8 +73,11 @@ def _proof(argument: Argument) -> dict[str, object]:
             "supposed": np.unique(table_of[proof.influences.supposed]).tolist(),
         }
     if isinstance(proof, ByMoves):
-        metric = "l1" if proof.by_position else "hamming"
-        return {"kind": "moves", "metric": metric, "weights": proof.weights.tolist()}
+        return {
+            "kind": "moves",
+            "by_position": proof.by_position,
+            "weights": proof.weights.tolist(),
+        }
     if isinstance(proof, ByDegrees):
         costs = {"own": _texts(proof.own), "neighbor": _texts(proof.neighbor)}
         return {"kind": "degrees", "redraws_neighbors": seal.regions is not None, **costs}

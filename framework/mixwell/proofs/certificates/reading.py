@@ -96,8 +96,8 @@ def _degrees(proof: Part, seal: Sealed) -> ByDegrees:
 
 
 def _moves(proof: Part, seal: Sealed) -> ByMoves:
-    need(proof.get("metric") in ("l1", "hamming"), "the metric is unknown")
-    return ByMoves(array(proof.get("weights"), "the weights"), proof["metric"] == "l1")
+    need(type(proof.get("by_position")) is bool, "by_position must be true or false")
+    return ByMoves(array(proof.get("weights"), "the weights"), proof["by_position"])
 
 
 _READERS: Mapping[str, Callable[[Part, Sealed], Reasoning]] = {

@@ -91,7 +91,8 @@ def _argument(
         gain = min([gain, *best.values()])
     rate = problem.slowed(1 - gain)
     rate = rate if rate.denominator < _FINEST else round_up(rate)
-    kind = "l1" if distance.by_position and max(map(len, ranges.values)) > 2 else "Hamming"
+    by_position = distance.by_position and max(map(len, ranges.values)) > 2
+    kind = "L1" if by_position else "Hamming"
     name = f"{'weighted ' * (min(weights) < max(weights))}{kind} distance"
     if rate >= 1:
         cells = " and ".join(f"x[{cell}]" for cell, _, _ in worst)
@@ -100,7 +101,7 @@ def _argument(
             f"{name} does not contract: β = {show(rate, up=True)} for a change at {cells}",
             {"contraction": rate, "counterexample": example},
         )
-    proof = ByMoves(np.array(weights), kind == "l1")
+    proof = ByMoves(np.array(weights), by_position)
     coupled = None if coupling is None else problem.registry.name_of(coupling)
     return Argument(
         chain=problem.chain,
