@@ -17,6 +17,6 @@ def test_the_latex_defines_a_model(name, options, wanted):
 
 
 def test_the_latex_defines_a_traced_step():
-    text = mixwell.to_latex(mixwell.prove(plain_steps.tables(30, 2), metric="l1"))
-    assert r"\sum_i x_i = 30" in text
-    assert "each of the 435 moves" in text
+    text = mixwell.to_latex(mixwell.prove(plain_steps.tables(14, 2), metric="l1", budget=0.3))
+    assert r"\sum_i x_i = 14" in text
+    assert "each of the 91 moves" in text

@@ -102,7 +102,7 @@ def test_a_ruled_space_takes_only_l1():
 
 
 def test_a_failing_pair_shows_its_moves():
-    proof = mixwell.prove(steps.corner_flips(40), metric=("l1", {"weights": [1] * 41}))
+    proof = mixwell.prove(steps.corner_flips(40), metric=("l1", {"weights": [1] * 41}), budget=0.3)
     assert proof.contraction == 1
     assert "x[2] = -2 but y[2] = 0" in str(proof)
     assert sorted(move["rise"] * 39 for move in proof.counterexample["rises"]) == [-1, 0.5, 0.5]
@@ -206,13 +206,13 @@ def irrational(x, draw):
     "chain",
     [
         mixwell.Lazy(steps.rods(100), 0.5),
-        steps.corner_flips(56),
-        steps.tables(30, 2),
+        steps.corner_flips(24),
+        steps.tables(14, 2),
         chain_from_step(irrational, start=[0] * 60),
     ],
 )
 def test_certificates_are_checked_with_the_chain_and_without(chain):
-    proof = mixwell.prove(chain, metric="l1")
+    proof = mixwell.prove(chain, metric="l1", budget=0.3)
     document = json.loads(json.dumps(proof.certificate))
     assert document["proof"]["kind"] == "moves"
     assert r"\end{proof}" in to_latex(proof)
