@@ -47,12 +47,14 @@ nav:
       - tutorials/path-coupling.md
       - tutorials/spin-model.md
       - tutorials/null-model.md
+      - tutorials/warm-up.md
       - tutorials/plugin.md
   - How-to guides:
       - how-to/python.md
       - how-to/starts.md
       - how-to/inspecting.md
       - how-to/observed-runs.md
+      - how-to/continuous-time.md
       - how-to/martingales.md
       - how-to/proofs.md
       - how-to/local-coupling.md

@@ -34,7 +34,7 @@ def test_a_proof_is_a_time_and_its_clock_is_checked(tmp_path):
 def test_a_proof_for_rates_holds(block):
     proof = mixwell.prove(mixwell.create("rates", file=models.MACHINE), block=block)
     assert 0.01 < max(models.distances(models.MACHINE, proof.time)) <= 0.25
-    assert mixwell.verify(proof).time == proof.time
+    assert mixwell.verify(proof).time == mixwell.verify(proof, chain=proof.chain).time == proof.time
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ class EventChain(ContinuousChain):
 
 
 def _rate_at(rate: Rate, state: Sequence[int]) -> Fraction:
-    value = rate(state) if callable(rate) else rate
+    value: Any = rate(state) if callable(rate) else rate
     if (found := _exact(value + 0 if isinstance(value, int) else value)) < 0:
         raise InputError(f"its rate is {value}, which is negative")
     return found
@@ -162,7 +162,7 @@ def _guards(change: Mapping[int, int], cells: Cells, ranges: Sequence[range]) ->
     for u, v, most in cells.differences:
         if (rise := change.get(u, 0) - change.get(v, 0)) > 0:
             guards += [1, u, -1, v, most - rise]
-    if cells.total is not None and sum(change.values()):
+    if cells.total is not None and sum(change.values()) != 0:
         raise InputError("it changes the total, so it could never happen")
     return guards
 

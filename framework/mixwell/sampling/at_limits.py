@@ -17,7 +17,7 @@ from mixwell.sampling.timed_runs import runner_of
 if TYPE_CHECKING:
     from mixwell.problem import Problem
 
-_LOOKS, _LOOKS_IN_A_WARM_UP, _SHOWN = 2_000, 8, 4
+_LOOKS, _LOOKS_IN_A_WARM_UP, _SHOWN, _SECONDS = 2_000, 8, 4, 1.0
 
 
 def _law(problem: Problem, chain: EventChain, warm_up: float | None) -> tuple[Array, Array, str]:
@@ -28,7 +28,7 @@ def _law(problem: Problem, chain: EventChain, warm_up: float | None) -> tuple[Ar
         raise Declined("no warm-up is known")
     runner, stream = runner_of(chain, chain.first_state), stream_of(problem.seed)
     thin, run = warm_up / _LOOKS_IN_A_WARM_UP, runner.rows(chain.first_state)
-    looks = min(_LOOKS, int(problem.budget.seconds / 5 / (thin * runner.seconds)))
+    looks = min(_LOOKS, int(min(_SECONDS, problem.budget.seconds / 5) / (thin * runner.seconds)))
     if looks < _LOOKS / 20:
         raise Declined("the run is over the budget")
     seen = []

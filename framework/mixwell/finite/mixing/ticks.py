@@ -82,7 +82,7 @@ class PoissonProduct(BlockProduct):
         weights, total = poisson_weights(steps * self.mean, self.tail), np.zeros_like(block)
         waiting = 0 if "numba" in sys.modules else 2 * rates.LOADING
         if (
-            self.matrix.format == "dia"
+            str(self.matrix.format) == "dia"
             and block.size == self.size
             and self.seconds(steps) > waiting
         ):
