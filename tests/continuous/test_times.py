@@ -16,7 +16,7 @@ from mixwell import Continuous, InputError, Result
 from mixwell.finite import enumerate_chain
 from mixwell.finite.mixing.ticks import poisson_weights
 from rate_oracle import MACHINE, distances, random_generator, require_sound
-from support import SHARED
+from support import SHARED, from_words
 
 FLIP = mixwell.chain_from_step(lambda x, draw: 1 - x, states=[0, 1])
 
@@ -258,3 +258,29 @@ def test_discrete_documents_keep_their_keys():
     ):
         assert not re.search('"(time|clock_rate|continuous|transfer)"', mixwell.to_json(result))
         assert '"steps"' in mixwell.to_json(result)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "colorings --graph path:2 --colors 4",
+        "independent-sets --graph cycle:4 --fugacity 1/2",
+        "ising --graph path:3 --beta 0.3",
+        "ising --graph path:3 --beta 0.1 --rule swendsen-wang",
+        "matchings --graph path:4 --fugacity 1/2",
+        "exclusion --graph path:4 --particles 2",
+        "spanning-trees --graph cycle:4",
+        "shuffle --cards 3 --rule transpositions",
+        "shuffle --cards 3 --rule top-to-random",
+    ],
+)
+def test_each_theorem_holds_in_time(words):
+    """The runner stops with an error if an upper bound is below the exact time."""
+    theorems = [
+        entry.name
+        for entry in mixwell.discover(only_bundled=True).all("bound")
+        if entry.planning.continuous and ".bounds." not in entry.component.__module__
+    ]
+    report = mixwell.analyze(Continuous(from_words(words), 3), 0.01, bounds=["exact", *theorems])
+    times = [row.upper for row in report.bounds if row.name in theorems and row.upper]
+    assert min(times) >= report.bound("exact").lower > 0
