@@ -92,7 +92,7 @@ def test_like_moves_share_a_plan_and_each_case_is_run_twice():
 
     seal = traced_seal(chain_from_step(step, start=[1] * 144))
     assert len({move.plan for move in seal.moves}) == 1
-    assert len(calls) == 144 * (1 + 2 * 32)
+    assert len(calls) == 144 * (2 + 2 * 32)
 
 
 def reads_everything(x, draw):
@@ -166,7 +166,7 @@ def redraws(x, draw):
     ("step", "reason"),
     [
         (reads_everything, r"line \d+ of test_tracing.py \(`ones = sum\(x\)`\). Draw where"),
-        (counts_on, "takes over 1,024 values"),
+        (counts_on, "takes 1,024 values or more"),
         (asks_a_type, "real list"),
         (asks_identity, "real list"),
         (asks_if_true, "real list"),

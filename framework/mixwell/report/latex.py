@@ -82,6 +82,8 @@ def _theorem(proof: Proof) -> str:
     ]
     if seal := (proof.certificate or {}).get("seal"):
         lines.append(chain_defined(seal))
+        if rings := proof.facts.get("rings"):
+            lines.append(_prose(f"It makes a step whenever a clock of rate ${show(rings)}$ rings."))
     lines += [_text(f"Note: {note}.") for note in proof.notes]
     when, length = (
         ("after $t$ steps", proof.steps) if proof.time is None else ("at time $t$", proof.time)

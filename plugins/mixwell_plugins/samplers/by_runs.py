@@ -102,7 +102,8 @@ class FromThePast:
             raise NotApplicable("to check the order of a weight function costs more than listing")
         base.space.member()  # A model that has no state is refused here.
         budget, (chain, condition) = request.budget, _easiest_chain(request)
-        envelope = scheduled_envelope(chain, budget.at_most(_ANALYSIS_SECONDS))
+        checking = budget.at_most(max(_ANALYSIS_SECONDS, budget.seconds / 12))
+        envelope = scheduled_envelope(chain, checking)
         # Each sample visits every site several times, which tells the runner whether to compile.
         envelope.runner.spent += _LEAST_VISITS * request.count * envelope.shortest
         # With a proof in hand, there is no point in waiting much longer than it would take.

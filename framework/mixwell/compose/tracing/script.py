@@ -39,6 +39,8 @@ class Script:
 
     def __init__(self, widest: float) -> None:
         self.widest, self.path, self.log = widest, list[int](), list[Any]()
+        self.onward = 0
+        """The position of the outcome that is taken past the end of the path."""
         self.refusal: OverBudget | None = None
         self._asked: dict[Hashable, Asked] = {}
         self._last_many: tuple[Sequence[Any], Asked] | None = None
@@ -53,7 +55,7 @@ class Script:
                     "redraws until it succeeds can be written as one draw.choice"
                 )
                 raise self.refusal
-            self.path.append(0)
+            self.path.append(self.onward)
         return asked.outcomes[self.path[depth]]
 
     def integer(self, n: int) -> int:

@@ -111,7 +111,7 @@ class Tracer:
         written = self.state.changes(result := self.step(state, self.script))
         if self.script.refusal:
             raise self.script.refusal
-        self.spent += 1 if result is self.state else 1 + len(self.values) / 500
+        self.spent += max(1, len(path) / 7) + (result is not self.state) * len(self.values) / 500
         for cell, value in written.items():
             if type(value) is not int:
                 if type(value) not in _WHOLE:
@@ -138,26 +138,31 @@ class Tracer:
         while pending:
             check_clock()
             given = len(path := pending.pop())
-            self._run(path)
-            log = self.script.log
+            written, log = self._run(path), self.script.log
             lead = next((k for k, asked in enumerate(log) if type(asked) is not Asked), len(log))
             # Each move is run once to find it, and at least once more.
             if 2 * math.prod(len(asked.chances) for asked in log[:lead]) > self.allowed:
                 raise OverBudget("the step has too many moves to trace; raise --budget")
             for depth in range(given, lead):
                 pending += [[*path[:depth], k] for k in range(len(log[depth].chances) - 1, 0, -1)]
+            if self.growing:
+                # What its first and last branches write shows early how large the ranges will be.
+                self._admit(written)
+                self.script.onward = -1
+                self._admit(self._run(path[:lead]))
+                self.script.onward = 0
             yield Traced(path[:lead], log[:lead])
 
     def _trace(self, moves: list[Traced]) -> None:
         """In a random order, so that the first few show what all of them will cost."""
         waiting, queued = deque(random.Random(0).sample(moves, len(moves))), set(moves)
-        readers, begun = defaultdict[int, dict[Traced, None]](dict), 0
+        readers, begun, before = defaultdict[int, dict[Traced, None]](dict), 0, self.spent
         with self.budget.task("tracing the step") as progress:
             while waiting:
                 queued.remove(move := waiting.popleft())
                 begun += move.plan is None
-                share = min(1, max(1 / 8, 2 * begun / len(moves)))
-                self.limit = min(self.spent + self.allowed / 8, len(moves) + share * self.allowed)
+                share = min(1, max(1 / 8, 1.2 * begun / len(moves)))
+                self.limit = min(self.spent + self.allowed / 8, before + share * self.allowed)
                 move.plan = self._extended(move, move.plan, list(move.path), {})
                 if self.bounds:
                     move.plan = self._extended(move, move.plan, move.path, {}, completing=True)
@@ -237,10 +242,7 @@ class Tracer:
                 if not self.growing:
                     raise self._leaving(written, f"x[{cell}] cannot be {value}")
                 if len(values) == _MOST_GROWN:
-                    raise OverBudget(
-                        f"x[{cell}] takes over {_MOST_GROWN:,} values; if it has a limit, give "
-                        "states=Cells(…) in place of the start"
-                    )
+                    raise self._unlimited(cell)
                 self.values[cell] = tuple(sorted((*values, value)))
                 self.grown.add(cell)
             for u, v, most in self.bounds.get(cell, ()):
@@ -259,8 +261,17 @@ class Tracer:
         given = f"where {listed(self.known)}, " if self.known else ""
         return Declined(f"the step leaves its space: {given}it sets {listed(written)}, but {fault}")
 
+    def _unlimited(self, cell: int) -> OverBudget:
+        return OverBudget(
+            f"x[{cell}] takes {len(self.values[cell]):,} values or more; if it has a limit, give "
+            "states=Cells(…) in place of the start"
+        )
+
     def _too_much(self) -> OverBudget:
         """Runs the last branch again, to see which line reads most."""
+        widest = max(range(len(self.values)), key=lambda cell: len(self.values[cell]))
+        if self.growing and len(self.values[widest]) > _MOST_GROWN / 8:
+            return self._unlimited(widest)
         self.blaming, self.limit = True, math.inf
         try:
             self._run(list(self.script.path))

@@ -69,7 +69,7 @@ def coalescence_time(
 
     base, moving = mixwell.split_laziness(chain)
     envelope = scheduled_envelope(
-        base, mixwell.Budget(min(seconds, _CHECKING_SECONDS), workers.listener)
+        base, mixwell.Budget(min(seconds, max(_CHECKING_SECONDS, seconds / 30)), workers.listener)
     )
     chance = max(float(eps) * (1 - 1e-15), 1e-300)
     fewest = fewest_runs(chance, risk)
@@ -109,8 +109,9 @@ def coalescence_time(
 class Coalescence(Confident):
     """The time by which one random map has brought every start together, at a confidence level.
 
-    It needs a chain that keeps an order, or weights from which a bounding chain can be made. It
-    may pick its vertices or sweep them. A coupling of pairs does not do. If all of k runs have
+    It needs a chain that keeps an order, weights from which a bounding chain can be made, or a plain
+    step that can be traced. It may pick its vertices or sweep them.
+    A coupling of pairs does not do. If all of k runs have
     closed by T, then τ(ε) ≤ T with confidence 1 − (1 − ε)ᵏ; more runs allow a lower order statistic
     (Propp and Wilson 1996).
 
