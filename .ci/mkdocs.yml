@@ -45,6 +45,7 @@ nav:
   - Tutorials:
       - tutorials/how-long.md
       - tutorials/path-coupling.md
+      - tutorials/corner-flips.md
       - tutorials/spin-model.md
       - tutorials/null-model.md
       - tutorials/warm-up.md
@@ -57,6 +58,7 @@ nav:
       - how-to/continuous-time.md
       - how-to/martingales.md
       - how-to/proofs.md
+      - how-to/plain-steps.md
       - how-to/local-coupling.md
       - how-to/sampling.md
       - how-to/means.md

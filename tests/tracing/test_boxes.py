@@ -70,3 +70,24 @@ def test_a_site_chain_with_no_order_and_many_values_gets_boxes():
 def test_boxes_that_cannot_close_give_no_sample(chain, reason):
     with pytest.raises(mixwell.Declined, match=reason):
         mixwell.sample(chain, algorithm="cftp", budget=0.05)
+
+
+def test_a_mean_comes_from_perfect_samples():
+    """By symmetry, the cubes fill half of their box on average."""
+    found = mixwell.expect(
+        steps.plane_partitions(5), sum, range=(0, 125), error=5, budget=2, seed=0
+    )
+    assert "perfect samples" in found.how
+    assert found.lower < 62.5 < found.upper < found.lower + 25
+
+
+def test_a_region_chain_gets_boxes():
+    class Pairs(mixwell.RegionChain):
+        graph, values, region = mixwell.as_graph("cycle:30"), (0, 1), "edge"
+
+        def redraw(self, patch, draw):
+            value = int(draw.coin(0.2) and 1 not in patch.around(0))
+            patch.set(0, value)
+            patch.set(1, value)
+
+    assert "boxes" in mixwell.sample(Pairs(), algorithm="cftp", seed=0).how

@@ -110,10 +110,9 @@ class Coalescence(Confident):
     """The time by which one random map has brought every start together, at a confidence level.
 
     It needs a chain that keeps an order, weights from which a bounding chain can be made, or a plain
-    step that can be traced. It may pick its vertices or sweep them.
-    A coupling of pairs does not do. If all of k runs have
-    closed by T, then τ(ε) ≤ T with confidence 1 − (1 − ε)ᵏ; more runs allow a lower order statistic
-    (Propp and Wilson 1996).
+    step that can be traced. It may pick its vertices or sweep them. A coupling of pairs does not do.
+    If all of k runs have closed by T, then τ(ε) ≤ T with confidence 1 − (1 − ε)ᵏ; more runs allow a
+    lower order statistic (Propp and Wilson 1996).
 
     >>> magnet = mixwell.create("ising", graph="cycle:6", beta=0.3)
     >>> 15 <= mixwell.analyze(magnet, bounds="coalescence").bounds[0].upper < 60
