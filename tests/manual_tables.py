@@ -4,6 +4,7 @@ import importlib
 import inspect
 import re
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 
 import attrs
@@ -109,7 +110,8 @@ def signature(function):
         word = str(one.replace(annotation=one.empty, default=one.empty))
         if one.default is not one.empty:
             plain = type(one.default) in (int, float, bool, str, tuple, type(None))
-            word += f"={one.default!r}" if plain else "=…"
+            default = one.default if type(one.default) is Fraction else "…"
+            word += f"={one.default!r}" if plain else f"={default}"
         words.append(word)
     return f"({', '.join(word for word in words if word != 'self')})"
 

@@ -42,7 +42,8 @@ def in_words_of_time(text: str, rings: Fraction) -> str:
 
 @attrs.frozen
 class Decay:
-    """Says that d(k)^`power` ≤ `factor` × (1 − `gap`)ᵏ after every number k of steps, from 0 on.
+    """A transfer for the bound d(k)^`power` ≤ `factor` × (1 − `gap`)ᵏ, at every number k of steps
+    from 0.
 
     At a clock's rate ν, it follows that d(t)^`power` ≤ `factor` × e^(−ν `gap` t). For a reversible
     chain, the spectral gap will do in that, whatever the negative eigenvalues are.
@@ -55,7 +56,7 @@ class Decay:
 
     @classmethod
     def in_blocks(cls, factor: Number, rate: Fraction, block: int, why: str) -> Decay:
-        """For a bound that starts at `factor`, and shrinks by `rate` with each whole block of steps."""
+        """The `Decay` of a bound that starts at `factor`, and shrinks by `rate` with each `block`."""
         if block == 1:
             return cls(factor, 1 - rate, why)
         rate = max(rate, Fraction(1, 8))
@@ -76,7 +77,7 @@ class Decay:
         return f"d(t){'²' * (self.power - 1)} ≤ {size} × exp(−{rate:g} t)"
 
     def how(self, rings: Fraction) -> str:
-        """Without the factor for one step, which depends on the choice of a clock."""
+        """The row's text. It omits the factor for one step, which depends on the choice of a clock."""
         why = re.sub(r"(: β =| by β =| by the factor) \S*\d( at each step)?", "", self.why).replace(
             "traced step", "traced chain"
         )
@@ -89,8 +90,9 @@ class Decay:
 
 @attrs.frozen(eq=False)
 class Meetings:
-    """Says that independent runs met after these `steps`, and that the bound is the one of this
-    `rank` from the quickest. Held steps count, and a run that was cut off took infinitely many."""
+    """A transfer for independent runs that met after these `steps`, where the bound is the one of
+    this `rank` from the quickest. Held steps count, and a run that was cut off took infinitely
+    many."""
 
     steps: Array
     rank: int
@@ -108,8 +110,8 @@ class Meetings:
 
 @attrs.frozen
 class Ticks:
-    """Says that both ends were found in continuous time, and count ticks. A tick is the time in
-    which the clock rings so many times on average, and `lower` is the first at which τ may end."""
+    """A transfer for ends that were found in continuous time, and count ticks. A tick is the time in
+    which the clock `rings` so often on average, and `lower` is the first at which τ may end."""
 
     rings: Fraction
 

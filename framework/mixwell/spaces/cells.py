@@ -120,7 +120,7 @@ class Cells:
         return tuple(state)
 
     def least_log_size(self) -> float:
-        """Exact without a rule. With one, from cells of a state that can change independently."""
+        """A lower bound on ln(number of states), which is exact if the space has no rule."""
         values, bounds = self.ranges.values, self.ranges.differences
         if self.total is not None:
             cells = [] if bounds else zip(self.member(), values, strict=True)

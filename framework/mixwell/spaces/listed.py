@@ -156,7 +156,7 @@ class Reachable:
 
     start: State = attrs.field(converter=at_rest)
     known: frozenset[State] | None = attrs.field(default=None, eq=False, repr=False)
-    """All of them, if they have been found."""
+    """The states that it reaches, if they have been found."""
 
     def __contains__(self, state: State) -> bool:
         return self.known is None or state in self.known

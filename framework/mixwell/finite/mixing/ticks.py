@@ -151,7 +151,7 @@ def tick_matrix(matrix: Sparse, mean: float) -> Array:
 
 
 def for_sketching(finite: FiniteChain, eps: Fraction) -> Ticked:
-    """With a few hundred ticks in the time that the rarest state needs."""
+    """The chain seen at ticks of continuous time, of which its rarest state needs a few hundred."""
     rarest = {int(finite.stationary.logs.argmin()): Fraction(1)}
     scout = Ticked(finite.under(finite.budget.share(1 / 4)), 1)
     return Ticked(finite, max(1, follow_law(scout, rarest, eps).lower) / _SKETCH_TICKS)

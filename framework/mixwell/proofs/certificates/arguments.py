@@ -61,7 +61,7 @@ class Argument:
     condition: str | None = None
     for_all_graphs: bool = False
     distance: Callable[[State, State], Fraction | None] | None = None
-    """For a traced step, over the least distance. It gives None for states that it does not cover."""
+    """For a traced step, two states' distance over the least one; None if they are not covered."""
 
     @property
     def evidence(self) -> Evidence:
@@ -100,7 +100,7 @@ class Argument:
         )
 
     def result_for(self, problem: Problem) -> Result:
-        """In continuous time it adds a row for the given start, if the `distance` is known.
+        """The `Result` for a `problem`, with a row for a given start in continuous time.
 
         If a step from the start goes J on average, the k-th goes at most J βᵏ. So the law is then
         within J βᵏ/(1 − β) of its limit, whatever the diameter is.

@@ -43,7 +43,7 @@ def traced_contraction(
     weights: Sequence[int] | None = None,
     coupling: Coupling | None = None,
 ) -> Argument:
-    """Contraction of a plain step under `l1` if `by_position`, or else under Hamming distance.
+    """An `Argument` that a plain step contracts, under `l1` if `by_position`, or else under Hamming.
 
     Whichever of the metric, the weights and the coupling is not given is searched for.
     """
