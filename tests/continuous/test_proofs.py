@@ -21,8 +21,11 @@ def test_a_proof_is_a_time_and_its_clock_is_checked(tmp_path):
             proof.time,
             proof.instance,
         )
-    texts = str(proof), str(verdict), mixwell.to_json(verdict), mixwell.to_latex(proof)
+    texts = str(proof), str(verdict), mixwell.to_json(verdict)
     assert not re.search(r"\bsteps?\b", " ".join(texts))
+    # The theorem defines the chain by its step, and gives no length in steps.
+    assert "at time $t$" in (latex := mixwell.to_latex(proof))
+    assert "steps" not in latex
     document = json.loads(path.read_text())
     for clock in {"rate": "2", "time": "599"}, {"rate": "1", "time": "600"}, {"rate": 2}, None:
         assert not mixwell.verify(document | {"clock": clock}).proved

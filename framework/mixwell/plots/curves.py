@@ -74,9 +74,9 @@ def _distances_in_time(
     label = "d(t)" if len(starts) == len(finite) else "d(t), from some starts"
     if start is not None:
         given, label = start.positions(finite), f"d(t) from {literal(start.text)}"
-        laws = (
-            np.bincount(list(given), list(map(float, given.values())), len(finite))[:, None] * 1.0
-        )
+        laws = np.bincount(list(given), list(map(float, given.values())), len(finite))[
+            :, None
+        ].astype(float)
     move = flow(
         finite.matrix,
         rings * times[1],
