@@ -78,7 +78,8 @@ def test_a_mean_comes_from_perfect_samples():
         steps.plane_partitions(5), sum, range=(0, 125), error=5, budget=2, seed=0
     )
     assert "perfect samples" in found.how
-    assert found.lower < 62.5 < found.upper < found.lower + 25
+    low, high = found.interval
+    assert low < 62.5 < high < low + 25
 
 
 def test_a_region_chain_gets_boxes():

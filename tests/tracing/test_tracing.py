@@ -211,3 +211,18 @@ def careless_flip(h, draw):
 def test_a_step_that_leaves_its_space_is_declined(step, space, fault):
     with pytest.raises(Declined, match=f"leaves its space.*{fault}"):
         traced_seal(chain_from_step(step, states=space))
+
+
+@pytest.mark.parametrize("seen", [lambda x: x, list])
+def test_a_step_that_never_ends_in_a_case_that_it_cannot_reach(seen, monkeypatch):
+    def hop(x, draw):
+        free = k = draw.integer(4)
+        cells = seen(x)
+        while cells[free]:
+            free = (free + 1) % 4
+        x[k], x[free] = 0, x[k]
+        return x
+
+    monkeypatch.setattr(mixwell.limits, "STEP_SECONDS", 0.4)
+    with pytest.raises(Declined, match="never end"):
+        traced_seal(chain_from_step(hop, start=[1, 0, 0, 0]))

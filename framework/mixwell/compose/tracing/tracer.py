@@ -18,13 +18,14 @@ from mixwell import rates
 from mixwell.budget import Budget, check_clock
 from mixwell.compose.tracing.script import DEEPEST, Asked, Script
 from mixwell.compose.tracing.stand_in import SEARCHED_UP_TO, StandIn, Unread
+from mixwell.engine.running.step_errors import watching_steps
 from mixwell.errors import Declined, Impure, OverBudget
 from mixwell.protocols import Draw
 from mixwell.sealed.moves import Fork, Plan, Ranges
 
 Options = Callable[[int, Mapping[int, int]], Sequence[int]]
 _BRANCH_SECONDS = 2 * rates.BRANCH
-_MOST_READS, _MOST_GROWN = DEEPEST // 2, 2**10
+_MOST_READS, _MOST_REREADS, _MOST_GROWN = DEEPEST // 2, 10**5, 2**10
 # So many replays are made at least, so that a small step meets many fillings of its unread cells.
 _LEAST_REPLAYS = 1_000
 _WHOLE = int, bool, np.int64, Unread
@@ -72,7 +73,7 @@ class Tracer:
         self.options = options or self.ranges.options
         self.allowed = budget.seconds / _BRANCH_SECONDS
         self.script, self.state = Script(self.allowed), StandIn(len(self.values), self._read)
-        self.known: dict[int, int] = {}
+        self.known, self.rereads = dict[int, int](), 0
         self.forks: dict[Hashable, Fork] = {}
         self.grown, self.lines = set[int](), list[str]()
         self.has_flags = False
@@ -85,6 +86,9 @@ class Tracer:
 
     def _read(self, cell: int) -> int:
         if (value := self.known.get(cell)) is not None:
+            self.rereads += 1
+            if self.rereads > _MOST_REREADS:
+                raise Declined(f"the step may never end where {listed(self.known)}")
             return value
         if not self.growing and len(self.values[cell]) == 1:
             return self.values[cell][0]
@@ -105,7 +109,7 @@ class Tracer:
 
     def _run(self, path: list[int]) -> dict[int, int]:
         """What the step writes on the first branch that begins with the path, which is extended."""
-        self.script.path, self.script.log, self.known = path, [], {}
+        self.script.path, self.script.log, self.known, self.rereads = path, [], {}, 0
         self.state.renew()
         state = self.state if self.on_lists else tuple(self.state.fresh)
         written = self.state.changes(result := self.step(state, self.script))
@@ -127,8 +131,10 @@ class Tracer:
     def moves(self) -> list[Traced]:
         """Every move, once none leaves the ranges."""
         try:
-            moves = list(self._picks())
-            self._trace(moves)
+            # A search for a free cell never ends in a case where there is none.
+            with watching_steps(Tracer._run):
+                moves = list(self._picks())
+                self._trace(moves)
         except _TooMuch:
             raise self._too_much() from None
         return moves

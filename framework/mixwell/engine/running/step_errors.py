@@ -6,7 +6,7 @@ import re
 import signal
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
@@ -57,8 +57,8 @@ _LOOKS = 4
 
 
 @contextmanager
-def watching_steps() -> Iterator[None]:
-    """Raises `EndlessStep` inside a step that is being expanded, once one call has run too long.
+def watching_steps(caller: Callable[..., object] = branches) -> Iterator[None]:
+    """Raises `EndlessStep` inside a step that the `caller` runs, once one call has run too long.
 
     It needs the main thread, and a processor-time alarm that nobody else is using.
     """
@@ -70,7 +70,7 @@ def watching_steps() -> Iterator[None]:
 
     def look(_: int, frame: FrameType | None) -> None:
         calls = []
-        while frame is not None and frame.f_code is not branches.__code__:
+        while frame is not None and frame.f_code is not caller.__code__:
             calls.append(frame)
             frame = frame.f_back
         if frame is None or not calls:
