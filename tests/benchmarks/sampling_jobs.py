@@ -49,7 +49,7 @@ def own_rate(chain, runs=1, first=10**5):
 
 def sweep_rate(chain, runs):
     """Sites a second. The warm-up is what makes the shorter runs use compiled code."""
-    return chain.vertex_count * own_rate(chain, runs, 1 + 10**6 // chain.vertex_count // runs)
+    return chain.space.graph.n * own_rate(chain, runs, 1 + 10**6 // chain.space.graph.n // runs)
 
 
 def compared(work, ours, name, theirs, target):
