@@ -74,7 +74,8 @@ def _perfect_samples(report: Report) -> str | None:
 def _another_rule(report: Report) -> str | None:
     base: Any
     base, moving = split_laziness(report.chain)
-    rules = [rule for o in options_of(type(base)) if o.name == "rule" for rule in o.choices or ()]
+    kind: type = type(base)
+    rules = [rule for o in options_of(kind) if o.name == "rule" for rule in o.choices or ()]
     quick = [e for e in installed().entries if e.kind != "bound" or not e.planning.simulates]
     now = report.answer.length if report.answer else math.inf
     for rule in rules:

@@ -130,7 +130,7 @@ class RegionTable:
 def groups_of(seal: Sealed) -> tuple[list[tuple[int, int]], Array]:
     """Each kind of move with its number of places, and the position of each move's among them."""
     assert seal.cases is not None
-    places = np.diff(seal.cases.first_read) + (
+    places: Array = np.diff(seal.cases.first_read) + (
         1 if seal.regions is None else np.diff(seal.regions.starts)
     )
     kinds, kind_of = np.unique(seal.cases.kinds, return_inverse=True)
