@@ -13,7 +13,6 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def main(wanted):
-    import commands
     import continuous_time
     import growth
     import matrices
@@ -21,6 +20,8 @@ def main(wanted):
     import sampling_jobs
     import stepping
     from timing import one_core
+
+    import commands
 
     alone = [stepping.steps, stepping.coupled, matrices.building, matrices.exact_times]
     alone += [

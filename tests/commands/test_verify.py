@@ -183,4 +183,4 @@ def test_other_files_get_one_line(cli, tmp_path, text, cause):
 
 @pytest.mark.parametrize("name", ["pairs", "weights"])
 def test_certificates_of_format_1_still_verify(name):
-    assert mixwell.verify(ROOT / f"tests/proving/{name}-1.json").proved
+    assert mixwell.verify(ROOT / f"tests/proofs/certificates/{name}-1.json").proved

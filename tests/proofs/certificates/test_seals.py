@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 import mixwell
+from commands.test_verify import places
 from compose.brute import random_target
 from proofs.test_local_coupling import LOW_FORBIDDEN, EdgeGas, proved
-from proving.test_verify import places
 from support import ROOT, from_words
 
 VERSION_2 = sorted((Path(__file__).parent / "version_2").glob("*.json"))
