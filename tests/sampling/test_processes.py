@@ -1,15 +1,20 @@
 """A real cluster, and Ctrl-C."""
 
+import importlib
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
+
+import mixwell
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 SCRIPT = """
@@ -95,3 +100,17 @@ def test_an_interrupt_leaves_the_old_file(tmp_path, line):
     assert run.returncode == -signal.SIGINT
     assert (tmp_path / "kept.csv").read_text() == "precious"
     assert {path.name for path in tmp_path.iterdir()} <= {"kept.csv", "kept.csv.partial"}
+
+
+def test_workers_see_a_global_that_was_changed(tmp_path, monkeypatch):
+    (tmp_path / "tossing.py").write_text(
+        "P = 0.1\ndef step(x, draw):\n    return int(draw.coin(P))\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("tossing")
+    module.P = 0.9
+    chain = mixwell.chain_from_step(module.step, states=[0, 1])
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        drawn = mixwell.sample(chain, 300, steps=1, executor=pool, seed=1)
+    del sys.modules["tossing"]
+    assert np.mean(drawn.states) == pytest.approx(0.9, abs=0.06)

@@ -34,6 +34,7 @@ class Readings:
 
     def __init__(self, function: Callable[..., object]) -> None:
         self._names: set[str] = set()
+        self.authors_code: set[CodeType] = set()
         self._getters: dict[tuple[int, str], Callable[[], object]] = {}
         # Methods mention further attributes, so go round until no new name turns up.
         named = -1
@@ -85,6 +86,8 @@ class Readings:
             return
         mentioned = set(names_in(function.__code__))
         self._names |= mentioned
+        if home != "mixwell":
+            self.authors_code.add(function.__code__)
         scope = function.__globals__
         for name in mentioned & scope.keys() if home != "mixwell" else ():
             self._watch(scope, name, partial(scope.get, name), seen)

@@ -223,10 +223,16 @@ def _power_rounds(matrix: Sparse, budget: Budget) -> int:
 def _solve(system: Sparse, right: Array, budget: Budget, enough: float = 0) -> Array:
     """A candidate only: the caller checks it, so it need not have converged."""
     from scipy.sparse.linalg import gcrotmk
+    from threadpoolctl import threadpool_limits
 
     rounds = budget.seconds / 2 / (20 * krylov_seconds(system.nnz, len(right)))
     most = int(min(max(rounds, 1), 200))
-    with np.errstate(all="ignore"), budget.task("finding the stationary law") as progress:
+    # Threads gain nothing on single vectors, and on a busy machine cost thirty times over.
+    with (
+        threadpool_limits(1, "blas"),
+        np.errstate(all="ignore"),
+        budget.task("finding the stationary law") as progress,
+    ):
         return gcrotmk(
             system, right, rtol=1e-14, atol=enough, maxiter=most, callback=lambda _: progress(0)
         )[0]

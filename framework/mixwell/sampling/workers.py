@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import pickle
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -17,7 +18,7 @@ import attrs
 import numpy as np
 
 from mixwell.budget import Listener, check_clock, cores
-from mixwell.components.scripts import script_modules
+from mixwell.components.scripts import own_file, script_modules
 from mixwell.engine.draws.sampler import Seed
 from mixwell.engine.running.batches import Tick, unheard
 from mixwell.graph import Array
@@ -124,7 +125,7 @@ class Workers:
                 return outcome
 
             executor = self.executor or _threads()
-            task = partial(_timed, job, heard) if local else partial(_unpacked, packed(job))
+            task = partial(_timed, job, heard) if local else partial(_unpacked, _as_it_is_now(job))
             for each in arguments:
                 pending.append(submit(executor, task, each))
                 if len(pending) >= ahead:
@@ -161,6 +162,25 @@ def packed(job: object) -> bytes:
 
     Packer(file := io.BytesIO()).dump(job)
     return file.getvalue()
+
+
+def _as_it_is_now(job: object) -> bytes:
+    """`packed`, with the user's own modules too: imported afresh, they would lose any change."""
+    import cloudpickle
+
+    modules = [
+        module
+        for name, module in dict(sys.modules).items()
+        if own_file(module) and not name.startswith(("mixwell", "__")) and name == module.__name__
+    ]
+    added = [m for m in modules if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
+    for module in added:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return packed(job)
+    finally:
+        for module in added:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _view_of(table: Array) -> memoryview:

@@ -226,3 +226,21 @@ def test_a_step_that_never_ends_in_a_case_that_it_cannot_reach(seen, monkeypatch
     monkeypatch.setattr(mixwell.limits, "STEP_SECONDS", 0.4)
     with pytest.raises(Declined, match="never end"):
         traced_seal(chain_from_step(hop, start=[1, 0, 0, 0]))
+
+
+def test_an_identity_that_no_replay_would_meet_is_declined():
+    def sticks(x, draw):
+        y = x[:]
+        if not all(v is y[0] for v in y):
+            x[draw.integer(len(x))] = draw.integer(2)
+        return x
+
+    def defaults(x, draw, bias=None):
+        chance = 0.5 if bias is None else bias
+        x[draw.integer(len(x))] = int(draw.coin(chance))
+        return x
+
+    cells = mixwell.Cells([(0, 1)] * 40)
+    stuck, free = (mixwell.chain_from_step(step, states=cells) for step in (sticks, defaults))
+    assert "uses `is`" in mixwell.analyze(stuck, bounds="influence").bounds[0].declined
+    assert mixwell.prove(free).proved

@@ -8,10 +8,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from mixwell.budget import Budget
 from mixwell.compose.readings import Readings, global_randomness
+from mixwell.compose.tracing.stand_in import line_testing_identity
 from mixwell.compose.tracing.tracer import Traced, Tracer
 from mixwell.engine.kernel import InPlace
 from mixwell.engine.local.steppers import stepper_of
@@ -122,6 +124,12 @@ def moves_of(tracer: Tracer) -> tuple[Move, ...]:
         raise Impure("the step calls a random generator; take all randomness from `draw`")
     if changing := readings.changed():
         raise Impure(f"the step changes `{changing[0]}` each time that it runs; keep no such state")
+    for code in readings.authors_code:
+        if line := line_testing_identity(code):
+            raise Declined(
+                f"the step cannot be traced, as it uses `is`, `type` or `id` "
+                f"({Path(code.co_filename).name}, line {line}); compare numbers with =="
+            )
     return tuple(_merged(found, tracer.values))
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import dis
 import math
 import operator
 from collections.abc import Callable
+from itertools import pairwise
 from operator import index
+from types import CodeType
 from typing import Any
 
 from mixwell.errors import Declined
@@ -48,6 +51,17 @@ class Unread:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(index(self), name)
+
+
+def line_testing_identity(code: CodeType) -> int | None:
+    """A line that uses `is`, `type` or `id` where a cell may stand, which no `Unread` can notice."""
+    for before, now in pairwise(dis.get_instructions(code)):
+        marker = before.argval is None or isinstance(before.argval, bool) or "ATTR" in before.opname
+        asks = now.opname == "LOAD_GLOBAL" and now.argval in ("type", "id")
+        if asks or (now.opname == "IS_OP" and not (before.opname.startswith("LOAD") and marker)):
+            return (now.positions and now.positions.lineno) or code.co_firstlineno
+    inner = (line_testing_identity(c) for c in code.co_consts if isinstance(c, CodeType))
+    return next(filter(None, inner), None)
 
 
 def _forward(name: str, function: Callable[..., object], *, both_sides: bool = False) -> None:
