@@ -4,7 +4,7 @@ from itertools import permutations, product
 
 import pytest
 
-from mixwell.proofs.local.cases import Walk
+from mixwell.proofs.local.cases import CaseWalk
 
 TWINS = [[[0], [1], [2], [3]], [[0], [1, 2, 3]], [[0, 2], [1, 3]], [[1, 3], [2]]]
 
@@ -21,7 +21,7 @@ def orbit(pair, walk, place):
 @pytest.mark.parametrize("relabel", [False, True])
 @pytest.mark.parametrize("twins", TWINS, ids=str)
 def test_a_walk_meets_every_pair_up_to_its_symmetries(twins, relabel):
-    walk, moving = Walk([range(4)] * 4, twins, relabel), {p for some in twins for p in some}
+    walk, moving = CaseWalk([range(4)] * 4, twins, relabel), {p for some in twins for p in some}
     cases = list(product(*(range(4 if p in moving else 1) for p in range(4))))
     for place in moving:
         every = [(x, (*x[:place], a, *x[place + 1 :])) for x in cases for a in range(x[place])]

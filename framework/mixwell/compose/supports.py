@@ -9,6 +9,7 @@ from functools import cached_property
 
 import attrs
 import numpy as np
+from typing_extensions import override
 
 from mixwell.compose.all_graphs import stars_for
 from mixwell.compose.stated_targets import as_stated
@@ -64,6 +65,7 @@ class Support(Assignments):
         """Worth trying before the search, which keeps a whole state for each vertex."""
         return None
 
+    @override
     def member(self) -> State:
         if self._found is None:
             raise InputError("the model gives every configuration the weight 0")
@@ -80,6 +82,7 @@ class PairwiseSupport(Support):
 
     target: Pairwise = attrs.field(repr=False, converter=as_stated)
 
+    @override
     def _guess(self) -> State:
         """Each vertex in turn takes the first value that its earlier neighbours allow."""
         values, state = np.asarray(self.values), np.empty(self.graph.n, np.int64)
@@ -89,15 +92,18 @@ class PairwiseSupport(Support):
             state[vertex] = values[np.atleast_2d(fits).all(axis=1).argmax()]
         return tuple(state.tolist())
 
+    @override
     def member(self) -> State:
         if (safe := self.target.safe_position) is None:
             return super().member()
         return (self.values[safe],) * self.graph.n
 
+    @override
     def extension(self) -> Assignments:
         """The space of all assignments, or this one if a safe value joins any two of its states."""
         return super().extension() if self.target.safe_position is None else self
 
+    @override
     def least_log_size(self) -> float:
         if self.target.safe_position is None:
             return 0
@@ -141,6 +147,7 @@ class FactorSupport(Support):
             return False
         return all(positive[*x[scopes].T].all() for scopes, positive in self._constraints)
 
+    @override
     def _joining(self, rows: Array, vertex: int, placed: Array) -> Array:
         allowed = np.zeros((len(rows), len(self.values)), bool)
         allowed[:, : (count := self._sizes[vertex])] = True
@@ -150,6 +157,7 @@ class FactorSupport(Support):
                 allowed[:, :count] &= positive[*held]
         return allowed
 
+    @override
     def least_log_size(self) -> float:
         return float(np.log(np.delete(self._sizes, list(self._constraints_at))).sum())
 

@@ -15,7 +15,7 @@ from mixwell.report.views.parts import Table, View
 from mixwell.results import Finding, Report
 
 if TYPE_CHECKING:
-    from mixwell.commands.inspect.summary import Entries
+    from mixwell.commands.inspect.summary import ShownEntries
 
 
 def observed_headline(report: Report, fit: Finding) -> str:
@@ -94,7 +94,7 @@ def _short(value: float | None, rounding: str = ROUND_HALF_EVEN) -> str:
     return "inf" if value is None else f"{float(Context(3, rounding).create_decimal(value)):g}"
 
 
-def _with_intervals(table: Table, entries: Entries, intervals: list[dict[str, Any]]) -> Table:
+def _with_intervals(table: Table, entries: ShownEntries, intervals: list[dict[str, Any]]) -> Table:
     ends = {entries.numbers.names.finite.text(k): one for k, one in enumerate(intervals)}
     rows = [
         (value, _short(ends[x]["low"], ROUND_FLOOR), _short(ends[x]["high"], ROUND_CEILING), x)

@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 import attrs
 import numpy as np
 
-from mixwell.engine.draws.sampler import Sampler, uniform
+from mixwell.engine.draws.sampler import RandomDraw, uniform
 from mixwell.engine.primitives import Room, as_left
 from mixwell.errors import Declined, NotApplicable
 from mixwell.graph import Array
@@ -45,7 +45,7 @@ class Boxes:
     stack: Room
     hulls: Room
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         low, high = copies[0], copies[1]
         uniforms, stack, hulls = as_left(self.uniforms), as_left(self.stack), as_left(self.hulls)
         for _ in range(steps):

@@ -12,7 +12,7 @@ from mixwell.budget import Budget
 from mixwell.capabilities import Order
 from mixwell.compose.tracing.sealing import is_on_cells, traced_seal
 from mixwell.engine.draws.random_map import Shared
-from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.draws.sampler import RandomDraw
 from mixwell.engine.local.sites import Site, site_at
 from mixwell.engine.local.steppers import (
     SiteStepper,
@@ -38,7 +38,7 @@ INDEXES_SAFELY = True
 _MOST_VALUES = 62
 
 
-def _refill(room: Room, draw: Sampler) -> list[float]:
+def _refill(room: Room, draw: RandomDraw) -> list[float]:
     """Each step takes the same number of words, so that the map does not depend on the states."""
     uniforms = blank(room)
     for k in range(1, len(uniforms)):
@@ -53,7 +53,7 @@ class Extremes:
     chain: Chain
     uniforms: Room
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         low, high = copies[0], copies[1]
         for _ in range(steps):
             uniforms = _refill(self.uniforms, draw)

@@ -2,14 +2,14 @@
 
 import mixwell
 from mixwell_plugins.counters.cooling import ByCooling
-from mixwell_plugins.counters.exact import ByElimination, ByListing, NoEdges
+from mixwell_plugins.counters.exact import CountByElimination, CountByListing, NoEdges
 
 
 @mixwell.hookimpl
 def mixwell_counters() -> dict[str, type]:
     return {
         "cooling": ByCooling,
-        "elimination": ByElimination,
-        "listing": ByListing,
+        "elimination": CountByElimination,
+        "listing": CountByListing,
         "no-edges": NoEdges,
     }

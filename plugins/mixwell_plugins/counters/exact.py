@@ -45,7 +45,7 @@ class NoEdges:
 
 
 @mixwell.component
-class ByElimination:
+class CountByElimination:
     """For a target on a narrow graph: sum out one vertex at a time."""
 
     method = "exact"
@@ -79,7 +79,7 @@ def _weight_of(chain: Chain) -> Callable[[Any], Number] | None:
 
 
 @mixwell.component
-class ByListing:
+class CountByListing:
     """For any chain: go through its states."""
 
     method = "exact"

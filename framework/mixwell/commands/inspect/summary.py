@@ -37,13 +37,13 @@ def summarise(found: Inspection) -> dict[str, Any]:
     def word(name: Name) -> object:
         return describe(space, finite.states[names.locate(name)])
 
-    def entries(values: ByState | None, key: str) -> Entries | None:
-        return None if values is None else Entries(words, values, key)
+    def entries(values: ByState | None, key: str) -> ShownEntries | None:
+        return None if values is None else ShownEntries(words, values, key)
 
-    def laws(each: list[ByState]) -> list[Entries | None]:
+    def laws(each: list[ByState]) -> list[ShownEntries | None]:
         return [entries(law, "probability") for law in each]
 
-    def visits() -> Entries | None:
+    def visits() -> ShownEntries | None:
         return entries(found.visits(asked.start, asked.hitting), "visits")
 
     def attempt(
@@ -148,7 +148,7 @@ def _pairs(values: Array) -> list[float | list[float]]:
 
 
 @attrs.frozen(eq=False)
-class Entries:
+class ShownEntries:
     """A number for each state. A table shows a few, so states are put into words only on demand."""
 
     words: Callable[[], list[object]]

@@ -31,10 +31,10 @@ def tie(draw: Draw) -> tuple[Draw, Draw]:
     tape = blank_tape(draw)
     tape[WRITE] = FIRST
     tape[READ] = FIRST
-    return Leader(draw, tape), Follower(draw, tape)
+    return LeadingDraw(draw, tape), FollowingDraw(draw, tape)
 
 
-class Leader(NamedTuple):
+class LeadingDraw(NamedTuple):
     source: Draw
     tape: Any
 
@@ -73,7 +73,7 @@ class Leader(NamedTuple):
         return outcome
 
 
-class Follower(NamedTuple):
+class FollowingDraw(NamedTuple):
     source: Draw
     tape: Any
 

@@ -28,7 +28,7 @@ Seed = int | np.random.SeedSequence
 _LEAST_TOTAL = 1e-290
 
 
-class Sampler(NamedTuple):
+class RandomDraw(NamedTuple):
     stream: Any
     tape: Any
 
@@ -50,10 +50,10 @@ class Sampler(NamedTuple):
         return items[self.integer(len(items))]
 
 
-def replaying(word: int, stream: Array, tape: Array) -> Sampler:
+def replaying(word: int, stream: Array, tape: Array) -> RandomDraw:
     """The draws of an update whose only choice is made by this word. `stream` is overwritten."""
     stream[0], stream[1], stream[2], stream[3] = word, 0, 0, 0
-    return Sampler(stream, tape)
+    return RandomDraw(stream, tape)
 
 
 def uniform(draw: Any) -> float:
@@ -82,9 +82,9 @@ def _total(weights: Sequence[Any]) -> float:
     return total
 
 
-def sampler(seed: Seed) -> Sampler:
+def sampler(seed: Seed) -> RandomDraw:
     """For uncompiled steps."""
-    return Sampler(words(stream_of(seed)[0].tolist()), None)
+    return RandomDraw(words(stream_of(seed)[0].tolist()), None)
 
 
 def stream_of(seed: Seed) -> Array:

@@ -16,7 +16,7 @@ from numba.extending import intrinsic, overload
 
 from mixwell import numbers
 from mixwell.engine import primitives
-from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.draws.sampler import RandomDraw
 from mixwell.engine.jit.around import following, values_around
 from mixwell.engine.jit.inlining import INLINE, Typed, struct
 from mixwell.errors import Unfaithful
@@ -132,7 +132,7 @@ def _among(value: int, chain: object) -> int:
 
 
 @_compiles(primitives.blank_tape)
-def _blank_tape(draw: Sampler) -> Any:
+def _blank_tape(draw: RandomDraw) -> Any:
     return draw.tape
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from mixwell import rates
 from mixwell.budget import check_clock
 from mixwell.capabilities import Listing
-from mixwell.engine.draws.sampler import Sampler, stream_of, words
+from mixwell.engine.draws.sampler import RandomDraw, stream_of, words
 from mixwell.engine.local.steppers import (
     SiteStepper,
     reads_per_step,
@@ -71,7 +71,7 @@ Tick = Callable[[float], None]
 
 
 class Mover(Protocol):
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         """Edit the run's copies of the chain, and return the steps taken."""
 
 
@@ -295,7 +295,9 @@ class Runner:
     ) -> None:
         for k in range(len(runs)):
             copies, state = runs[k].tolist(), streams[k].tolist()
-            taken[k] += self.mover.run(copies, Sampler(words(state), None), sites.tolist(), steps)
+            taken[k] += self.mover.run(
+                copies, RandomDraw(words(state), None), sites.tolist(), steps
+            )
             entries = itertools.chain(*copies)
             if self.numeric and not all(map(_is_whole, set(itertools.chain(*copies)))):
                 raise StepError("a step marked @kernel must leave only whole numbers in its state")
@@ -318,7 +320,7 @@ def _is_whole(value: Any) -> bool:
     return isinstance(value, Real) and value == int(value)  # type: ignore[call-overload]
 
 
-def draw_sites(sites: Array, n: int, draw: Sampler) -> None:
+def draw_sites(sites: Array, n: int, draw: RandomDraw) -> None:
     """Fill the array with uniform vertices. A longer one comes filled, with those to compare at."""
     if len(sites) > SITES:
         return
@@ -338,7 +340,7 @@ def drive_each(
     mover: Mover, tape: Array, runs: Array, streams: Array, sites: Array, taken: Array, steps: int
 ) -> None:
     for k in range(len(runs)):
-        taken[k] += mover.run(runs[k], Sampler(streams[k], tape), sites, steps)
+        taken[k] += mover.run(runs[k], RandomDraw(streams[k], tape), sites, steps)
 
 
 def states_in(block: Array) -> list[State]:

@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from mixwell.engine.draws.sampler import Sampler, replaying
+from mixwell.engine.draws.sampler import RandomDraw, replaying
 from mixwell.engine.local.conditionals import positions_of
 from mixwell.engine.local.site_updates import AlikeHeatBath, HeatBath, UnlikeHeatBath
 from mixwell.engine.local.sites import Site, site_at
@@ -68,7 +68,7 @@ class LevelTable:
         for vertex in range(len(x)):
             x[vertex] = self.choices[positions[vertex]]
 
-    def update(self, x: Array, vertices: Array, draw: Sampler) -> None:
+    def update(self, x: Array, vertices: Array, draw: RandomDraw) -> None:
         """Each in turn. Between `begin` and `end`, only the positions are kept up to date."""
         done = 0
         while done < len(vertices):
@@ -116,7 +116,7 @@ class LevelTable:
             rank, tied = rank + more, tied | ties
         return rank, tied
 
-    def _by_the_update(self, x: Array, vertex: int, draw: Sampler) -> None:
+    def _by_the_update(self, x: Array, vertex: int, draw: RandomDraw) -> None:
         graph, positions, known = self.model.graph, as_left(self.positions), as_left(self.known)
         x[vertex] = self.choices[positions[vertex]]
         for arc in range(graph.starts[vertex], graph.starts[vertex + 1]):
@@ -149,7 +149,7 @@ class RandomScan:
 
     cases: LevelTable
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         x = copies[0]
         self.cases.begin(x)
         for done in range(0, steps, len(sites)):
@@ -163,7 +163,7 @@ class RandomScan:
 class Sweeping(RandomScan):
     visits: Array
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         x = copies[0]
         self.cases.begin(x)
         for _ in range(steps):

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from mixwell.capabilities import Pairing
-from mixwell.engine.draws.sampler import Sampler
+from mixwell.engine.draws.sampler import RandomDraw
 from mixwell.engine.local.coupled import CoupledSites, local_form
 from mixwell.engine.local.sites import site_at
 from mixwell.engine.local.steppers import (
@@ -70,7 +70,7 @@ class SiteMover:
         """The run stops when this reaches 0."""
         return 1
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         first, last = copies[0], copies[len(copies) - 1]
         apart = self.apart(first, last)
         for done in range(0, steps if apart else 0, len(sites)):
@@ -148,7 +148,7 @@ class Recorder:
 
     mover: Mover
 
-    def run(self, copies: Array, draw: Sampler, sites: Array, steps: int) -> int:
+    def run(self, copies: Array, draw: RandomDraw, sites: Array, steps: int) -> int:
         thin = steps // len(copies)
         for k in range(len(copies)):
             store(copies[k], copies[max(0, k - 1)])

@@ -9,7 +9,7 @@ import attrs
 from mixwell import rates
 from mixwell.budget import slowness
 from mixwell.engine.draws.expand import FOREIGN_RANDOMNESS, law
-from mixwell.engine.draws.sampler import Sampler, stream_of, words
+from mixwell.engine.draws.sampler import RandomDraw, stream_of, words
 from mixwell.engine.local.steppers import (
     reads_per_step,
 )
@@ -59,7 +59,12 @@ def probe(chain: Chain, start: State) -> Pace:
 def _path(chain: Chain, start: State, steps: int) -> tuple[list[State], int, list[float]]:
     """The states, the number of random words used, and each step's seconds."""
     stream = stream_of(0)[0].tolist()
-    draw, counter, states, times = Sampler(words(stream), None), stream[-1], [start], list[float]()
+    draw, counter, states, times = (
+        RandomDraw(words(stream), None),
+        stream[-1],
+        [start],
+        list[float](),
+    )
 
     def step(_: object) -> State:
         began = time.perf_counter()

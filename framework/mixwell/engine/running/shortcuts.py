@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from typing_extensions import override
 
 from mixwell.engine.local.steppers import (
     SiteStepper,
@@ -29,6 +30,7 @@ _PIECE_READS = 2**29
 class LaneRunner(Runner):
     together = LANES
 
+    @override
     def piece_in_steps(self, compiled: bool) -> float:
         """Whatever the pace, since each piece must lay the runs side by side afresh."""
         if not compiled:

@@ -17,7 +17,7 @@ from mixwell.errors import MixwellError
 from mixwell.graph import Array
 
 
-class Instance(TypedDict):
+class StoredInstance(TypedDict):
     chain: str
     installed: bool
     lazy: str
@@ -34,7 +34,7 @@ class Certificate(TypedDict):
     steps: int | None
     block: int
     contraction: str
-    instance: Instance
+    instance: StoredInstance
     proof: dict[str, object]
     seal: NotRequired[dict[str, Any]]
 

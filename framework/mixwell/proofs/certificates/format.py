@@ -20,7 +20,7 @@ from mixwell.checker.claims import (
 )
 from mixwell.proofs.certificates.arguments import Argument, LocalSupport
 from mixwell.proofs.certificates.checked import ListedSeal
-from mixwell.proofs.certificates.fields import Certificate, Instance, stored
+from mixwell.proofs.certificates.fields import Certificate, StoredInstance, stored
 from mixwell.proofs.certificates.seals import store_seal
 from mixwell.proofs.local.windows import Windows
 
@@ -29,7 +29,7 @@ FORMAT_VERSION = 3
 
 
 def certificate_of(
-    argument: Argument, eps: Fraction, instance: Instance, condition: str | None
+    argument: Argument, eps: Fraction, instance: StoredInstance, condition: str | None
 ) -> Certificate:
     return {
         "format": FORMAT,

@@ -23,7 +23,7 @@ from mixwell.graph.arcs import pair_keys
 from mixwell.io import FactorModel, TransitionMatrix
 from mixwell.io.graphs.generators import generate, is_generator
 from mixwell.proofs.certificates.fields import (
-    Instance,
+    StoredInstance,
     damage_to,
     fraction,
     restored,
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
 _RANDOM_GRAPHS = ("regular", "barabasi")
 
 
-def store_instance(chain: Chain, registry: Registry) -> Instance:
+def store_instance(chain: Chain, registry: Registry) -> StoredInstance:
     """`installed` is false if the chain cannot be rebuilt from its name and options."""
     base, moving = split_laziness(chain)
     options = {name: _store(value) for name, value in fields_of(base).items()}

@@ -19,7 +19,7 @@ from mixwell.graph import Array, Graph, Strengths
 from mixwell.numbers import Ball, Number, exp, flint, identity_of, lower, to_arb, upper
 from mixwell.proofs.certificates.checked import ListedSeal
 from mixwell.proofs.certificates.fields import (
-    Instance,
+    StoredInstance,
     array,
     damage_to,
     fraction,
@@ -73,12 +73,12 @@ def _codes(value: object, length: int) -> Array:
     return array(items([value] * length if type(value) is int else value, "codes", length), "codes")
 
 
-def in_instance(graph: Graph, instance: Instance) -> bool:
+def in_instance(graph: Graph, instance: StoredInstance) -> bool:
     option: Any = instance["options"].get("graph")
     return type(option) is dict and option.get("graph", {}).get("sha256") == graph.digest
 
 
-def store_seal(seal: Sealed | ListedSeal, instance: Instance) -> dict[str, Any]:
+def store_seal(seal: Sealed | ListedSeal, instance: StoredInstance) -> dict[str, Any]:
     """The graph is left to the `instance` if that has it. Of an author's cases, those that have been
     asked are stored."""
     if isinstance(seal, ListedSeal):
@@ -164,7 +164,7 @@ def _store_cases(cases: CaseTrees) -> dict[str, object]:
     }
 
 
-def require_same_seal(stored: Part, seal: Sealed | ListedSeal, instance: Instance) -> None:
+def require_same_seal(stored: Part, seal: Sealed | ListedSeal, instance: StoredInstance) -> None:
     """Reject unless what is `stored` is this seal. Two balls agree if they overlap."""
     if isinstance(seal, ListedSeal):
         for one, other in zip(_rows(stored, len(seal.rows)), seal.rows, strict=True):
@@ -203,7 +203,7 @@ def _agree(one: Any, other: Any) -> bool:
 
 
 @damage_to("the seal")
-def restore_seal(stored: Part, instance: Instance, proof: Part) -> Sealed | ListedSeal:
+def restore_seal(stored: Part, instance: StoredInstance, proof: Part) -> Sealed | ListedSeal:
     if proof["kind"] == "pairs":
         states, start = list(map(restored, proof["states"])), stored["reachable_from"]
         return ListedSeal(states, _rows(stored, len(states)), Listed(states), start and str(start))
@@ -248,7 +248,7 @@ def _rows(stored: Part, count: int) -> list[dict[int, Number]]:
     return rows
 
 
-def _graph(stored: Part, instance: Instance, proof: Part) -> Graph:
+def _graph(stored: Part, instance: StoredInstance, proof: Part) -> Graph:
     if stored["max_degree"] is not None:
         return stars_for(all_graphs(stored["max_degree"]))
     if (own := stored["graph"]) is None:

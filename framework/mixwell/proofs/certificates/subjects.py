@@ -17,7 +17,7 @@ from mixwell.graph import Graph
 from mixwell.graph.largest_component import PREFIX, largest_component
 from mixwell.io.graphs.generators import is_generator
 from mixwell.proofs.certificates import version_1
-from mixwell.proofs.certificates.fields import Certificate, Instance, fraction
+from mixwell.proofs.certificates.fields import Certificate, StoredInstance, fraction
 from mixwell.proofs.certificates.instances import restore_options, same_graph, store_instance
 from mixwell.protocols import Chain
 
@@ -81,7 +81,7 @@ def subject_of(
     return built, notes
 
 
-def _entry(instance: Instance, chain: str | None, registry: Registry) -> Entry:
+def _entry(instance: StoredInstance, chain: str | None, registry: Registry) -> Entry:
     name = instance["chain"]
     if chain is None and not instance["installed"]:
         raise Unavailable(
@@ -96,7 +96,7 @@ def _entry(instance: Instance, chain: str | None, registry: Registry) -> Entry:
 
 def _require_same(
     chain: Chain,
-    instance: Instance,
+    instance: StoredInstance,
     graphs: Mapping[str, Graph],
     registry: Registry,
     *,

@@ -31,7 +31,7 @@ Outcome = TypeVar("Outcome", bound=Hashable)
 
 
 @attrs.frozen(eq=False)
-class Walk:
+class CaseWalk:
     """Place p may hold any of `options[p]`. One that is in no class of `twins` keeps its first.
 
     Within a class the order is taken not to matter. With `relabel`, nor do the names of the values,
@@ -43,7 +43,7 @@ class Walk:
     relabel: bool = False
 
     @classmethod
-    def of(cls, values: Sequence[int], places: int, *, unordered: bool = False) -> Walk:
+    def of(cls, values: Sequence[int], places: int, *, unordered: bool = False) -> CaseWalk:
         """If `unordered`, all the places after the first are twins."""
         if unordered and places > 1:
             return cls([values] * places, [[0], range(1, places)])
@@ -138,8 +138,8 @@ class Cases:
     laws: dict[Case, Law] = attrs.field(factory=dict, init=False)
 
     @property
-    def walk(self) -> Walk:
-        return Walk.of(sorted(self.values), self.places, unordered=self.unordered)
+    def walk(self) -> CaseWalk:
+        return CaseWalk.of(sorted(self.values), self.places, unordered=self.unordered)
 
     @property
     def count(self) -> float:

@@ -15,7 +15,7 @@ import numpy as np
 from mixwell import rates
 from mixwell.errors import Declined, NotApplicable
 from mixwell.numbers import Number, show, surely_positive, upper
-from mixwell.proofs.local.cases import Case, Law, Pair, Walk, expanded, gap_between
+from mixwell.proofs.local.cases import Case, CaseWalk, Law, Pair, expanded, gap_between
 from mixwell.proofs.local.costs import Cost, Coupled, optimally, patch_example
 from mixwell.proofs.local.groups import EXPOSED, INSIDE, OUTSIDE, Groups
 from mixwell.proofs.local.shapes import PatchShape
@@ -41,7 +41,7 @@ class OwnCosts:
         self._seems_symmetric = cache(self._try_renaming)
         self._solved: dict[tuple[int, int], Coupled] = {}
 
-    def _walk(self, group: int) -> Walk:
+    def _walk(self, group: int) -> CaseWalk:
         """An author's coupling may tell apart cases that the update cannot.
 
         If those are many, it is taken at one pair of each class that the values' names make, and
@@ -50,7 +50,7 @@ class OwnCosts:
         cases = self.groups.cases(group)
         if self.joint is not None:
             own = self.groups.seal.cases
-            walk = Walk.of(cases.values, cases.places, unordered=bool(own and own.unordered))
+            walk = CaseWalk.of(cases.values, cases.places, unordered=bool(own and own.unordered))
             many = self.groups.relabel and walk.count_pairs(0) > _FEW_PAIRS
             return attrs.evolve(walk, relabel=many and self._seems_symmetric(group))
         return attrs.evolve(cases.walk, relabel=self.groups.relabel)
@@ -95,7 +95,7 @@ class OwnCosts:
     def _cost(
         self,
         group: int,
-        walk: Walk,
+        walk: CaseWalk,
         place: int,
         law: Callable[[Case], Law],
         tick: Callable[[], None],

@@ -14,6 +14,7 @@ from math import lgamma
 
 import attrs
 import numpy as np
+from typing_extensions import override
 
 from mixwell import rates
 from mixwell.budget import Budget
@@ -119,6 +120,7 @@ class Patches(Groups):
     def _derived(self, group: int, case: Case, draw: Draw) -> Case:
         return (self.chain.plain_update.update(self.site(group, case), draw),)
 
+    @override
     def _cases_of(self, group: int) -> Cases:
         places, width = int(self.degrees[group]) + 1, max(_PROBED_BRANCHES, len(self.values))
         mixed = tuple(self.values[k % len(self.values)] for k in range(places))
@@ -132,6 +134,7 @@ class Patches(Groups):
         law_in = partial(self.law, group)
         return Cases(self.values, places, law_in, self.unordered, width, self._laws)
 
+    @override
     def joint(self, coupling: Coupling) -> Joint | None:
         if not isinstance(form := local_form(coupling), CoupledSites):
             return None

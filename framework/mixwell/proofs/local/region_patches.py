@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 import numpy as np
+from typing_extensions import override
 
 from mixwell.budget import Budget
 from mixwell.engine.local.coupled import CoupledRegions, local_form
@@ -69,6 +70,7 @@ class RegionPatches(Groups):
         kind = int(self.seal.cases.kinds[self.shapes[group].regions[0]])
         return self.seal.cases.tree(kind, self._as_sealed(group, case))
 
+    @override
     def _cases_of(self, group: int) -> Cases:
         places = self.shapes[group].shape.size
         width = width_of(self._tree(group, (self.values[0],) * places))
@@ -78,6 +80,7 @@ class RegionPatches(Groups):
 
         return Cases(self.values, places, law_in, width=width, shared=self._laws)
 
+    @override
     def joint(self, coupling: Coupling) -> Joint | None:
         if not isinstance(form := local_form(coupling), CoupledRegions):
             return None

@@ -20,7 +20,7 @@ from mixwell.engine.local.steppers import (
     RegionStepper,
 )
 from mixwell.numbers import lower, upper
-from mixwell.proofs.local.cases import Pair, Walk
+from mixwell.proofs.local.cases import CaseWalk, Pair
 from mixwell.proofs.local.costs import Cost, optimally
 from mixwell.proofs.local.fillings import Fillings
 from mixwell.proofs.local.shapes import (
@@ -101,11 +101,11 @@ class TargetCosts:
                 sizes[place] = size
         return sizes
 
-    def _walk(self, shape: PatchShape) -> Walk:
+    def _walk(self, shape: PatchShape) -> CaseWalk:
         """Heat-bath does not look at the cells."""
         cells = [[cell] for cell in range(shape.cells) if self.metropolis]
         twins = shape.twins(list(range(shape.cells, shape.size)))
-        return Walk(list(map(range, self._sizes(shape))), cells + twins, self.relabel)
+        return CaseWalk(list(map(range, self._sizes(shape))), cells + twins, self.relabel)
 
     def _fillings(self, shape: PatchShape) -> Fillings:
         return Fillings(shape, self._sizes(shape), self.tables, metropolis=self.metropolis)
