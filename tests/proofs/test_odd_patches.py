@@ -167,7 +167,7 @@ def test_an_update_that_only_counts_has_a_theorem_at_a_high_degree():
     class Declared(Faint):
         unordered = True
 
-    supposed, sure = mixwell.prove(Faint()), mixwell.prove(Declared())
+    supposed, sure = mixwell.prove(Faint(), budget=1), mixwell.prove(Declared())
     assert supposed.formula == sure.formula == "d(t) ≤ n (1 − 1/(2n))^t"
     assert (supposed.proved, sure.proved) == (False, True)
     assert "unordered = True" in supposed.condition

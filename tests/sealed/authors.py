@@ -180,7 +180,8 @@ def authors_chain(seed):
             return mixwell.Lazy(chain, p)
         case 1:
             return mixwell.LocalChain(chain)
-        case 2:
+        # A sweep's branches multiply.
+        case 2 if graph.n < (3 if RegionChain in bases else 4):
             return mixwell.LocalChain(chain, scan=rng.choice(["systematic", "checkerboard"]))
         case 3 | 4 if Model in bases:
             return mixwell.LocalChain(chain, region=rng.choice(["edge", "star"]))

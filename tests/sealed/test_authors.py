@@ -1,12 +1,19 @@
 """Whatever an author overrides changes the seal, or changes nothing."""
 
+import numpy as np
 import pytest
 
 import mixwell
-import oracle
 from sealed.authors import authors_chain, matrix_of
 
 BOUNDS = ["influence", "scan-influence", "entropy-factorization", "coupon-collector"]
+
+
+def distance(matrix, steps):
+    """From the worst start to the limit of the lazy chain from the first, so it is at least ½ for
+    a chain that never mixes."""
+    limit = np.linalg.matrix_power((matrix + np.eye(len(matrix))) / 2, 2**26)[0]
+    return abs(np.linalg.matrix_power(matrix, min(steps, 2**26)) - limit).sum(axis=1).max() / 2
 
 
 def guarantees(chain):
@@ -29,13 +36,12 @@ def test_no_guarantee_contradicts_brute_force(first):
             chain = authors_chain(seed)
         except mixwell.InputError:
             continue
-        found, truth = list(guarantees(chain)), oracle.mixing_time(matrix_of(chain), 0.25)
+        found, matrix = list(guarantees(chain)), matrix_of(chain)
         made, proved = made + 1, proved + any(result.upper is not None for _, result in found)
         for name, result in found:
-            assert result.upper is None or (truth is not None and truth <= result.upper), (
-                seed,
-                name,
-            )
-            assert truth is None or (result.lower or 0) <= truth, (seed, name)
+            if result.upper is not None:
+                assert distance(matrix, result.upper) <= 0.25 + 1e-9, (seed, name)
+            if result.lower:
+                assert distance(matrix, result.lower - 1) > 0.25 - 1e-9, (seed, name)
     assert made >= 250
     assert 2 * proved >= made

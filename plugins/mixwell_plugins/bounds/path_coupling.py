@@ -137,8 +137,9 @@ def _argument(
         x, y = mixwell.pair_text(
             geometry.space, *(geometry.states[k] for k in found.plans.pairs[found.worst])
         )
+        failure = "cannot be seen to contract" if 0 < rate - 1 < 1e-9 else "does not contract"
         raise Declined(
-            f"{how} does not contract: β = {show(rate, up=True)} at the pair {x} and {y}{advice}",
+            f"{how} {failure}: β = {show(rate, up=True)} at the pair {x} and {y}{advice}",
             {**details, "counterexample": _explanation(found, found.worst)},
         )
     return Argument(

@@ -153,7 +153,8 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     if start is None:
         raise InputError(
             "there are no rows of numbers; separate them by commas, tabs or spaces, head a "
-            "list of moves with from,to,probability, or add :sequences to a file of observed runs"
+            "list of moves with from,to,probability, or add :sequences to a file of observed runs, "
+            "or a hint like :columns=id,time,state,- to a log of them"
         )
     # A short row of numbers is a fault to report, not a title.
     while start and _holds_values(rows[start - 1]) and not _is_word(rows[start - 1].cells[0]):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
@@ -67,6 +68,15 @@ def _number(value: object) -> Number:
 def _compact(codes: Array) -> object:
     """One number stands for all, if they are equal."""
     return int(codes[0]) if len(codes) and (codes == codes[0]).all() else codes.tolist()
+
+
+def _by_first_use(codes: Array, levels: Sequence[Fraction]) -> tuple[list[str], object]:
+    """The distinct numbers and their codes, in one order however they were first sorted."""
+    if len(levels) == 1:
+        return [str(levels[0])], _compact(codes)
+    texts, numbers = list(map(str, levels)), dict[str, int]()
+    renumbered = [numbers.setdefault(texts[code], len(numbers)) for code in codes.tolist()]
+    return list(numbers), _compact(np.array(renumbered))
 
 
 def _codes(value: object, length: int) -> Array:
@@ -134,17 +144,21 @@ def _store_target(target: Target) -> dict[str, object]:
         ]
         return {"tables": tables}
     edge, (rows, row_of) = target.edge, target.stated_rows
+    couplings, coupling_of = _by_first_use(target.edge_levels, target.strengths.levels)
+    fields, field_of = (
+        (None, None) if target.fields is None else _by_first_use(*target.coded_fields)
+    )
     pairs = [(0, 0)] if isinstance(edge, Alike) else product(target.values, repeat=2)
     return {
         "alike" if isinstance(edge, Alike) else "edge": [
             _written(checked_weight(edge(*p))) for p in pairs
         ],
-        "couplings": list(map(str, target.strengths.levels)),
-        "coupling_of": _compact(target.edge_levels),
+        "couplings": couplings,
+        "coupling_of": coupling_of,
         "vertex": None if target.vertex is None else [list(map(_written, row)) for row in rows],
         "row_of": _compact(row_of),
-        "fields": None if target.fields is None else list(map(str, target.coded_fields[1])),
-        "field_of": None if target.fields is None else _compact(target.coded_fields[0]),
+        "fields": fields,
+        "field_of": field_of,
     }
 
 

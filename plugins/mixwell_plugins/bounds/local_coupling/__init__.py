@@ -111,7 +111,9 @@ class LocalCoupling:
         }
         if gain <= 0:
             details["counterexample"] = found.example(worst)
-            raise Declined(f"{how} do not contract: β = {show(rate, up=True)}", details)
+            # So small a loss may be only rounding.
+            failure = "cannot be seen to contract" if gain > -1e-6 else "do not contract"
+            raise Declined(f"{how} {failure}: β = {show(rate, up=True)}", details)
         return proofs.Argument(
             chain=problem.chain,
             rate=rate,
