@@ -52,8 +52,8 @@ def bolder_rate(monkeypatch):
 SHARP = after(influences, "sharp_bounds", all_smaller)
 GENERAL = after(influences, "general_bounds", lambda found: (all_smaller(found[0]), *found[1:]))
 COST = after(region_costs, "shortened", lambda cost: LESS * cost)
-NO_FIRST = after(cases.Walk, "pairs_at", lambda pairs: islice(pairs, 1, None))
-FEW_PAIRS = after(cases.Walk, "pairs_at", lambda pairs: islice(pairs, 1))
+NO_FIRST = after(cases.CaseWalk, "pairs_at", lambda pairs: islice(pairs, 1, None))
+FEW_PAIRS = after(cases.CaseWalk, "pairs_at", lambda pairs: islice(pairs, 1))
 SPIN_GLASS = mixwell.Pairwise(
     mixwell.as_graph("regular:3,4000"), (0, 1), mixwell.Alike(Fraction(3, 2)), None, [1, -1] * 3_000
 )
