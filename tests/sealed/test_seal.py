@@ -367,3 +367,21 @@ def test_a_choice_from_the_seal_is_tied_by_value():
         for way in (True, False)
     )
     assert quick == slow
+
+
+def test_a_chain_with_both_bases_keeps_a_seal_for_each_step():
+    class Both(mixwell.SiteChain, mixwell.RegionChain):
+        graph, values, region = mixwell.as_graph("path:2"), (0, 1), "edge"
+
+        def update(self, site, draw):
+            return 1
+
+        def redraw(self, patch, draw):
+            patch.set(0, 0)
+            patch.set(1, 0)
+
+        def step(self, x, draw):
+            base = mixwell.SiteChain if draw.coin(F(1, 2)) else mixwell.RegionChain
+            return base.step(self, x, draw)
+
+    assert mixwell.transitions(Both(), (1, 1)) == {(1, 1): F(1, 2), (0, 0): F(1, 2)}

@@ -30,7 +30,7 @@ _ASKED_TWICE = 24
 # A seal with at most so many cases and branches is filled as soon as it is made.
 _CASES_AT_ONCE, _BRANCHES_AT_ONCE = 2**10, 2**13
 _SETTINGS = "graph", "values", "region", "unordered", "reads_boundary"
-_KEPT = "_stepper"
+_KEPT = "_stepper_by"
 # Where wrappers keep what they have listed of a step.
 _LISTED_ROWS = "_jumps", "_proposals"
 
@@ -153,11 +153,12 @@ def values_of(chain: Any) -> Sequence[int]:
 
 def current_stepper(chain: Author, make: Callable[[Author], Made]) -> Made:
     """The stepper that `make` gave for the chain, made anew only if its seal has gone stale."""
-    kept = vars(chain).get(_KEPT)
+    # A chain with two bases may use the step of each.
+    kept = vars(chain).get(key := _KEPT + make.__name__)
     # A copy of a chain may have been given other options.
     if kept is None or kept[0] is not chain or _is_stale(kept[1].seal):
         stepper = make(chain)
-        kept = vars(chain)[_KEPT] = chain, stepper, [*map(as_it_is, _settings(chain, stepper))]
+        kept = vars(chain)[key] = chain, stepper, [*map(as_it_is, _settings(chain, stepper))]
     return kept[1]
 
 
@@ -172,12 +173,12 @@ def take_in_changes(chain: Chain) -> None:
         for name in _LISTED_ROWS if isinstance(part, Wrapper) else ():
             with suppress(AttributeError):
                 object.__delattr__(part, name)
-        if kept := getattr(part, "__dict__", {}).get(_KEPT):
-            _, stepper, settings = kept
+        for key in [name for name in getattr(part, "__dict__", ()) if name.startswith(_KEPT)]:
+            _, stepper, settings = vars(part)[key]
             ask = stepper.seal.cases and stepper.seal.cases.ask
             holds = not isinstance(ask, Asker) or ask.answers_as_before()
             if not (holds and is_like(settings, _settings(part, stepper))):
-                del vars(part)[_KEPT]
+                del vars(part)[key]
 
 
 def _is_stale(seal: Sealed) -> bool:
