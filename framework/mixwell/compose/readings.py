@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from mixwell.engine.kernel import names_in
 from mixwell.graph import Graph
 from mixwell.numbers import Ball
 
@@ -111,14 +112,6 @@ class Readings:
                 member is _ABSENT or isinstance(member, cached_property) or name == "__call__"
             ):
                 self._watch(owner, name, partial(_stored, owner, name), seen)
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    """Those of the globals and attributes that the code mentions."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from names_in(constant)
 
 
 def _home(module: str | None) -> str:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from types import MethodType
+from collections.abc import Callable, Iterator
+from types import CodeType, MethodType
 from typing import Any
 
 
@@ -46,3 +46,11 @@ def kernel(step: Callable[..., Any]) -> Any:
 def is_kernel(step: object) -> bool:
     wanted = getattr(getattr(step, "__self__", None), "compiles", True)
     return wanted and isinstance(getattr(step, "__func__", step), Kernel)
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The names of the globals and attributes that the code mentions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from names_in(constant)

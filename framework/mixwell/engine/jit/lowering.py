@@ -35,7 +35,7 @@ from mixwell.engine.jit.methods import expose
 from mixwell.engine.jit.pipelines import Borrowing, Inference, Unchecked
 from mixwell.engine.jit.rewriting import Guarding
 from mixwell.engine.jit.updates import keeping_to_values, value_slots
-from mixwell.engine.kernel import InPlace
+from mixwell.engine.kernel import InPlace, names_in
 from mixwell.engine.local.own_updates import OwnUpdate, SiteCode
 from mixwell.engine.primitives import Fixed, Room
 from mixwell.graph import Array
@@ -178,7 +178,7 @@ class Lowering:
 
     def _function(self, function: FunctionType) -> tuple[FunctionType, str]:
         code = function.__code__
-        mentioned = set(_names_in(code))
+        mentioned = set(names_in(code))
         self.names |= mentioned
         checked = _is_authors(function)
         if checked:
@@ -327,13 +327,6 @@ def _as_method(function: Callable[..., Any]) -> Any:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr((_toolchain(), parts)).encode()).hexdigest()[:24]
-
-
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
 
 
 def _code_key(code: CodeType) -> object:
